@@ -1,0 +1,36 @@
+"""Judder watches the health of precision drives from their vibration.
+
+model = judder.fit("healthy/", sample_rate=20_000)
+verdicts = model.score("today/")
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from judder.errors import InputError
+
+if TYPE_CHECKING:
+    from judder.data import Recording, read
+    from judder.model.fitting import fit
+    from judder.model.model import Model, load
+
+# Each name is imported on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "Model": "judder.model.model",
+    "Recording": "judder.data",
+    "fit": "judder.model.fitting",
+    "load": "judder.model.model",
+    "read": "judder.data",
+}
+__all__ = ["InputError", "Model", "Recording", "fit", "load", "read"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'judder' has no attribute {name!r}")
+    return resolve_name(f"{_HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,61 @@
+"""The ``judder`` command: one module per subcommand, which only parses and prints."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import judder
+from judder.cli.printing import complain, reporting
+from judder.errors import InputError
+
+COMMANDS = {
+    "Start here": ("demo", "inspect", "fit", "score"),
+    "Understand and maintain": ("explain", "frequencies", "calibrate"),
+    "Watch live": ("monitor", "serve"),
+    "Research": ("evaluate", "reproduce", "simulate", "download"),
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"judder {judder.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Watch the health of precision drives from their vibration.
+
+    Learn a model from recordings with `fit`, then judge new ones with `score`. `demo` shows both.
+    """
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """The application. If the arguments start with a command, only that one is imported."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    for name in [name for name in arguments[:1] if name in panels] or panels:
+        app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"judder.cli.{name}").command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command, and exit with 0 when done, 1 for an alarm if asked to, and 2 for bad input."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with reporting():
+            build_app(arguments)(arguments, prog_name="judder")
+    except InputError as error:
+        complain(str(error))
+        sys.exit(2)

@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judder.errors import InputError
+
+Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders, glob patterns or a manifest.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file made by `judder fit`.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Device = Annotated[str, typer.Option(help="Where networks train: auto, cpu or cuda.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE.toml", help="Method parameters, in tables such as `[detector.deep-svdd]`.")
+]
+Window = Annotated[int | None, typer.Option(help="Samples per window. Chosen from the data if left out.")]
+Healthy = Annotated[str | None, typer.Option(metavar="NAME", help="The healthy label, or `none` to diagnose only.")]
+FalseAlarmRate = Annotated[float, typer.Option(help="The share of healthy data that may raise an alarm.")]
+Roles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--role",
+        metavar="ROLE=COLUMN",
+        help="What a channel is for: speed, tacho, angle, position, load, temperature or ignore. May be repeated.",
+    ),
+]
+
+
+def parse_roles(pairs: list[str] | None) -> dict[str, str]:
+    """``ROLE=COLUMN`` pairs as a mapping; the columns of a repeated role are joined by ``;``."""
+    roles: dict[str, str] = {}
+    for pair in pairs or []:
+        role, _, column = pair.partition("=")
+        if not column:
+            raise InputError(f"--role takes ROLE=COLUMN, such as speed=motor_rpm; got {pair!r}.")
+        roles[role] = f"{roles[role]};{column}" if role in roles else column
+    return roles

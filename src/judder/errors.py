@@ -1,0 +1,23 @@
+"""The one error that users are meant to see."""
+
+import importlib
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the cause and the remedy; the command prints it and exits with 2."""
+
+
+class MissingExtraError(InputError):
+    """An optional library is not installed."""
+
+
+def require(module: str, *, extra: str, purpose: str) -> ModuleType:
+    """Import a library that comes with an extra, or say what to install."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs {error.name}, which is not installed. "
+            f'In the Judder source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,34 @@
+"""How to fit. Each method is a scikit-learn estimator over ``(windows, channels, samples)`` arrays."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from judder.errors import InputError
+
+DETECTORS = {
+    "auto": "judder.methods.detectors.auto:AutoDetector",
+    "deep-svdd": "judder.methods.detectors.deep_svdd:DeepSVDD",
+    "ocsvm": "judder.methods.detectors.kernel:OneClassSVM",
+    "svdd": "judder.methods.detectors.kernel:SVDD",
+}
+CLASSIFIERS = {
+    "auto": "judder.methods.classifiers.auto:AutoClassifier",
+    "resnet": "judder.methods.classifiers.networks:ResNet",
+    "cnn10": "judder.methods.classifiers.networks:CNN10",
+    "lenet5": "judder.methods.classifiers.networks:LeNet5",
+    "dnn": "judder.methods.classifiers.networks:DNN",
+}
+METHODS = {"detector": DETECTORS, "classifier": CLASSIFIERS}
+
+
+def create(job: str, name: str, parameters: dict[str, Any] | None = None, **shared: Any) -> Any:
+    """The ``detector`` or ``classifier`` called ``name``, given those ``shared`` options (seed, device) that it has."""
+    if name not in METHODS[job]:
+        raise InputError(f"There is no {job} called {name!r}. Choose one of: {', '.join(METHODS[job])}.")
+    estimator = resolve_name(METHODS[job][name])()
+    known = estimator.get_params()
+    if unknown := set(parameters or {}) - set(known):
+        raise InputError(
+            f"The {name} {job} has no parameter {', '.join(sorted(unknown))}. It takes: {', '.join(known)}."
+        )
+    return estimator.set_params(**{key: value for key, value in shared.items() if key in known} | (parameters or {}))

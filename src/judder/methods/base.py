@@ -1,0 +1,124 @@
+"""The contract of every method: fitting ends in a frozen scorer, and predictions call that scorer."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from judder.errors import InputError
+from judder.scorers import Context, Scorer
+
+Fold = tuple[np.ndarray, np.ndarray]
+"""Row numbers to train on, and row numbers to score."""
+
+
+def as_windows(X: ArrayLike) -> np.ndarray:
+    """Finite float32 ``(windows, channels, samples)``; a 2-D array is taken as one channel."""
+    windows = np.asarray(X, dtype=np.float32)
+    if windows.ndim not in (2, 3) or not windows.size:
+        raise InputError(f"X must be shaped (windows, channels, samples) and not be empty; got {windows.shape}.")
+    if not np.isfinite([windows.min(), windows.max()]).all():
+        raise InputError("X must be finite; it holds NaN or infinity.")
+    return windows[:, None] if windows.ndim == 2 else windows
+
+
+class Method(BaseEstimator):
+    """What detectors and classifiers share."""
+
+    cheap: ClassVar[bool] = False
+    """Whether it can be refitted for every fold, so that no training data has to be set aside."""
+    window: ClassVar[int | None] = None
+    """The published window length, used when the user gives none."""
+    wanted_windows: ClassVar[int] = 2000
+    """Windows overlap more, up to a point, until there are about this many to train on."""
+
+    scorer_: Scorer
+    shape_: tuple[int, ...]
+
+    def cross_fit(
+        self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
+    ) -> list[np.ndarray]:
+        """Each fold's scorer output on its held-out rows. ``self`` ends fitted on all rows if cheap, else on fold 0."""
+        outputs = []
+        for train, test in folds:
+            fitted = clone(self) if self.cheap or outputs else self
+            fitted.fit(X[train], None if y is None else y[train], context.take(train))
+            outputs.append(fitted.scorer_(X[test], context.take(test)))
+        if self.cheap:
+            self.fit(X, y, context)
+        return outputs
+
+    def _run(self, X: ArrayLike, context: Context | None) -> np.ndarray:
+        check_is_fitted(self, "scorer_")
+        windows = as_windows(X)
+        if windows.shape[1:] != self.shape_:
+            raise InputError(f"X must have (channels, samples) = {self.shape_}, as at fit; got {windows.shape[1:]}.")
+        return self.scorer_(windows, context or Context())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class Detector(Method):
+    """Learns from healthy windows. Higher scores are more anomalous; ``judder.fit`` adds the alarm limit."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, context: Context | None = None) -> Self:
+        """Learn from healthy windows. If ``y`` is given, as in PyOD (1 is anomalous), only rows with 0 are used."""
+        windows, context = as_windows(X), context or Context()
+        if y is not None:
+            healthy = np.flatnonzero(np.asarray(y) == 0)
+            if not len(healthy):
+                raise InputError("y must mark healthy windows with 0; it marks none.")
+            windows, context = windows[healthy], context.take(healthy)
+        self.shape_ = windows.shape[1:]
+        self.scorer_ = self._fit(windows, context)
+        return self
+
+    def decision_function(self, X: ArrayLike, context: Context | None = None) -> np.ndarray:
+        """The anomaly score of each window."""
+        return self._run(X, context).sum(axis=1)
+
+    def _fit(self, windows: np.ndarray, context: Context) -> Scorer:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "outlier_detector"
+        return tags
+
+
+class Classifier(ClassifierMixin, Method):
+    """Learns to name the label of a window."""
+
+    classes_: np.ndarray
+
+    def fit(self, X: ArrayLike, y: ArrayLike, context: Context | None = None) -> Self:
+        """Learn from labelled windows."""
+        windows = as_windows(X)
+        self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
+        if len(codes) != len(windows) or len(self.classes_) < 2:
+            raise InputError(
+                f"y must give each of the {len(windows)} windows a label, of at least 2 kinds; "
+                f"got {len(codes)} labels of {len(self.classes_)} kinds."
+            )
+        self.shape_ = windows.shape[1:]
+        self.scorer_ = self._fit(windows, codes, context or Context())
+        return self
+
+    def predict_proba(self, X: ArrayLike, context: Context | None = None) -> np.ndarray:
+        """The probability of each of ``classes_``."""
+        return self._run(X, context)[:, : len(self.classes_)]
+
+    def predict(self, X: ArrayLike, context: Context | None = None) -> np.ndarray:
+        """The likeliest label."""
+        likeliest = self.predict_proba(X, context).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _fit(self, windows: np.ndarray, codes: np.ndarray, context: Context) -> Scorer:
+        """``codes`` index ``self.classes_``."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""A model of one machine: fitting, calibration, scoring, explanation and the model file."""

@@ -1,0 +1,1 @@
+"""Pure array functions. Time is the last axis."""
