@@ -1,0 +1,46 @@
+"""Signs that a sensor, not the machine, is at fault."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from judder.signal.spectra import cache_sized
+
+STUCK_SHARE, STUCK_SAMPLES = 0.02, 16
+CLIPPED_SHARE, CLIPPED_SAMPLES = 0.0025, 8
+
+
+class Quality(NamedTuple):
+    """Measures shaped ``(windows, channels)``."""
+
+    level: np.ndarray
+    """Standard deviation; exactly 0 for a dead channel."""
+    stuck: np.ndarray
+    """The longest run of one value, as a share of the window; 0 if it is too short to matter."""
+    clipped: np.ndarray
+    """The share of samples that equal the highest or the lowest one; 0 if they are too few to matter."""
+
+
+def measure_quality(windows: np.ndarray) -> Quality:
+    """Measure ``(windows, channels, samples)``. Filtering hides these signs, so pass samples as they were recorded."""
+    length = windows.shape[-1]
+    level, stuck, clipped = np.zeros((3, *windows.shape[:2]), np.float32)
+    shortest_run = max(STUCK_SAMPLES, STUCK_SHARE * length)
+    for rows in cache_sized(windows):
+        block = windows[rows]
+        high, low = block.max(axis=-1, keepdims=True), block.min(axis=-1, keepdims=True)
+        centred = block - block.mean(axis=-1, keepdims=True)
+        level[rows] = np.sqrt(np.vecdot(centred, centred) / length) * (high > low)[..., 0]
+        clipped[rows] = _count((block == high) | (block == low))
+        repeats = block[..., 1:] == block[..., :-1]
+        for row, channel in np.argwhere(_count(repeats) >= shortest_run - 1):
+            changes = np.flatnonzero(~repeats[row, channel])
+            stuck[rows][row, channel] = np.diff(changes, prepend=-1, append=length - 1).max()
+    stuck[stuck < shortest_run] = 0
+    clipped[clipped < max(CLIPPED_SAMPLES, CLIPPED_SHARE * length)] = 0
+    return Quality(level, stuck / length, clipped / length)
+
+
+def _count(flags: np.ndarray) -> np.ndarray:
+    # Several times quicker than summing booleans along an axis.
+    return np.bitwise_count(np.packbits(flags, axis=-1)).sum(axis=-1, dtype=np.uint32)
