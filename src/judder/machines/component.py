@@ -1,0 +1,76 @@
+"""What every kind of drive shares: a name, a shaft, and a list of lines."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat
+
+EXACT = (1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Something that happens ``order`` times per turn of the input shaft.
+
+    In ``formula``, ``f`` is the rate of the component's own shaft.
+    """
+
+    part: str
+    name: str
+    order: float
+    formula: str
+    #: True when only damage to ``part`` makes the line; a healthy drive has the others.
+    fault: bool = False
+    #: The rate at which the damage moves through the load or past the sensor.
+    sideband_order: float | None = None
+    #: The mesh that the damage modulates.
+    mesh_order: float | None = None
+    #: The factors between which slip can put the real order.
+    slip: tuple[float, float] = EXACT
+    component: str = ""
+
+    @property
+    def slips(self) -> bool:
+        return self.slip != EXACT
+
+
+class Travel(NamedTuple):
+    """How far a drive's output moves in one turn."""
+
+    per_turn: float
+    unit: Literal["mm", "deg"]
+
+
+class Table(BaseModel):
+    """A table of a machine file. A misspelt field is an error, not a default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, populate_by_name=True)
+
+
+class Component(Table):
+    """One drive or bearing, on a shaft that makes ``shaft_ratio`` turns per turn of the machine's input."""
+
+    type: str
+    name: str
+    shaft_ratio: PositiveFloat = 1.0
+
+    def own_lines(self) -> list[Line]:
+        """The lines per turn of this component's shaft."""
+        raise NotImplementedError
+
+    def own_travel(self) -> Travel | None:
+        """The output's movement per turn of this component's shaft, when it has an output."""
+        return None
+
+    def lines(self) -> list[Line]:
+        """The lines per turn of the machine's input shaft."""
+        return [
+            replace(
+                line,
+                component=self.name,
+                order=line.order * self.shaft_ratio,
+                sideband_order=line.sideband_order and line.sideband_order * self.shaft_ratio,
+                mesh_order=line.mesh_order and line.mesh_order * self.shaft_ratio,
+            )
+            for line in [Line("shaft", "shaft", 1.0, "f"), *self.own_lines()]
+        ]

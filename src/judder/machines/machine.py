@@ -1,0 +1,129 @@
+"""The machine file: a list of components, read from and written to TOML."""
+
+import json
+import math
+import tomllib
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import pandas as pd
+from pydantic import Field, ValidationError, model_validator
+
+from judder.errors import InputError
+from judder.machines.ball_screw import BallScrew
+from judder.machines.bearing import Bearing
+from judder.machines.component import Line, Table, Travel
+from judder.machines.gear_pair import GearPair
+from judder.machines.harmonic_drive import HarmonicDrive
+from judder.machines.planetary import PlanetaryGearbox
+from judder.machines.roller_screw import RollerScrew
+from judder.machines.rv_reducer import RVReducer
+
+AnyComponent = Annotated[
+    BallScrew | Bearing | GearPair | HarmonicDrive | PlanetaryGearbox | RollerScrew | RVReducer,
+    Field(discriminator="type"),
+]
+
+
+class Machine(Table):
+    """The components behind one input shaft. ``model_dump`` and ``model_validate`` take it to JSON and back."""
+
+    name: str = "machine"
+    components: tuple[AnyComponent, ...] = Field(alias="component")
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        names = [component.name for component in self.components]
+        if not names:
+            raise ValueError("there is no [[component]] table")
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two components have the name {repeated[0]!r}; rename one")
+        return self
+
+    def lines(self) -> list[Line]:
+        """Every named line of every component, in orders of the input shaft."""
+        return [line for component in self.components for line in component.lines()]
+
+    def travel(self) -> Travel | None:
+        """The output's movement per input turn. The output is that of the last drive listed."""
+        for component in reversed(self.components):
+            if travel := component.own_travel():
+                return Travel(travel.per_turn * component.shaft_ratio, travel.unit)
+        return None
+
+    def to_toml(self) -> str:
+        rows = [f"name = {_toml(self.name)}"]
+        for component in self.components:
+            fields = {"type": component.type} | component.model_dump(exclude_defaults=True)
+            rows += ["", "[[component]]", *(f"{key} = {_toml(value)}" for key, value in fields.items())]
+        return "\n".join(rows) + "\n"
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {item}" for key, item in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def load_machine(path: str | PathLike[str]) -> Machine:
+    """Read a machine file. It is parsed again only when it has changed, as a manifest names it on every row."""
+    try:
+        return _parse(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot open this machine file ({error.strerror}). Check the path.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a machine file, which is TOML in UTF-8: {error}.") from error
+    except ValidationError as error:
+        raise InputError(f"{path}: {'; '.join(map(_problem, error.errors()))}.") from error
+
+
+@lru_cache(maxsize=128)
+def _parse(text: str) -> Machine:
+    return Machine.model_validate(tomllib.loads(text))
+
+
+def _problem(error: Any) -> str:
+    """Word one of pydantic's errors, whose place is ``("component", index, type, field...)``."""
+    place, where = error["loc"], ""
+    if len(place) > 1:
+        place, where = place[3:], f"in component {place[1] + 1}, "
+    field = ".".join(map(str, place))
+    match error["type"]:
+        case "value_error":
+            return f"{where}{error['ctx']['error']}"
+        case "missing" | "union_tag_not_found":
+            return f"{where}{field or 'type'} must be given"
+        case "extra_forbidden":
+            return f"{where}{field} is not a known field"
+        case "union_tag_invalid":
+            return f"{where}type must be one of {error['ctx']['expected_tags']}, not {error['ctx']['tag']!r}"
+        case _:
+            return f"{where}{field}{error['msg'].removeprefix('Input')}, not {error['input']!r}"
+
+
+def as_machine(machine: Machine | str | PathLike[str]) -> Machine:
+    """The machine itself, or the one in that file."""
+    return machine if isinstance(machine, Machine) else load_machine(machine)
+
+
+def frequencies(machine: Machine | str | PathLike[str], *, rpm: float) -> pd.DataFrame:
+    """A row for each line of a machine whose input shaft turns at ``rpm``."""
+    if not math.isfinite(rpm) or rpm == 0:
+        raise InputError(f"rpm must be the speed of the turning input shaft, not {rpm:g}.")
+    shaft_hz = abs(rpm) / 60
+    return pd.DataFrame(
+        {
+            "component": line.component,
+            "line": line.name,
+            "part": line.part,
+            "order": line.order,
+            "frequency_hz": line.order * shaft_hz,
+            "sideband_hz": (line.sideband_order or math.nan) * shaft_hz,
+            "fault": line.fault,
+            "slips": line.slips,
+            "formula": line.formula,
+        }
+        for line in as_machine(machine).lines()
+    )
