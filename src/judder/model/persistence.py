@@ -1,0 +1,48 @@
+"""When anomalous verdicts amount to a lasting change. Trends and live alarms follow this one rule."""
+
+from dataclasses import dataclass, field
+
+from judder.errors import InputError
+
+
+@dataclass
+class Persistence:
+    """Becomes active when ``raise_after`` of the last ``within`` verdicts are anomalous, and stays so until
+    ``clear_after`` in a row are healthy. The gap between the two keeps a score near its limit from flapping.
+
+    Feed it healthy and anomalous verdicts only: an idle or unreadable spell says nothing either way.
+    Every field is plain JSON, so ``Persistence(**dataclasses.asdict(state))`` restores it.
+    """
+
+    raise_after: int = 3
+    within: int = 5
+    clear_after: int = 10
+    #: While active, when the first of the anomalous verdicts that raised it came.
+    since: float | None = None
+    #: For each of the last verdicts, its time if it was anomalous.
+    recent: list[float | None] = field(default_factory=list)
+    healthy_run: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.raise_after <= self.within or self.clear_after < 1:
+            raise InputError(
+                f"raise_after must be from 1 to within ({self.within}), and clear_after at least 1; "
+                f"got {self.raise_after} and {self.clear_after}."
+            )
+
+    @property
+    def active(self) -> bool:
+        return self.since is not None
+
+    def update(self, anomalous: bool, at: float) -> bool:
+        """Take the verdict given at time ``at``, on any clock. Returns whether ``active`` changed."""
+        self.recent = [*self.recent, float(at) if anomalous else None][-self.within :]
+        self.healthy_run = 0 if anomalous else self.healthy_run + 1
+        times = [time for time in self.recent if time is not None]
+        if not self.active and len(times) >= self.raise_after:
+            self.since = times[0]
+            return True
+        if self.active and self.healthy_run >= self.clear_after:
+            self.since, self.recent = None, []
+            return True
+        return False
