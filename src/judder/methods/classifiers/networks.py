@@ -1,0 +1,123 @@
+"""The RV reducer article's ResNet, and the three networks that it is compared with."""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import ClassVar
+
+import numpy as np
+from sklearn.covariance import ledoit_wolf
+
+from judder.errors import InputError
+from judder.methods.base import Classifier
+from judder.methods.parameters import check_choices, check_counts, check_ranges
+from judder.scorers import Context, Scorer
+from judder.scorers.base import Joined
+from judder.scorers.images import LimitBand, StackRows, UnitRange
+from judder.scorers.networks import NearestCentre, Softmax
+
+_WINDOWS_PER_CENTRE = 64
+
+
+class NetworkClassifier(Classifier):
+    """Each window is scaled to [0, 1], stacked row by row into a matrix with ``columns`` columns, and classified.
+
+    Every layer is in proportion to ``width``; 64 is the published size. Adam's ``learning_rate`` is the peak of the
+    ``schedule``: ``one-cycle``, ``cosine`` or ``constant``.
+    """
+
+    architecture: ClassVar[str]
+    window = 1024
+    wanted_windows = 16_000
+
+    def __init__(
+        self,
+        *,
+        columns: int = 8,
+        width: int = 64,
+        steps: int = 600,
+        batch_size: int = 32,
+        learning_rate: float = 2e-3,
+        schedule: str = "one-cycle",
+        label_smoothing: float = 0.0,
+        weight_decay: float = 0.0,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        self.columns = columns
+        self.width = width
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.label_smoothing = label_smoothing
+        self.weight_decay = weight_decay
+        self.seed = seed
+        self.device = device
+
+    def _fit(self, windows: np.ndarray, codes: np.ndarray, context: Context) -> Scorer:
+        features, head = next(self.stages(windows, codes, context))
+        shuffled = np.random.default_rng(self.seed).permutation(len(codes))
+        rows = np.concatenate([shuffled[codes[shuffled] == code][:_WINDOWS_PER_CENTRE] for code in np.unique(codes)])
+        return Scorer(
+            (features, Joined((head, _nearest_class(features(windows[rows], context.take(rows)), codes[rows]))))
+        )
+
+    def stages(
+        self, windows: np.ndarray, codes: np.ndarray, context: Context, steps: Collection[int] = ()
+    ) -> Iterator[tuple[Scorer, Softmax]]:
+        """Train, yielding after each of ``steps`` and at the end: windows to last features, and those to classes."""
+        from judder.methods.nets.objectives import classify
+        from judder.methods.nets.training import Plan
+
+        check_counts(self, columns=1, width=1, steps=0, batch_size=2, seed=0)
+        check_ranges(self, learning_rate=(1e-12, 1), label_smoothing=(0, 0.9), weight_decay=(0, math.inf))
+        check_choices(self, schedule=("one-cycle", "cosine", "constant"))
+        if self.columns > windows.shape[-1]:
+            raise InputError(f"columns must be at most the window's {windows.shape[-1]} samples; got {self.columns}.")
+        plan = Plan(
+            steps=self.steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            schedule=self.schedule,
+            weight_decay=self.weight_decay,
+            seed=self.seed,
+            device=self.device,
+            bf16=True,
+        )
+        layout = Scorer((LimitBand(np.array(context.bands or (1.0,))), UnitRange(), StackRows(self.columns)))
+        matrices = layout(windows, context)
+        for network, head in classify(
+            matrices, codes, self.architecture, self.width, self.label_smoothing, plan, steps
+        ):
+            yield Scorer((layout, network)), head
+
+
+def _nearest_class(features: np.ndarray, codes: np.ndarray) -> NearestCentre:
+    """Mahalanobis distance to the class means, under one shrunk covariance (Lee et al., 2018), per feature."""
+    centres = np.array([features[codes == code].mean(axis=0, dtype=np.float64) for code in np.unique(codes)])
+    variances, axes = np.linalg.eigh(ledoit_wolf(features - centres[codes], assume_centered=True)[0])
+    return NearestCentre(centres, axes / np.sqrt(np.maximum(variances, 1e-12) * len(variances)))
+
+
+class ResNet(NetworkClassifier):
+    """A convolution, four residual blocks, global average pooling and softmax."""
+
+    architecture = "resnet"
+
+
+class CNN10(NetworkClassifier):
+    """The ResNet's ten layers without its shortcuts."""
+
+    architecture = "cnn10"
+
+
+class LeNet5(NetworkClassifier):
+    """Two convolutions with pooling, then three fully connected layers."""
+
+    architecture = "lenet5"
+
+
+class DNN(NetworkClassifier):
+    """Fully connected layers only."""
+
+    architecture = "dnn"

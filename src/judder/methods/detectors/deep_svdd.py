@@ -1,0 +1,103 @@
+"""Deep SVDD (Ruff et al., 2018) on wavelet packets, as in the roller screw article."""
+
+import math
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from judder.errors import InputError
+from judder.methods.detectors.packet_matrix import PacketDetector
+from judder.methods.parameters import check_counts, check_ranges
+from judder.scorers import Context, Scorer
+from judder.scorers.base import Joined, Pick
+from judder.scorers.networks import NearestCentre, Network
+
+_PROBES = 256
+
+
+class DeepSVDD(PacketDetector):
+    """A network learns to map healthy windows close to a fixed centre; the score is the squared distance from it.
+
+    Each kind of sensor has a network of its own. Their distances are added in units of their mean in training.
+
+    ``features`` is ``coefficients`` or ``log-energy``. ``columns`` is the width of each channel's matrix; by default
+    coefficients form the squarest one, and energies one row per band. ``width`` is the number of first filters, to
+    which every other layer is in proportion.
+    """
+
+    def __init__(
+        self,
+        *,
+        wavelet: str = "db4",
+        level: int = 4,
+        features: str = "coefficients",
+        columns: int | None = None,
+        width: int = 32,
+        epochs: int = 50,
+        batch_size: int = 32,
+        learning_rate: float = 1e-3,
+        weight_decay: float = 5e-7,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        self.wavelet = wavelet
+        self.level = level
+        self.features = features
+        self.columns = columns
+        self.width = width
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.seed = seed
+        self.device = device
+
+    def _fit(self, windows: np.ndarray, context: Context) -> Scorer:
+        return next(self.stages(windows, context))
+
+    def stages(self, windows: np.ndarray, context: Context, epochs: Collection[int] = ()) -> Iterator[Scorer]:
+        """Train, yielding the scorer as it stands after each of ``epochs`` (0 is untrained) and at the end."""
+        from judder.methods.nets.objectives import shrink_sphere
+        from judder.methods.nets.training import Plan
+
+        check_counts(self, width=1, epochs=0, batch_size=1, seed=0, **({} if self.columns is None else {"columns": 1}))
+        check_ranges(self, learning_rate=(1e-12, 1), weight_decay=(0, math.inf))
+        features, matrices = self.fit_features(windows, context, self.columns)
+        per_epoch = math.ceil(len(windows) / self.batch_size)
+        plan = Plan(
+            steps=self.epochs * per_epoch,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            schedule="constant",
+            weight_decay=self.weight_decay,
+            seed=self.seed,
+            device=self.device,
+            # Outputs end up closer to the centre than bf16 can resolve.
+            bf16=False,
+        )
+        stops = {epoch * per_epoch for epoch in epochs}
+        picks = [Pick(np.array(channels)) for channels in context.branches(windows.shape[1]).values()]
+        probes = matrices[:: math.ceil(len(matrices) / _PROBES)]
+        runs = [shrink_sphere(pick(matrices, context), self.width, plan, stops) for pick in picks]
+        for stage in zip(*runs, strict=True):
+            branches = (_branch(pick, probes, *trained) for pick, trained in zip(picks, stage, strict=True))
+            yield Scorer((features, Joined(tuple(branches))))
+
+
+def _branch(pick: Pick, probes: np.ndarray, network: Network, centre: np.ndarray) -> Scorer:
+    """One kind of sensor's part of the score, unless its network has stopped responding to its input."""
+
+    def scaled(unit: float) -> Scorer:
+        return Scorer((pick, network, NearestCentre(centre[None], np.eye(len(centre), dtype="f4") / math.sqrt(unit))))
+
+    usual = float(scaled(1)(probes, Context()).mean())
+    # Inputs lie within about 1 of zero, so this noise swamps them, and any live network must notice it.
+    noise = 3 * np.random.default_rng(0).standard_normal(probes[:16].shape, dtype=np.float32)
+    swamped = float(scaled(1)(probes[:16] + noise, Context()).mean())
+    if not swamped > 1.1 * usual:
+        raise InputError(
+            "The Deep SVDD network collapsed: it scores loud noise no higher than healthy data, so it would never "
+            "raise an alarm. Lower weight_decay or learning_rate, or use the auto detector."
+        )
+    # A channel that never changed in training sits on the centre exactly.
+    return scaled(max(usual, 1e-9 * swamped))

@@ -1,0 +1,118 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from judder.errors import InputError
+from judder.progress import track
+
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+_WARM_UP_SHARE = 0.2
+_STEPS_BEFORE_CAPTURE = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to train with Adam."""
+
+    steps: int
+    batch_size: int
+    learning_rate: float
+    schedule: str
+    """``constant``; ``cosine``, down to 0; or ``one-cycle``, which first climbs for a fifth of the steps."""
+    weight_decay: float
+    seed: int
+    device: str
+    bf16: bool
+    """Whether three digits are enough for this loss, where the processor is quicker with them."""
+
+    def rate(self, step: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        climb = math.floor(_WARM_UP_SHARE * self.steps) if self.schedule == "one-cycle" else 0
+        if step < climb:
+            return self.learning_rate * (step + 1) / climb
+        return self.learning_rate * (1 + math.cos(math.pi * (step - climb) / (self.steps - climb))) / 2
+
+
+def choose_device(name: str) -> torch.device:
+    """``auto`` is CUDA where there is one."""
+    if name not in ("auto", "cpu", "cuda"):
+        raise InputError(f"The device must be auto, cpu or cuda; got {name!r}.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA device here. Pass --device cpu, or install a CUDA build of PyTorch.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def _has_bf16(device: torch.device) -> bool:
+    """Emulated bf16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _batches(n_rows: int, plan: Plan) -> torch.Tensor:
+    """Row numbers shaped ``(steps, batch)``: one shuffle after another, so that every batch is full."""
+    size, random = min(plan.batch_size, n_rows), np.random.default_rng(plan.seed)
+    shuffles = [random.permutation(n_rows) for _ in range(plan.steps * size // n_rows + 1)]
+    return torch.from_numpy(np.concatenate(shuffles)[: plan.steps * size].reshape(plan.steps, size))
+
+
+class _Replayed:
+    """Records a step as a CUDA graph: launching its many small kernels one by one takes longer than running them."""
+
+    def __init__(self, step: Callable[[], None]) -> None:
+        self.step, self.calls = step, 0
+        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+
+    def __call__(self) -> None:
+        self.calls += 1
+        if self.calls <= _STEPS_BEFORE_CAPTURE:
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                self.step()
+            torch.cuda.current_stream().wait_stream(self.stream)
+            return
+        if self.calls == _STEPS_BEFORE_CAPTURE + 1:
+            with torch.cuda.graph(self.graph, stream=self.stream):
+                self.step()
+        self.graph.replay()
+
+
+def train(
+    network: nn.Module, inputs: np.ndarray, targets: np.ndarray, loss: Loss, plan: Plan, stops: Collection[int] = ()
+) -> Iterator[int]:
+    """Train ``network`` in place. Yields the number of steps done at each of ``stops``, and at the end."""
+    device = choose_device(plan.device)
+    cuda, bf16 = device.type == "cuda", plan.bf16 and _has_bf16(device)
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    x, y = (torch.from_numpy(np.require(values, requirements="W")).to(device) for values in (inputs, targets))
+    batches = _batches(len(x), plan).to(device)
+    # A recorded step reads fixed memory, so the batch and the rate are overwritten rather than replaced.
+    rows, rate = batches.new_zeros(batches.shape[1]), torch.tensor(plan.learning_rate, dtype=x.dtype, device=device)
+    adam = torch.optim.Adam(network.parameters(), rate, weight_decay=plan.weight_decay, fused=True, capturable=cuda)
+
+    def step() -> None:
+        adam.zero_grad()
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=plan.bf16):
+            with torch.autocast(device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
+                outputs = network(x[rows].contiguous(memory_format=torch.channels_last))
+            loss(outputs.float(), y[rows]).backward()
+        adam.step()
+
+    take_step = _Replayed(step) if cuda else step
+    for done in track(range(plan.steps), "Training"):
+        if done in stops:
+            yield done
+        rows.copy_(batches[done])
+        rate.fill_(plan.rate(done))
+        take_step()
+    if not all(weights.isfinite().all() for weights in network.parameters()):
+        raise InputError(f"Training diverged. Use a learning_rate below {plan.learning_rate:g}.")
+    yield plan.steps

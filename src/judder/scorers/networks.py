@@ -1,0 +1,67 @@
+"""Steps that run a trained network and read its output."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from judder.scorers.base import Context
+
+_BATCH_VALUES = 1 << 15
+
+
+@lru_cache(maxsize=8)
+def _session(graph: bytes) -> Any:
+    """Sessions live outside the steps because they can be neither pickled nor saved."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Left alone, ONNX Runtime takes every core of the host, whatever share of them this process was given.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(asked) if asked.isdecimal() else cores
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """An ONNX graph from ``(windows, channels, rows, columns)`` to ``(windows, features)``."""
+
+    graph: bytes
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        session = _session(self.graph)
+        # Inner layers are some hundred times the size of the input, so few windows go in at once.
+        batch = max(1, _BATCH_VALUES // int(np.prod(x.shape[1:])))
+        batches = (np.ascontiguousarray(x[i : i + batch], np.float32) for i in range(0, len(x), batch))
+        outputs = [session.run(None, {"x": values})[0] for values in batches]
+        return np.concatenate(outputs) if outputs else np.empty((0, session.get_outputs()[0].shape[1]), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Softmax:
+    """Class probabilities from a linear layer."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        logits = x.astype(np.float64) @ self.weights + self.bias
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCentre:
+    """The squared distance to the nearest of ``centres``, once both are multiplied by ``metric``."""
+
+    centres: np.ndarray
+    metric: np.ndarray
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        points = x.astype(np.float64) @ self.metric
+        distances = [np.square(points - centre).sum(axis=1) for centre in self.centres @ self.metric]
+        return np.min(distances, axis=0)[:, None]

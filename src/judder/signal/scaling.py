@@ -1,0 +1,22 @@
+"""Preparing raw windows for a method that looks at every sample."""
+
+import numpy as np
+
+
+def unit_range(samples: np.ndarray) -> np.ndarray:
+    """``(x - min x) / (max x - min x)`` along the last axis; a constant signal becomes 0."""
+    low = samples.min(axis=-1, keepdims=True)
+    span = samples.max(axis=-1, keepdims=True) - low
+    return (samples - low) / np.where(span > 0, span, 1)
+
+
+def limit_band(samples: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Keep the lowest ``shares`` (one per channel) of the band of ``(..., channels, n)`` samples, and their mean.
+
+    The cosine transform mirrors a window where the Fourier transform would wrap it, so its ends do not ring.
+    """
+    from scipy.fft import dct, idct
+
+    n = samples.shape[-1]
+    kept = np.arange(n) <= shares[:, None] * n
+    return idct(dct(samples) * kept, overwrite_x=True)
