@@ -1,0 +1,175 @@
+"""Telling a table's time and index columns from its signals."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from judder.data.channels import Channel, words
+from judder.data.readers.base import DATE, Table, Values
+from judder.data.readers.stated import not_a_time_record
+from judder.data.roles import own_role
+from judder.data.units import conversion_factor, quantity
+
+_TIME_WORDS = {"time", "timestamp", "timestamps", "times", "datetime", "epoch", "zeit", "temps", "tiempo", "tempo"}
+_TIME_WORDS |= {"t", "ts", "tout", "elapsed", "时间", "時間", "время", "zeitstempel", "tijd", "czas"}
+_ALWAYS_TIME = re.compile(r"(abs|absolute|rel|relative|elapsed|unix|date)?time(stamp)?s?|xvalue")
+_CALENDAR = {"date", "year", "month", "day", "hour", "minute", "second", "millisecond", "microsecond"}
+_INDEX = re.compile(
+    r"index|idx|indexlevel|unnamed|(sample|row|record|packet|frame|scan|seq|sequence)s?(no|nr|num|number|index|id|count)?"
+    r"|counter|id|no|nr"
+)
+_MAYBE_INDEX = {"n", "i", "k", "count"}
+_ANNOTATION = {"label", "class", "target", "fault", "faulttype", "comment", "marker"}
+_SPECTRAL = {"frequency", "frequencies", "freq", "freqs", "f", "hz", "frequenz", "order", "orders"}
+_FEWEST_TO_JUDGE = 3
+
+
+@dataclass
+class Clock:
+    """A weighted sum of columns that tells the time, or that only counts rows."""
+
+    name: str
+    weights: dict[int, float]
+    unit: str | None
+    counts_rows: bool = False
+
+    def ticks(self, block: Values) -> Values:
+        return np.asarray(sum(weight * block[i].astype(np.float64) for i, weight in self.weights.items()))
+
+
+@dataclass
+class Columns:
+    """The signals that share a clock."""
+
+    signals: list[int]
+    clock: Clock | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+def sort_columns(table: Table, head: Values) -> list[Columns]:
+    """Judge each column by its name, its unit and its first values. There is one result per time base."""
+    split = _split_clock(table, head)
+    clocks = [split] if split else []
+    signals: list[int] = []
+    annotations = []
+    for i in range(len(split.weights) if split else 0, len(table.names)):
+        name, values = _leaf(table.names[i]), head[i][np.isfinite(head[i])].astype(np.float64)
+        leading = not signals and i + 1 < len(table.names)
+        _refuse_spectrum(name, table.units[i], values, first=not signals and not clocks)
+        if clock := _as_clock(i, name, table.units[i], values, leading=leading, first=not clocks):
+            clocks += [clock] if len(values) > 1 and values.max() > values.min() else []
+        elif "".join(words(name)) in _ANNOTATION | _CALENDAR and np.all(values == np.round(values)):
+            annotations.append(name)
+        else:
+            signals.append(i)
+    notices = [f"Left out, as no signal: {', '.join(annotations)}."] if annotations else []
+    times = [clock for clock in clocks if not clock.counts_rows]
+    if own := _own_clocks(times, signals, head):
+        return own
+    best = min(times or clocks, key=lambda clock: _rank(clock, head), default=None)
+    return [Columns(signals, best, notices)]
+
+
+def _leaf(name: str) -> str:
+    """A column's own name, without the path to it in a tree. A matrix's columns have none."""
+    return "" if re.search(r"\[\d+\]$", name) else re.split(r"[./](?=\w\w|t$)", name)[-1] or name
+
+
+def _rising(values: Values) -> bool:
+    """Allows for repeated stamps, and for the odd restart."""
+    steps = np.diff(values)
+    return bool((steps > 0).any() and (steps < 0).sum() <= 0.05 * (steps > 0).sum())
+
+
+def _even(values: Values) -> bool:
+    """Whether the values rise at a steady pace, as a clock's do even when they are rounded or jitter."""
+    if len(values) < _FEWEST_TO_JUDGE or not _rising(values):
+        return False
+    steps = np.diff(values)
+    if len(values) < 16:
+        return bool(np.ptp(steps) <= 0.05 * steps.mean())
+    # A slow sine rises steadily too, but falls as often.
+    if (steps < 0).sum() > max(2, len(steps) / 100):
+        return False
+    strides = np.diff(values[:: len(values) // 16])
+    usual = np.median(strides)
+    return bool(usual > 0 and np.mean(np.abs(strides - usual) <= 0.3 * usual) >= 0.6)
+
+
+def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: bool, first: bool) -> Clock | None:
+    parts = words(name)
+    label = name or f"column {i + 1}"
+    if unit == DATE:
+        return Clock(label, {i: 1}, DATE)
+    if unit is None and parts and quantity(parts[-1]) == "time":
+        unit = parts.pop()
+    elif unit is None and parts and quantity(parts[0]) == "time" and set(parts[1:]) <= _TIME_WORDS:
+        unit = parts.pop(0)
+    joined, timed = "".join(parts), quantity(unit) == "time"
+    if quantity(unit) not in (None, "time") or own_role(Channel(name, unit)):
+        return None
+    if _ALWAYS_TIME.fullmatch(joined) or ((timed or _TIME_WORDS & set(parts)) and _rising(values)):
+        # "T" may be a temperature that climbs, and "second" one field of a stamp.
+        if (joined == "t" and not timed and not (leading or _even(values))) or name.casefold() in _CALENDAR - {
+            "second"
+        }:
+            return None
+        return Clock(label, {i: 1}, unit if timed else None)
+    whole = bool(np.all(values == np.round(values)))
+    counts = whole and len(values) >= _FEWEST_TO_JUDGE and np.mean(np.diff(values) == 1) >= 0.9
+    if counts and (leading or joined in _MAYBE_INDEX or not name):
+        return Clock(label, {i: 1}, None, counts_rows=True)
+    if whole and _INDEX.fullmatch(joined) and (_rising(values) or np.ptp(values if len(values) else [0]) == 0):
+        return Clock(label, {i: 1}, None, counts_rows=True)
+    if leading and unit is None and (first or not name) and _even(values):
+        return Clock(label, {i: 1}, None)
+    return None
+
+
+def _refuse_spectrum(name: str, unit: str | None, values: Values, *, first: bool) -> None:
+    parts = words(name)
+    spectral = quantity(unit) == "frequency" or (parts and _SPECTRAL & {parts[0], parts[-1]})
+    if first and spectral and len(values) >= _FEWEST_TO_JUDGE:
+        steps = np.diff(values)
+        if (steps > 0).all() or (steps < 0).all():
+            raise not_a_time_record(f"it runs over {name or unit}, as a spectrum or a sweep does")
+
+
+def _split_clock(table: Table, head: Values) -> Clock | None:
+    """Leading columns of hours, minutes, seconds and a fraction."""
+    if len(head) < 5 or head.shape[1] < 16 or not np.isfinite(head[:4]).all():
+        return None
+    fields = head[:4].astype(np.float64)
+    in_range = (fields >= 0).all() and (fields.max(axis=1) < [24, 60, 61, 1e6]).all()
+    if not in_range or (fields != np.round(fields)).any() or not _rising(fields[3]):
+        return None
+    wraps = (np.diff(fields[2]) != 0).any()
+    if fields[3].max() < 1000 and not wraps:
+        return None
+    fraction_s = 1e-3 if fields[3].max() < 1000 else 1e-6
+    clock = Clock("columns 1 to 4", {0: 3600, 1: 60, 2: 1, 3: fraction_s}, "s")
+    return clock if _even(clock.ticks(head)) else None
+
+
+def _rank(clock: Clock, head: Values) -> tuple[bool, bool, bool]:
+    """Of several clocks, the best rises on every row and has a known unit."""
+    ticks = clock.ticks(head)
+    ticks = ticks[np.isfinite(ticks)]
+    steps = np.diff(ticks)
+    known = clock.unit == DATE or conversion_factor(clock.unit, "s") is not None
+    return not _rising(ticks), bool(np.mean(steps > 0) < 0.9), not known
+
+
+def _own_clocks(clocks: list[Clock], signals: list[int], head: Values) -> list[Columns] | None:
+    """Where the columns go time, signal, time, signal, and the times differ, each signal keeps its own."""
+    owned: dict[int, list[int]] = {}
+    starts = [min(clock.weights) for clock in clocks]
+    for signal in signals:
+        owned.setdefault(int(np.searchsorted(starts, signal)) - 1, []).append(signal)
+    if len(owned) < 2 or -1 in owned or len({re.sub(r"\W|\d", "", clocks[i].name) for i in owned}) > 1:
+        return None
+    ticks = [clocks[i].ticks(head) for i in owned]
+    if all(np.allclose(ticks[0], other, rtol=1e-9, atol=0, equal_nan=True) for other in ticks[1:]):
+        return None
+    return [Columns(columns, clocks[i]) for i, columns in owned.items()]

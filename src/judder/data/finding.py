@@ -1,0 +1,131 @@
+"""From what the user names to the recordings that it means."""
+
+import glob
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from judder.data.channels import listing
+from judder.data.manifest import listed_recordings, load_manifest
+from judder.data.options import ReadOptions
+from judder.data.readers import READER_OF_SUFFIX
+from judder.data.recording import Recording
+from judder.data.tags import Tags
+from judder.errors import InputError
+
+Item: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Recording"
+Data: TypeAlias = "Item | Iterable[Item]"
+
+_DOCUMENTS = {"readme", "license", "licence", "copying", "notes", "changelog", "makefile", "manifest"}
+_NO_OPTIONS = ReadOptions()
+
+
+def read(path: str | os.PathLike[str], **options: Any) -> Recording:
+    """Open one file. The options are those of ``ReadOptions``, such as ``sample_rate`` and ``channels``."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Name one file, or use judder.data.find_recordings.")
+    recording = Recording.in_file(Path(path).expanduser(), ReadOptions(**options), name=str(path))
+    _ = recording.channels
+    return recording
+
+
+def find_recordings(data: Data, options: ReadOptions = _NO_OPTIONS) -> list[Recording]:
+    """The recordings in files, folders, glob patterns and manifests, in order. None of them is read yet."""
+    single = isinstance(data, str | os.PathLike | pd.DataFrame | Recording) or hasattr(data, "shape")
+    items: Any = [data] if single else data
+    found = [recording for item in items for recording in _in_item(item, options)]
+    if not found:
+        raise InputError("No recordings were given. Name a file, a folder or a manifest.")
+    return found
+
+
+def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
+    if isinstance(item, Recording):
+        recording = item.select(options.channels)
+        rpm = options.rpm if item.tags.rpm is None else item.tags.rpm
+        recording.tags = replace(item.tags, rpm=rpm, machine=item.tags.machine or options.machine)
+        return [recording]
+    if isinstance(item, pd.DataFrame):
+        return listed_recordings(item, None, options)
+    if not isinstance(item, str | os.PathLike):
+        raise InputError(
+            f"Expected a path, a manifest or a Recording, not {type(item).__name__}. "
+            "Wrap an array as judder.Recording(array, sample_rate=...)."
+        )
+    path = Path(item).expanduser()
+    skipped: list[str] = []
+    if path.is_dir():
+        found = list(_in_folder(path, None, options, skipped, set()))
+    elif path.exists():
+        return _in_file(path, options)
+    elif matches := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207 (it may be absolute)
+        found = list(_in_matches(matches, options, skipped, into_folders="**" not in str(path)))
+    elif glob.has_magic(str(path)):
+        raise InputError(f"No file matches {item}. Check the pattern.")
+    else:
+        # Its own error comes when it is opened, so that a batch loses nothing else.
+        return [Recording.in_file(path, options)]
+    if skipped:
+        logging.getLogger("judder").info("Skipped in %s, as no recordings: %s.", item, listing(skipped, most=6))
+    if not found:
+        raise InputError(f"{item} holds no recordings. Judder reads {', '.join(READER_OF_SUFFIX)}.")
+    return found
+
+
+def _in_file(path: Path, options: ReadOptions) -> list[Recording]:
+    manifest = load_manifest(path)
+    return [Recording.in_file(path, options)] if manifest is None else listed_recordings(manifest, path, options)
+
+
+def _in_matches(
+    matches: list[Path], options: ReadOptions, skipped: list[str], *, into_folders: bool
+) -> Iterator[Recording]:
+    files = [match for match in matches if not match.is_dir()]
+    for match in matches:
+        if match.is_dir():
+            yield from _in_folder(match, None, options, skipped, set()) if into_folders else ()
+        elif _may_be_recording(match) or len(files) == 1:
+            yield from _in_file(match, options)
+        else:
+            skipped.append(match.name)
+
+
+def _in_folder(
+    folder: Path, label: str | None, options: ReadOptions, skipped: list[str], above: set[Path]
+) -> Iterator[Recording]:
+    """``above`` holds the folders on the way here, so that a link back to one of them is not followed for ever."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder} cannot be listed ({error.strerror}). Change its permissions.") from error
+    for entry in entries:
+        if entry.name.casefold() == "manifest.csv":
+            manifest = load_manifest(entry)
+            if manifest is None:
+                raise InputError(f"{entry} has no path column. Add one that names each recording's file.")
+            yield from listed_recordings(manifest, entry, options)
+            return
+    above = above | {folder.resolve()}
+    for entry in entries:
+        if entry.is_dir() and not _hidden(entry) and entry.resolve() not in above:
+            yield from _in_folder(entry, label or entry.name, options, skipped, above)
+        elif entry.is_file() and _may_be_recording(entry) and load_manifest(entry) is None:
+            yield Recording.in_file(entry, options, tags=Tags(label=label, rpm=options.rpm, machine=options.machine))
+        else:
+            skipped.append(entry.name)
+
+
+def _hidden(path: Path) -> bool:
+    return path.name.startswith((".", "~$", "__"))
+
+
+def _may_be_recording(path: Path) -> bool:
+    """A name that ends in digits, such as 2003.10.22.12.06.24, has no real extension."""
+    suffix = path.suffix.lower()
+    known = suffix in READER_OF_SUFFIX or not suffix[1:2].isalpha()
+    return known and not _hidden(path) and path.stem.casefold() not in _DOCUMENTS and not path.name.endswith(".tar.gz")

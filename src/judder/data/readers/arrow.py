@@ -1,0 +1,56 @@
+"""Typed columns, as Parquet files and data frames have them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from judder.data.channels import split_units
+from judder.data.readers.base import DATE, Table, Values, slicing
+from judder.data.readers.stamps import is_stamp, stamp_seconds
+
+_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def numeric_columns(head: pa.RecordBatch | pa.Table) -> tuple[list[int], list[str], list[str | None]]:
+    """The positions, names and units of the columns that hold numbers or times."""
+    names, units = split_units(head.schema.names)
+    used = []
+    for i, field in enumerate(head.schema):
+        kind = field.type
+        if pa.types.is_timestamp(kind) or (_is_text(kind) and len(head) and is_stamp(head.column(i)[0].as_py() or "")):
+            units[i] = DATE
+        elif pa.types.is_duration(kind) or pa.types.is_time(kind):
+            units[i] = "s"
+        elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)):
+            continue
+        elif unit := (field.metadata or {}).get(b"unit"):
+            units[i] = unit.decode(errors="replace")
+        used.append(i)
+    # pandas numbers the columns that nobody named.
+    unnamed = names == [str(i) for i in range(len(names))]
+    return used, ["" if unnamed else names[i] for i in used], [units[i] for i in used]
+
+
+def column_values(column: pa.Array) -> Values:
+    """A column as float64, with times in seconds."""
+    if _is_text(column.type):
+        return stamp_seconds(column)
+    if pa.types.is_temporal(column.type):
+        ticks = column.view(pa.int32() if pa.types.is_time32(column.type) else pa.int64())
+        return column_values(ticks) / _PER_SECOND[column.type.unit]
+    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A data frame's columns. Its index counts as one if it has a name or holds times."""
+    if frame.index.name is not None or frame.index.dtype.kind in "mMf":
+        frame = frame.reset_index(names=frame.index.name or "time", allow_duplicates=True)
+    arrays = [pa.Array.from_pandas(c.astype(str) if c.dtype == object else c) for _, c in frame.infer_objects().items()]
+    table = pa.Table.from_arrays(arrays, names=[str(name) for name in frame.columns])
+    used, names, units = numeric_columns(table)
+    columns = [column_values(table.column(i).combine_chunks()) for i in used]
+    return Table(names, units, slicing(columns), n_rows=len(frame))
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))

@@ -1,0 +1,76 @@
+"""What every reader gives."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judder.data.limits import check_channels
+
+Values = NDArray[Any]
+
+DATE = "date"
+"""The unit of a column of date stamps, which a reader gives as seconds since 1970."""
+
+_BLOCK_VALUES = 1 << 19
+
+
+@dataclass
+class Table:
+    """Numeric columns of one length. Readers leave it to ``columns.py`` to tell time and index from signals.
+
+    ``read(start, stop)`` yields those rows as ``(columns, n)`` arrays of any length, with NaN for a missing value.
+    It may be called often and holds the file open only while it runs. ``stop`` may lie past the end.
+    An empty name is a column that the file does not name.
+    """
+
+    names: list[str]
+    units: list[str | None]
+    read: Callable[[int, int], Iterator[Values]]
+    n_rows: int | None = None
+    sample_rate: float | None = None
+    time: datetime | None = None
+    title: str = ""
+    only_signals: bool = False  # the format has no time or index columns
+    complete: bool = False  # the format cannot hold a missing value
+    notices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_channels(len(self.names))
+        if self.sample_rate is not None and not 0 < self.sample_rate < np.inf:
+            self.sample_rate = None
+
+
+def block_rows(n_columns: int) -> int:
+    return max(1024, _BLOCK_VALUES // max(n_columns, 1))
+
+
+def spans(start: int, stop: int, n_columns: int) -> Iterator[slice]:
+    """Ranges of rows that make blocks of a few megabytes."""
+    step = block_rows(n_columns)
+    return (slice(row, min(row + step, stop)) for row in range(start, stop, step))
+
+
+def slicing(columns: Sequence[Values]) -> Callable[[int, int], Iterator[Values]]:
+    """A ``Table.read`` for columns that are in memory."""
+
+    def read(start: int, stop: int) -> Iterator[Values]:
+        for rows in spans(start, min(stop, len(columns[0])), len(columns)):
+            yield np.stack([column[rows] for column in columns])
+
+    return read
+
+
+def trimmed(blocks: Iterable[Values], start: int, stop: int, *, first_row: int = 0) -> Iterator[Values]:
+    """Rows ``start`` up to ``stop``, for a format that cannot seek."""
+    row = first_row
+    for block in blocks:
+        wanted = block[:, max(start - row, 0) : stop - row]
+        if wanted.shape[1]:
+            yield wanted
+        row += block.shape[1]
+        if row >= stop:
+            return

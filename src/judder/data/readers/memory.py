@@ -1,0 +1,50 @@
+"""Arrays and data frames that the caller already holds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from judder.data.readers.base import Table, slicing
+from judder.errors import InputError
+
+
+class Memory:
+    def __init__(
+        self,
+        samples: ArrayLike | pd.DataFrame,
+        names: Sequence[str] | None,
+        units: str | Sequence[str | None] | None,
+    ) -> None:
+        self.samples = samples if isinstance(samples, pd.DataFrame) else np.asarray(samples)
+        self.names = [names] if isinstance(names, str) else names
+        self.units = units
+
+    def table(self) -> Table:
+        if isinstance(self.samples, pd.DataFrame):
+            from judder.data.readers.arrow import frame_table
+
+            table = frame_table(self.samples)
+        else:
+            table = self._array_table()
+        count = len(table.names)
+        units = [self.units] * count if isinstance(self.units, str) else self.units
+        for what, given in (("names", self.names), ("units", units)):
+            if given is not None and len(given) != count:
+                raise InputError(f"it has {count} columns but {len(given)} {what}. Give one for each.")
+        table.names = table.names if self.names is None else [str(name) for name in self.names]
+        table.units = table.units if units is None else list(units)
+        return table
+
+    def _array_table(self) -> Table:
+        array = np.atleast_2d(self.samples)
+        if array.ndim > 2 or array.dtype.kind not in "iufb" or not array.size:
+            raise InputError(
+                f"it is {array.dtype} shaped {self.samples.shape}. Pass real numbers shaped (channels, n)."
+            )
+        # Names settle which axis is which, even when there are fewer samples than channels.
+        if array.shape[0] > array.shape[1] and (self.names is None or len(self.names) != array.shape[0]):
+            array = array.T
+        count = len(array)
+        return Table([""] * count, [None] * count, slicing(list(array)), n_rows=array.shape[1], only_signals=True)

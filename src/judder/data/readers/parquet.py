@@ -1,0 +1,34 @@
+"""Parquet, through PyArrow."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from judder.data.limits import check_channels, check_expansion
+from judder.data.readers.arrow import column_values, numeric_columns
+from judder.data.readers.base import Table, Values, block_rows, trimmed
+from judder.data.readers.stated import stated_rate
+
+
+def read_tables(path: Path) -> list[Table]:
+    with pq.ParquetFile(path) as file:
+        metadata, schema = file.metadata, file.schema_arrow
+        check_channels(len(schema))
+        check_expansion(metadata.num_rows * len(schema), path.stat().st_size)
+        head = next(file.iter_batches(batch_size=64), pa.RecordBatch.from_pylist([], schema=schema))
+    used, names, units = numeric_columns(head)
+    group_starts = np.cumsum([0] + [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)])
+
+    def read(start: int, stop: int) -> Iterator[Values]:
+        first = int(np.searchsorted(group_starts, start, side="right")) - 1
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            groups = range(first, metadata.num_row_groups)
+            batches = file.iter_batches(block_rows(len(schema)), row_groups=groups, use_threads=False)
+            blocks = (np.stack([column_values(batch.column(i)) for i in used]) for batch in batches)
+            yield from trimmed(blocks, start, stop, first_row=int(group_starts[first]))
+
+    settings = [(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in (schema.metadata or {}).items()]
+    return [Table(names, units, read, n_rows=metadata.num_rows, sample_rate=stated_rate(settings))]

@@ -1,0 +1,68 @@
+"""The sample rate and units that a file states in its settings, attributes or variables."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from judder.data.channels import split_unit, words
+from judder.data.units import conversion_factor
+from judder.errors import InputError
+
+# A bare "rate" or "frequency" is as often the shaft's or a filter's, so neither is here.
+_RATE = re.compile(
+    r"\w*(sampl(e|es|ing)?|scan|acquisition|acq|outputdata)(rate|freq|frequency)"
+    r"|fs|sr|srate|fsamp|fsample|odr|samplespersecond|abtastrate|abtastfrequenz|采样频?率"
+)
+_STEP = re.compile(r"\w*sampl(e|ing)(interval|period)|dt|delta[tx]|(x|time|wf)?increment|xincr?|timestep|tinterval")
+_AMOUNT = re.compile(r"([-+]?\d[\d.,]*(?: \d{3})*(?:[eE][-+]?\d+)?|\.\d+)\s*([^\s,;]*)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_UNIT_KEYS = {"unit", "units", "unitstring", "yunit", "yunits", "yunitlabel", "verticalunit", "verticalunits"}
+
+
+def stated_rate(settings: Iterable[tuple[str, Any]]) -> float | None:
+    """The rate in Hz that these keys and values state, whether as a rate or as a time step."""
+    found = [pair for key, value in settings if (pair := _rate(key, value))]
+    # A step is often rounded, so a rate goes first.
+    rates = [rate for is_step, rate in found if not is_step] or [rate for _, rate in found]
+    if rates and not math.isclose(min(rates), max(rates), rel_tol=1e-2):
+        return None
+    return rates[0] if rates else None
+
+
+def stated_unit(settings: Iterable[tuple[str, Any]]) -> str | None:
+    units = {value.strip() for key, value in settings if isinstance(value, str) and "".join(words(key)) in _UNIT_KEYS}
+    return (units.pop() or None) if len(units) == 1 else None
+
+
+def _rate(key: str, value: Any) -> tuple[bool, float] | None:
+    name, unit = split_unit(key[:200].strip(" :=#%"))
+    parts = words(name)
+    if len(parts) > 1 and parts[-1] in ("hz", "khz", "s", "sec", "ms", "us"):
+        unit = parts.pop() if "".join(parts) != "fs" else None
+    joined = "".join(parts)
+    is_step = bool(_STEP.fullmatch(joined))
+    if not is_step and not _RATE.fullmatch(joined):
+        return None
+    if isinstance(value, str):
+        match = _AMOUNT.match(value.strip())
+        if not match:
+            return None
+        digits, unit = match[1].replace(" ", "").rstrip(".,"), match[2] or unit
+        # 25,600 is a rate in Hz, but 25,600 kHz has a decimal comma.
+        grouped = _GROUPED.fullmatch(digits) and not is_step and conversion_factor(unit or "Hz", "Hz") == 1
+        try:
+            value = float(digits.replace(",", "" if grouped else "."))
+        except ValueError:
+            return None
+    factor = conversion_factor(unit, "s" if is_step else "Hz") if unit else 1.0
+    if factor is None or not isinstance(value, int | float) or not 0 < value < math.inf:
+        return None
+    # A bare step of 1 is a default, and a larger one is not in seconds.
+    if is_step and not unit and value >= 1:
+        return None
+    return is_step, 1 / (value * factor) if is_step else value * factor
+
+
+def not_a_time_record(evidence: str) -> InputError:
+    return InputError(f"it is not a time record: {evidence}. Export the time signal instead.")

@@ -1,0 +1,111 @@
+"""Tables from the formats that are trees of named arrays: MAT, HDF5 and NPZ."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from judder.data.channels import split_unit
+from judder.data.limits import check_channels
+from judder.data.readers.base import Table, Values, spans
+from judder.data.readers.stated import stated_rate, stated_unit
+from judder.errors import InputError
+
+Place = tuple[str, ...]
+
+# Anything shorter is a setting, such as a sensor's position or a filter's coefficients.
+_FEWEST_SAMPLES = 8
+
+
+@dataclass
+class Array:
+    """A numeric array. ``take(index)`` reads ``array[index]``."""
+
+    place: Place
+    shape: tuple[int, ...]
+    take: Callable[[tuple[slice, ...]], Values]
+
+    @property
+    def n_rows(self) -> int:
+        return max(self.shape, default=1)
+
+    @property
+    def n_columns(self) -> int:
+        return math.prod(self.shape) // self.n_rows
+
+    def rows(self, rows: slice) -> Values:
+        """As ``(columns, n)``. The longest axis is time."""
+        axis = self.shape.index(self.n_rows)
+        block = self.take(tuple(rows if i == axis else slice(None) for i in range(len(self.shape))))
+        return np.moveaxis(block, axis, -1).reshape(self.n_columns, -1)
+
+
+@dataclass
+class Tree:
+    """Collects a file's arrays and settings, then sorts them into tables."""
+
+    separator: str
+    arrays: list[Array] = field(default_factory=list)
+    settings: dict[Place, list[tuple[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    unusable: list[str] = field(default_factory=list)
+
+    def add(self, place: Place, value: Values) -> None:
+        """Add a variable that is in memory."""
+        if value.size == 1 or value.dtype.kind in "US":
+            self.add_setting(place[:-1], place[-1], value)
+        else:
+            self.add_array(Array(place, value.shape, value.__getitem__), value.dtype)
+
+    def add_setting(self, owner: Place, key: str, value: Any) -> None:
+        array = np.asarray(value)
+        if array.size == 1 and array.dtype.kind in "iufUSO":
+            item = array.item()
+            self.settings[owner].append((key, item.decode(errors="replace") if isinstance(item, bytes) else item))
+
+    def add_array(self, array: Array, dtype: np.dtype[Any]) -> None:
+        if array.n_rows < _FEWEST_SAMPLES or 0 in array.shape:
+            return
+        name = self.separator.join(array.place) or "the array"
+        if dtype.kind == "c":
+            self.unusable.append(f"{name} is complex, as a spectrum is")
+        elif sum(length > 1 for length in array.shape) > 2:
+            self.unusable.append(f"{name} has the shape {array.shape}")
+        elif dtype.kind in "iufb":
+            self.arrays.append(array)
+
+    def tables(self) -> list[Table]:
+        """One table for the arrays that share a parent, a length and a rate."""
+        if self.unusable and not self.arrays:
+            raise InputError(
+                f"it holds no time record: {self.unusable[0]}. Save real arrays shaped (samples, channels)."
+            )
+        parents = {array.place[:depth] for array in self.arrays for depth in range(len(array.place) + 1)}
+        # Settings in a branch with no signal, such as config.fs, hold for the whole file.
+        general = stated_rate(pair for owner, pairs in self.settings.items() if owner not in parents for pair in pairs)
+        rates = {owner: stated_rate(pairs) for owner, pairs in self.settings.items()}
+        together = defaultdict(list)
+        for array in self.arrays:
+            nearest = (rates.get(array.place[:depth]) for depth in range(len(array.place), -1, -1))
+            together[array.place[:-1], array.n_rows, next(filter(None, nearest), general)].append(array)
+        return [self._table(arrays, rate) for (_, _, rate), arrays in together.items()]
+
+    def _table(self, arrays: Sequence[Array], sample_rate: float | None) -> Table:
+        check_channels(sum(array.n_columns for array in arrays))
+        names: list[str] = []
+        units: list[str | None] = []
+        for array in arrays:
+            name = self.separator.join(array.place)
+            unit = stated_unit(self.settings.get(array.place, ())) or split_unit(name)[1]
+            names += [f"{name}[{i}]" if name and array.n_columns > 1 else name for i in range(array.n_columns)]
+            units += [unit] * array.n_columns
+        n_rows = arrays[0].n_rows
+
+        def read(start: int, stop: int) -> Iterator[Values]:
+            for rows in spans(start, min(stop, n_rows), len(names)):
+                yield np.concatenate([array.rows(rows) for array in arrays])
+
+        notices = [f"Left out, as no time record: {reason}." for reason in self.unusable[:3]]
+        return Table(names, units, read, n_rows=n_rows, sample_rate=sample_rate, notices=notices)

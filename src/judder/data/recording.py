@@ -1,0 +1,203 @@
+"""One recording: a header, and blocks of samples on demand."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from judder.data.blocks import Block, read_blocks
+from judder.data.channels import Channel
+from judder.data.layout import Layout, lay_out
+from judder.data.options import ReadOptions
+from judder.data.readers.memory import Memory
+from judder.data.segments import Segment, within
+from judder.data.streams import Stream, find_streams, open_streams
+from judder.data.tags import Tags, time_in_name
+from judder.errors import InputError, MissingExtraError
+
+__all__ = ["Block", "Recording"]
+
+BLOCK_SIZE = 1 << 17
+
+
+class Recording:
+    """Channels on one time base, in memory or in a file.
+
+    ``samples`` is a data frame or an array shaped ``(n,)``, ``(channels, n)`` or ``(n, channels)``: the longer axis
+    is time. ``tags`` are a manifest's columns, such as ``label`` and ``rpm``.
+
+    A recording in a file knows ``path``, ``name`` and ``tags`` without opening it. Anything else opens the file on
+    first use and may raise InputError. It keeps no samples and no open handle, and can be pickled.
+    """
+
+    def __init__(
+        self,
+        samples: ArrayLike | pd.DataFrame,
+        *,
+        sample_rate: float | None = None,
+        channels: Sequence[str] | None = None,
+        units: str | Sequence[str | None] | None = None,
+        name: str | None = None,
+        **tags: Any,
+    ) -> None:
+        known = {key: tags.pop(key) for key in list(tags) if key in Tags.__dataclass_fields__}
+        if isinstance(known.get("time"), str):
+            known["time"] = datetime.fromisoformat(known["time"])
+        if known.get("machine") is not None:
+            known["machine"] = Path(known["machine"])
+        known["extra"] = known.get("extra", {}) | tags
+        self._set_up(Memory(samples, channels, units), name or "array", Tags(**known), ReadOptions(sample_rate))
+        _ = self._layout
+
+    @classmethod
+    def in_file(cls, path: Path, options: ReadOptions, *, name: str | None = None, tags: Tags | None = None) -> Self:
+        recording = cls.__new__(cls)
+        tags = tags or Tags(rpm=options.rpm, machine=options.machine)
+        recording._set_up(path.absolute(), name or str(path), tags, options)
+        return recording
+
+    def _set_up(self, origin: Path | Memory, name: str, tags: Tags, options: ReadOptions) -> None:
+        self._origin, self.name, self.tags, self._options = origin, name, tags, options
+        self._selections = (options.channels,) if options.channels else ()
+        self._span_s = (0.0, math.inf)
+        self._known_layout: Layout | None = None
+
+    def __repr__(self) -> str:
+        return f"Recording({self.name!r})"
+
+    @property
+    def path(self) -> Path | None:
+        return self._origin if isinstance(self._origin, Path) else None
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return self._layout.channels
+
+    @property
+    def named(self) -> bool:
+        """False when the names are made up: ch1, ch2, ..."""
+        return self._layout.named
+
+    @property
+    def by_pattern(self) -> bool:
+        """Whether a selection chose the channels."""
+        return bool(self._selections)
+
+    @property
+    def sample_rate(self) -> float | None:
+        return self._layout.sources[0].sample_rate
+
+    def require_rate(self) -> float:
+        if self.sample_rate is None:
+            remedy = "Pass --sample-rate, or add a sample_rate column to the manifest."
+            raise InputError(
+                f"{self.name} has no time column and states no sample rate. "
+                + (remedy if self.path else "Pass sample_rate to Recording.")
+            )
+        return self.sample_rate
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """The gap-free stretches of the part in use."""
+        segments = self._layout.segments
+        if self._span_s == (0, math.inf):
+            return tuple(segments)
+        rate = self.require_rate()
+        if part := within(segments, [self._span_s], rate):
+            return tuple(part)
+        raise InputError(
+            f"{self.name} has no samples from {self._span_s[0]:g} s to {self._span_s[1]:g} s: "
+            f"it ends at {segments[-1].end_s(rate):g} s. Correct start_s and end_s."
+        )
+
+    @property
+    def n_samples(self) -> int:
+        return sum(segment.stop - segment.start for segment in self.segments)
+
+    @property
+    def duration_s(self) -> float:
+        """The time that the samples cover, gaps not counted."""
+        return self.n_samples / self.require_rate()
+
+    @property
+    def start_s(self) -> float:
+        return self.segments[0].start_s
+
+    @property
+    def end_s(self) -> float:
+        return self.segments[-1].end_s(self.require_rate())
+
+    @property
+    def time(self) -> datetime | None:
+        """When it was recorded: from the manifest, else the file, else a date in the file's name."""
+        return self.tags.time or self._layout.time or (time_in_name(self.path.name) if self.path else None)
+
+    @property
+    def notices(self) -> list[str]:
+        """What the user should know about how the file was read."""
+        return list(self._layout.notices)
+
+    def blocks(self, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        """The samples in order, at most ``size`` at a time. No block spans a gap."""
+        if size < 1:
+            raise ValueError(f"size must be at least 1, not {size}.")
+        layout, segments = self._layout, self.segments
+        with self._naming_the_file():
+            yield from read_blocks(self._streams(), layout, segments, size)
+
+    def samples(self) -> NDArray[np.float32]:
+        """Everything as ``(channels, n)``, joined across any gaps. For long recordings use ``blocks``."""
+        return np.hstack([block.samples for block in self.blocks()])
+
+    def select(self, patterns: Sequence[str]) -> Self:
+        """The channels with these names or glob patterns, in the order given."""
+        selected = copy.copy(self)
+        if patterns:
+            selected._selections = (*self._selections, (patterns,) if isinstance(patterns, str) else tuple(patterns))
+            selected._known_layout = None
+        return selected
+
+    def part(self, start_s: float | None = None, end_s: float | None = None) -> Self:
+        """The samples from ``start_s`` up to ``end_s``, both counted from the start of the file."""
+        start_s, end_s = start_s or 0.0, math.inf if end_s is None else end_s
+        if not 0 <= start_s < end_s:
+            raise InputError(f"{self.name}: start_s is {start_s:g} and end_s {end_s:g}. Give 0 <= start_s < end_s.")
+        part = copy.copy(self)
+        part._span_s = (max(start_s, self._span_s[0]), min(end_s, self._span_s[1]))
+        return part
+
+    @property
+    def _layout(self) -> Layout:
+        if self._known_layout is None:
+            with self._naming_the_file():
+                self._known_layout = lay_out(self._streams(), self._options, self._selections)
+        return self._known_layout
+
+    def _streams(self) -> list[Stream]:
+        return open_streams(self._origin) if isinstance(self._origin, Path) else find_streams([self._origin.table()])
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except MissingExtraError as error:
+            raise MissingExtraError(f"{self.name}: {error}") from error
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from error
+        except PermissionError as error:
+            raise InputError(f"{self.name}: permission to read it is denied. Change its permissions.") from error
+        except Exception as error:
+            # Each format's library fails in its own ways on a damaged file.
+            if self.path is None:
+                raise
+            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            raise InputError(
+                f"{self.name}: it is damaged, or not in the format that its name says ({cause}). Export or copy it again."
+            ) from error

@@ -1,0 +1,103 @@
+"""Units as files spell them."""
+
+import math
+import re
+import unicodedata
+from typing import Literal
+
+from judder.data.channels import Channel, words
+
+SensorKind = Literal["vibration", "current", "temperature", "acoustic", "other"]
+
+STANDARD_GRAVITY = 9.80665
+
+# Per quantity: the size of each unit, and its spellings after _plain().
+_QUANTITIES: dict[str, dict[float, str]] = {
+    "acceleration": {
+        1: "m/s2 m/s/s ms-2 m/sec2 mps2 ms2 m/ss",
+        1e-2: "cm/s2 gal",
+        1e-3: "mm/s2 mm/s/s mms-2 mm/sec2",
+        0.0254: "in/s2 in/sec2",
+        0.3048: "ft/s2",
+        STANDARD_GRAVITY: "g gs g's gn",
+        STANDARD_GRAVITY * 1e-3: "mg",
+        STANDARD_GRAVITY * 1e-6: "ug",
+    },
+    "velocity": {1: "m/s ms-1 m/sec", 1e-3: "mm/s mms-1 mm/sec", 1e-6: "um/s", 0.0254: "in/s ips in/sec"},
+    "length": {1: "m", 1e-2: "cm", 1e-3: "mm", 1e-6: "um micron microns", 0.0254: "in inch", 2.54e-5: "mil mils"},
+    "voltage": {1: "v volt volts", 1e-3: "mv millivolt millivolts", 1e-6: "uv"},
+    "current": {1: "a amp amps ampere amperes", 1e-3: "ma"},
+    "pressure": {1: "pa pascal pascals"},
+    "force": {1: "n newton newtons", 1e3: "kn", STANDARD_GRAVITY: "kgf", 4.4482216152605: "lbf"},
+    "torque": {1: "nm", 1e3: "knm"},
+    "angle": {1: "turn turns rev revs", 1 / 360: "deg ° degree degrees", 1 / math.tau: "rad radian radians"},
+    "speed": {1: "rpm 1/min r/min rev/min u/min min-1", 60: "rps rev/s", 60 / math.tau: "rad/s"},
+    "angular rate": {1: "dps deg/s °/s", 1e-3: "mdps"},
+    # Temperature scales differ by an offset, so no factor turns one into another.
+    "celsius": {1: "°c degc c celsius oc"},
+    "fahrenheit": {1: "°f degf fahrenheit"},
+    "kelvin": {1: "k kelvin"},
+    "time": {
+        1: "s sec secs second seconds sek",
+        1e-3: "ms msec millis millisecond milliseconds",
+        1e-6: "us usec micros microsecond microseconds",
+        1e-9: "ns nsec nanos nanosecond nanoseconds",
+        60: "min minute minutes",
+        3600: "h hour hours",
+    },
+    "frequency": {1: "hz s/s sa/s sps samples/s 1/s hertz", 1e3: "khz ks/s ksa/s ksps", 1e6: "mhz ms/s msa/s"},
+}
+_UNITS = {
+    spelling: (name, size)
+    for name, sizes in _QUANTITIES.items()
+    for size, spellings in sizes.items()
+    for spelling in spellings.split()
+}
+_KIND_OF_QUANTITY: dict[str, SensorKind] = {
+    "acceleration": "vibration",
+    "velocity": "vibration",
+    "current": "current",
+    "pressure": "acoustic",
+    "celsius": "temperature",
+    "fahrenheit": "temperature",
+    "kelvin": "temperature",
+}
+_WORDS_OF_KIND: dict[SensorKind, str] = {
+    "vibration": "vibration vib acceleration accelerometer accel acc",
+    "current": "current amps",
+    "temperature": "temperature temp thermocouple",
+    "acoustic": "acoustic microphone mic sound audio ae",
+    "other": "position torque force pressure error gyro humidity",
+}
+
+
+def _plain(unit: str) -> str:
+    folded = unicodedata.normalize("NFKC", unit).casefold().replace("μ", "u").replace("−", "-")
+    return re.sub(r"[\s^*·.()\[\]]", "", folded)
+
+
+def quantity(unit: str | None) -> str | None:
+    """What a known unit measures, such as ``"acceleration"`` or ``"time"``."""
+    return _UNITS.get(_plain(unit or ""), (None, None))[0]
+
+
+def conversion_factor(unit: str | None, to: str | None) -> float | None:
+    """What to multiply values in ``unit`` by to have them in ``to``; None when no factor does that."""
+    source, target = _plain(unit or ""), _plain(to or "")
+    if source == target:
+        return 1.0
+    if source in _UNITS and target in _UNITS and _UNITS[source][0] == _UNITS[target][0]:
+        return _UNITS[source][1] / _UNITS[target][1]
+    return None
+
+
+def sensor_kind(channel: Channel) -> SensorKind:
+    """The kind of sensor, from the unit, else from plain words in the name. Vibration when nothing is known."""
+    measured = quantity(channel.unit)
+    if measured in _KIND_OF_QUANTITY:
+        return _KIND_OF_QUANTITY[measured]
+    # Any sensor may give volts, so they say nothing.
+    if measured not in (None, "voltage"):
+        return "other"
+    in_name = set(words(channel.name))
+    return next((kind for kind, known in _WORDS_OF_KIND.items() if in_name & set(known.split())), "vibration")
