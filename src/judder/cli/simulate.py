@@ -1,0 +1,50 @@
+"""``judder simulate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judder.cli.options import Seed
+
+
+def command(
+    rig: Annotated[str, typer.Argument(metavar="RIG", help="`roller-screw` or `rv-reducer`.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    states: Annotated[
+        list[str] | None, typer.Option("--state", help="`healthy`, a fault, or faults joined by `+`. May be repeated.")
+    ] = None,
+    severity: Annotated[float, typer.Option(help="0 is no fault, and 1 is plain to see.")] = 1.0,
+    units: Annotated[int, typer.Option(help="How many physical drives.")] = 3,
+    loads: Annotated[
+        list[float] | None, typer.Option("--load", help="kN on the screw, N m on the reducer. May be repeated.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(help="Recordings per state, unit and load.")] = 1,
+    duration_s: Annotated[float | None, typer.Option("--duration", help="Seconds per recording.")] = None,
+    rpm: Annotated[float | None, typer.Option(help="Nominal speed of the input shaft.")] = None,
+    motion: Annotated[str, typer.Option(help="`steady`, `ramp`, `strokes` or `swings`.")] = "steady",
+    extras: Annotated[
+        list[str] | None,
+        typer.Option("--with", help="Add a `speed`, `position`, `current` or `temperature` channel. May be repeated."),
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Write simulated recordings of a drive, with a manifest and a machine file."""
+    from judder.simulation import simulate
+
+    recordings = simulate(
+        rig,
+        output,
+        states=states,
+        units=units,
+        loads=loads,
+        repeats=repeats,
+        seed=seed,
+        severity=severity,
+        duration_s=duration_s,
+        rpm=rpm,
+        motion=motion,
+        extras=extras or (),
+    )
+    labels = ", ".join(dict.fromkeys(str(recording.tags.label) for recording in recordings))
+    print(f"Wrote {len(recordings)} simulated recordings ({labels}), listed in {output / 'manifest.csv'}")

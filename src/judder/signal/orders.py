@@ -1,0 +1,63 @@
+"""From time to shaft angle, so that what repeats every turn stays sharp when the speed changes."""
+
+import numpy as np
+
+_HALF_TAPS = 8
+_PHASES = 512
+
+
+def _kernel_table() -> np.ndarray:
+    distance = np.arange(1 - _HALF_TAPS, _HALF_TAPS + 1) - np.linspace(0, 1, _PHASES + 1)[:, None]
+    kernel = np.sinc(distance) * np.i0(5 * np.sqrt(1 - (distance / _HALF_TAPS) ** 2))
+    return (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+_KERNELS = _kernel_table()
+
+
+def band_limited_kernel(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sample numbers round each fractional one, and their Kaiser-windowed sinc weights: both ``(len(at), 16)``.
+
+    It is accurate to 0.4 of the sample rate. Straight lines would lose a share of the high frequencies that
+    depends on the fraction, and so invent a modulation.
+    """
+    whole = np.floor(at)
+    index = whole.astype(np.intp)[:, None] + np.arange(1 - _HALF_TAPS, _HALF_TAPS + 1)
+    return index, _KERNELS[np.rint((at - whole) * _PHASES).astype(np.intp)]
+
+
+def resample_by_angle(samples: np.ndarray, turns: np.ndarray, *, samples_per_turn: float) -> np.ndarray:
+    """``(..., n)`` samples at equal steps of ``turns``, which is the angle at each sample and moves one way.
+
+    Nothing is filtered out: where the shaft is slow, ringing folds to a lower order and keeps its place and energy.
+    """
+    travelled = np.maximum.accumulate(np.abs(turns - turns[0]))
+    at = np.interp(np.arange(0, travelled[-1], 1 / samples_per_turn), travelled, np.arange(len(turns)))
+    resampled = np.empty((*samples.shape[:-1], len(at)), np.float32)
+    for start in range(0, len(at), 4096):
+        index, weight = band_limited_kernel(at[start : start + 4096])
+        resampled[..., start : start + 4096] = np.einsum("...nk,nk->...n", samples.take(index, -1, mode="clip"), weight)
+    return resampled
+
+
+def turns_from_speed(rpm: np.ndarray, *, sample_rate: float) -> np.ndarray:
+    """The angle at each sample, from a signed speed."""
+    return np.cumsum(rpm, dtype=np.float64) / (60 * sample_rate)
+
+
+def turns_from_tacho(pulses: np.ndarray) -> np.ndarray:
+    """The angle at each sample, from one pulse a turn. It stands still outside the pulses, or with fewer than three."""
+    low, high = float(pulses.min()), float(pulses.max())
+    level = (pulses - low) / (high - low or 1)
+    # Two thresholds, so that noise on a slow edge counts once.
+    decided = np.flatnonzero((level < 0.35) | (level > 0.65))
+    edges = decided[1:][np.diff((level[decided] > 0.5).astype(np.int8)) > 0]
+    if len(edges) < 3:
+        return np.zeros(len(pulses))
+    at = edges - (level[edges] - 0.65) / (level[edges] - level[edges - 1])
+    return np.interp(np.arange(len(pulses)), at, np.arange(len(at)))
+
+
+def unwrapped(turns: np.ndarray) -> np.ndarray:
+    """An encoder's angle without the jumps where it passes zero."""
+    return np.unwrap(turns.astype(np.float64), period=1.0)

@@ -1,0 +1,24 @@
+"""Simulated recordings of a planetary roller screw and an RV reducer.
+
+One recording, in memory::
+
+    record("rv-reducer")                                    # healthy, 20 s at 400 rpm
+    record("rv-reducer", "planet+pin", severity=0.5, load=60, unit=2, seed=7)
+    record("roller-screw", "screw-pit", motion="strokes", extras=["speed", "position"], duration_s=20)
+    record("rv-reducer", "planet", motion=Swings(amplitude=30), extras=["position"])
+
+A labelled set with every state of every unit at every load::
+
+    simulate("roller-screw")                                # a list of recordings
+    simulate("rv-reducer", "data/", units=2, loads=[60])    # also files, manifest.csv and machine.toml
+
+``RIGS`` has each rig's states, loads, channels and defaults. ``unit`` numbers a physical drive, and fixes its
+resonances, gain and noise whatever its state; ``seed`` gives another recording of the same drive. Amplitudes and
+resonances are invented, so every recording has ``simulated`` in ``tags.extra``.
+"""
+
+from judder.simulation.motion import MOTIONS, Motion, Ramp, Steady, Strokes, Swings
+from judder.simulation.recording import EXTRAS, RIGS, record
+from judder.simulation.sets import simulate
+
+__all__ = ["EXTRAS", "MOTIONS", "RIGS", "Motion", "Ramp", "Steady", "Strokes", "Swings", "record", "simulate"]

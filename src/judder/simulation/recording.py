@@ -1,0 +1,134 @@
+"""One simulated recording."""
+
+import math
+import zlib
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from judder.data import Recording
+from judder.errors import InputError
+from judder.machines import load_machine
+from judder.simulation.motion import MOTIONS, Motion, Steady
+from judder.simulation.rig import Rig
+from judder.simulation.roller_screw import ROLLER_SCREW
+from judder.simulation.run import Run
+from judder.simulation.rv_reducer import RV_REDUCER
+
+RIGS = {rig.name: rig for rig in (ROLLER_SCREW, RV_REDUCER)}
+EXTRAS = ("speed", "position", "current", "temperature")
+
+_RATED_CURRENT_A = 8.0
+_ROOM_DEGC = 22.0
+
+
+def _check_choice(what: str, given: str, known: Collection[str]) -> None:
+    if given not in known:
+        raise InputError(f"There is no {what} {given!r} to simulate. Choose from: {', '.join(known)}.")
+
+
+def rig_named(name: str) -> Rig:
+    _check_choice("rig", name, RIGS)
+    return RIGS[name]
+
+
+def severities(rig: Rig, state: str, severity: float) -> dict[str, float]:
+    """The severity of each of the rig's faults in that state."""
+    present = state.split("+")
+    for fault in present:
+        _check_choice("state", fault, ("healthy", *rig.faults))
+    return {fault: severity * (fault in present) for fault in rig.faults}
+
+
+def record(
+    rig: str,
+    state: str = "healthy",
+    *,
+    severity: float = 1.0,
+    unit: int = 1,
+    seed: int = 0,
+    duration_s: float | None = None,
+    rpm: float | None = None,
+    load: float | None = None,
+    motion: str | Motion = "steady",
+    extras: Sequence[str] = (),
+    sample_rate: float | None = None,
+) -> Recording:
+    """Simulate one recording of ``rig``, which is ``roller-screw`` or ``rv-reducer``.
+
+    ``state`` is ``healthy``, a fault, or faults joined by ``+``. ``severity`` scales the fault: 0 is none and 1 is
+    plain to see. ``motion`` is ``steady``, ``ramp``, ``strokes`` or ``swings``, or one of their classes with other
+    settings. ``extras`` adds ``speed``, ``position``, ``current`` or ``temperature`` channels. What is left out is
+    the rig's own, with its middle load.
+    """
+    setup = rig_named(rig)
+    duration_s = setup.duration_s if duration_s is None else duration_s
+    sample_rate = float(setup.sample_rate if sample_rate is None else sample_rate)
+    rpm = float(setup.rpm if rpm is None else rpm)
+    load = float(setup.loads[len(setup.loads) // 2] if load is None else load)
+    for name, value, least in [
+        ("severity", severity, 0),
+        ("unit", unit, 0),
+        ("seed", seed, 0),
+        ("duration_s", duration_s, 0.1),
+        ("rpm", rpm, 1),
+        ("load", load, 0),
+        ("sample_rate", sample_rate, 100),
+    ]:
+        if not least <= value < math.inf:
+            raise InputError(f"{name} must be at least {least}; got {value}.")
+    for extra in extras:
+        _check_choice("channel", extra, EXTRAS)
+    if isinstance(motion, str):
+        _check_choice("motion", motion, MOTIONS)
+        motion = MOTIONS[motion]
+
+    travel = load_machine(setup.machine_path).travel()
+    assert travel
+    # Recordings that differ in anything must not share their noise, or a test set would hold its training set's.
+    chance = np.random.default_rng([seed, unit, zlib.crc32(f"{state} {severity:g} {rpm} {load} {motion}".encode())])
+    position = motion.position(np.arange(round(duration_s * sample_rate)) / sample_rate, rpm / 60 * travel.per_turn)
+    if isinstance(motion, Steady) and travel.unit == "deg":
+        position += chance.uniform(0, 360)
+    turns = position / travel.per_turn
+    speed = np.gradient(turns) * sample_rate * 60 / setup.rpm
+    build = np.random.default_rng([unit, zlib.crc32(rig.encode())])
+    run = Run(
+        sample_rate, turns, speed, position, load / setup.rated_load, severities(setup, state, severity), build, chance
+    )
+    sources = setup.excite(run)
+    channels = {axis: (samples, "g") for axis, samples in zip(setup.axes, setup.vibration(run, sources), strict=True)}
+    if extras:
+        drive = {
+            "speed": (speed * setup.rpm, "rpm"),
+            "position": (position, travel.unit),
+            "current": (_current(run, sources.friction), "A"),
+            "temperature": (_temperature(run, sources.friction), "°C"),
+        }
+        channels |= {extra: drive[extra] for extra in extras}
+    return Recording(
+        np.array([samples for samples, _ in channels.values()], np.float32),
+        sample_rate=sample_rate,
+        channels=list(channels),
+        units=[unit_name for _, unit_name in channels.values()],
+        name=f"simulated-{state}-unit{unit}-load{load:g}-seed{seed}",
+        label=state,
+        asset=f"unit{unit}",
+        rpm=rpm,
+        load=load,
+        machine=setup.machine_path,
+        extra={"simulated": True, "severity": 0.0 if state == "healthy" else severity},
+    )
+
+
+def _current(run: Run, friction: float | np.ndarray) -> np.ndarray:
+    """The torque-making current, as a servo drive reports it: load, friction and inertia."""
+    inertia = 0.02 * np.gradient(run.speed) * run.sample_rate
+    torque = run.load + friction * np.tanh(20 * run.speed) + inertia
+    return _RATED_CURRENT_A * (torque + run.chance.normal(0, 0.004, len(torque)))
+
+
+def _temperature(run: Run, friction: float | np.ndarray) -> np.ndarray:
+    """A drive that has warmed up to the heat of its friction."""
+    rise = 150 * np.mean(friction * run.effort)
+    return _ROOM_DEGC + rise + run.chance.normal(0, 0.3) + run.chance.normal(0, 0.05, len(run.turns))
