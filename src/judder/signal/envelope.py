@@ -1,0 +1,91 @@
+"""Envelope spectra: how often the power in a band of the signal swells.
+
+Each impact rings the structure, so the rate of the impacts shows in the envelope and hardly at all in the signal.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import fft
+
+#: A band's edges, as shares of the sample rate.
+Band = tuple[float, float]
+
+# Above 0.4 of the sample rate lies the anti-alias filter's slope.
+_USABLE = 0.4
+#: The usable range, and its halves, quarters and eighths.
+BANDS: tuple[Band, ...] = tuple(
+    (_USABLE * index / count, _USABLE * (index + 1) / count) for count in (1, 2, 4, 8) for index in range(count)
+)
+WHITENING_CELLS = 256
+
+
+def taper(length: int, share: float = 0.5) -> np.ndarray:
+    """The Tukey window: flat, with cosine ends that take ``share`` of it."""
+    from_end = np.minimum(np.arange(length) + 0.5, np.arange(length)[::-1] + 0.5) / length
+    return (np.sin(np.pi * np.minimum(from_end / share, 0.5)) ** 2).astype(np.float32)
+
+
+def whitened_spectrum(samples: np.ndarray, *, cells: int = WHITENING_CELLS) -> np.ndarray:
+    """The real FFT of ``(..., n)`` samples, divided by its own level in each of ``cells`` equal bands.
+
+    Resonances and mesh tones are flattened. The close harmonics of an impact train share cells, and survive.
+    """
+    centred = (samples - samples.mean(axis=-1, keepdims=True)).astype(np.float32)
+    # A step between the two ends would be the largest impact in the record.
+    spectrum = fft.rfft(centred * taper(samples.shape[-1], 0.04))
+    bins = spectrum.shape[-1]
+    width = max(4, bins // cells)
+    power = np.pad(np.abs(spectrum) ** 2, [(0, 0)] * (samples.ndim - 1) + [(width, 2 * width)], "reflect")
+    count = (bins - 1) // width + 2
+    blocks = power[..., : (count + 1) * width].reshape(*power.shape[:-1], count + 1, width)
+    # Triangular weights out and straight lines back, so that the filter is smooth and its ringing short.
+    ramp = np.arange(width, dtype=np.float32) / width
+    level = (blocks[..., :-1, :] @ ramp + blocks[..., 1:, :] @ (1 - ramp)) / width
+    level = level[..., :-1, None] * (1 - ramp) + level[..., 1:, None] * ramp
+    return spectrum / np.sqrt(level.reshape(*level.shape[:-2], -1)[..., :bins] + np.finfo(np.float32).tiny)
+
+
+def squared_envelope(spectrum: np.ndarray, band: Band, *, n: int) -> np.ndarray:
+    """The power in ``band`` over time, from the real FFT of ``n`` samples, as a multiple of its mean.
+
+    It spans the same time with as few samples as hold it: about twice the band's width.
+    """
+    inside = spectrum[..., max(1, round(band[0] * n)) : round(band[1] * n)]
+    analytic = fft.ifft(inside, fft.next_fast_len(2 * inside.shape[-1]))
+    power = np.square(analytic.real) + np.square(analytic.imag)
+    return power / (power.mean(axis=-1, keepdims=True) + np.finfo(np.float32).tiny)
+
+
+def modulation_depth(envelope: np.ndarray, *, bins: int, oversample: int = 1) -> np.ndarray:
+    """The amplitude spectrum of an envelope over its mean, in ``bins`` steps of ``1/oversample`` cycles per record.
+
+    Short impacts that hold a share s of the power give 2 s at each harmonic. Rates beyond the envelope's are 0.
+    """
+    length = envelope.shape[-1]
+    window = taper(length)
+    window /= window.sum()
+    mean = (envelope @ window)[..., None] + np.finfo(np.float32).tiny
+    found = 2 * np.abs(fft.rfft((envelope - mean) * window, oversample * length)[..., :bins]) / mean
+    return np.pad(found, [(0, 0)] * (found.ndim - 1) + [(0, bins - found.shape[-1])])
+
+
+def envelope_spectra(
+    samples: np.ndarray,
+    *,
+    sample_rate: float,
+    max_hz: float,
+    bands: Sequence[Band] = BANDS,
+    oversample: int = 1,
+    whiten: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies up to ``max_hz``, and the squared envelope spectrum of each band: ``(..., bands, frequencies)``.
+
+    Values are modulation depths, so gain drops out. Give samples per turn as the rate to get orders.
+    """
+    n = samples.shape[-1]
+    spectrum = whitened_spectrum(samples) if whiten else fft.rfft(samples)
+    step_hz = sample_rate / (n * oversample)
+    bins = int(min(max_hz, sample_rate / 2) / step_hz) + 1
+    depths = [modulation_depth(squared_envelope(spectrum, b, n=n), bins=bins, oversample=oversample) for b in bands]
+    return np.arange(bins) * step_hz, np.stack(depths, axis=-2)
