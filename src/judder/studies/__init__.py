@@ -1,0 +1,1 @@
+"""The reproductions of the two articles, the CWRU catalogue and the demo."""
