@@ -23,6 +23,7 @@ _MAYBE_INDEX = {"n", "i", "k", "count"}
 _ANNOTATION = {"label", "class", "target", "fault", "faulttype", "comment", "marker"}
 _SPECTRAL = {"frequency", "frequencies", "freq", "freqs", "f", "hz", "frequenz", "order", "orders"}
 _FEWEST_TO_JUDGE = 3
+LONGEST_STEP_S = 1e4
 
 
 @dataclass
@@ -153,11 +154,12 @@ def _split_clock(table: Table, head: Values) -> Clock | None:
 
 
 def _rank(clock: Clock, head: Values) -> tuple[bool, bool, bool]:
-    """Of several clocks, the best rises on every row and has a known unit."""
+    """Of several clocks, the best rises on every row, and has a known unit that gives a believable rate."""
     ticks = clock.ticks(head)
     ticks = ticks[np.isfinite(ticks)]
     steps = np.diff(ticks)
-    known = clock.unit == DATE or conversion_factor(clock.unit, "s") is not None
+    tick_s = 1.0 if clock.unit == DATE else conversion_factor(clock.unit, "s")
+    known = tick_s is not None and np.median(steps) * tick_s <= LONGEST_STEP_S
     return not _rising(ticks), bool(np.mean(steps > 0) < 0.9), not known
 
 

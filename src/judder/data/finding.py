@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from judder.data.channels import listing
-from judder.data.manifest import listed_recordings, load_manifest
+from judder.data.manifest import listed_recordings
+from judder.data.manifest_file import load_manifest
 from judder.data.options import ReadOptions
 from judder.data.readers import READER_OF_SUFFIX
 from judder.data.recording import Recording
@@ -22,6 +23,7 @@ Item: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Recording"
 Data: TypeAlias = "Item | Iterable[Item]"
 
 _DOCUMENTS = {"readme", "license", "licence", "copying", "notes", "changelog", "makefile", "manifest"}
+_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _NO_OPTIONS = ReadOptions()
 
 
@@ -41,7 +43,17 @@ def find_recordings(data: Data, options: ReadOptions = _NO_OPTIONS) -> list[Reco
     found = [recording for item in items for recording in _in_item(item, options)]
     if not found:
         raise InputError("No recordings were given. Name a file, a folder or a manifest.")
+    _label_by_folder(found)
     return found
+
+
+def _label_by_folder(recordings: list[Recording]) -> None:
+    """``healthy/ inner/`` means what their parent folder does. As loose files, the faults would count as healthy."""
+    loose = [(r, r.path.parent.name) for r in recordings if r.path and not r.tags.label and not r.tags.from_manifest]
+    folders = {folder.casefold() for _, folder in loose}
+    if len(folders) > 1 and folders & {"healthy", "normal"}:
+        for recording, folder in loose:
+            recording.tags = replace(recording.tags, label=folder)
 
 
 def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
@@ -79,6 +91,8 @@ def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
 
 def _in_file(path: Path, options: ReadOptions) -> list[Recording]:
     manifest = load_manifest(path)
+    if manifest is None and path.name.casefold() in _MANIFESTS:
+        raise InputError(f"{path} is no table with a path column. Add one that names each recording's file.")
     return [Recording.in_file(path, options)] if manifest is None else listed_recordings(manifest, path, options)
 
 
@@ -104,17 +118,14 @@ def _in_folder(
     except OSError as error:
         raise InputError(f"{folder} cannot be listed ({error.strerror}). Change its permissions.") from error
     for entry in entries:
-        if entry.name.casefold() == "manifest.csv":
-            manifest = load_manifest(entry)
-            if manifest is None:
-                raise InputError(f"{entry} has no path column. Add one that names each recording's file.")
-            yield from listed_recordings(manifest, entry, options)
+        if entry.name.casefold() in _MANIFESTS:
+            yield from _in_file(entry, options)
             return
     above = above | {folder.resolve()}
     for entry in entries:
         if entry.is_dir() and not _hidden(entry) and entry.resolve() not in above:
             yield from _in_folder(entry, label or entry.name, options, skipped, above)
-        elif entry.is_file() and _may_be_recording(entry) and load_manifest(entry) is None:
+        elif entry.is_file() and _may_be_recording(entry) and load_manifest(entry, workbooks=False) is None:
             yield Recording.in_file(entry, options, tags=Tags(label=label, rpm=options.rpm, machine=options.machine))
         else:
             skipped.append(entry.name)

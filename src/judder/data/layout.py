@@ -131,7 +131,8 @@ def _main_stream(streams: Sequence[Stream]) -> int:
             return other.n_rows < main.n_rows
         rates = main.table.sample_rate, other.table.sample_rate
         preview = rates[0] != rates[1] and short_names(other) <= short_names(main)
-        return other.n_rows * _MINOR <= main.n_rows and (rates[0] == rates[1] and not other.columns.clock or preview)
+        untimed = other.n_rows < _MINOR or (rates[0] == rates[1] and not other.columns.clock)
+        return other.n_rows * _MINOR <= main.n_rows and (untimed or preview)
 
     main = max(range(len(streams)), key=lambda i: streams[i].n_rows)
     if all(is_minor(other, streams[main]) for i, other in enumerate(streams) if i != main):

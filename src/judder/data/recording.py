@@ -91,6 +91,11 @@ class Recording:
         return bool(self._selections)
 
     @property
+    def selection(self) -> tuple[str, ...]:
+        """The names or patterns that last chose the channels."""
+        return tuple(self._selections[-1]) if self._selections else ()
+
+    @property
     def sample_rate(self) -> float | None:
         return self._layout.sources[0].sample_rate
 
@@ -199,5 +204,5 @@ class Recording:
                 raise
             cause = " ".join(str(error).split())[:200] or type(error).__name__
             raise InputError(
-                f"{self.name}: it is damaged, or not in the format that its name says ({cause}). Export or copy it again."
+                f"{self.name}: it is damaged, or not what its name says ({cause}). Export or copy it again."
             ) from error

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from judder.data.channels import Channel
-from judder.data.columns import Clock, Columns, sort_columns
+from judder.data.columns import LONGEST_STEP_S, Clock, Columns, sort_columns
 from judder.data.limits import MAX_GAPS, check_channels
 from judder.data.options import ReadOptions
 from judder.data.readers import read_tables
@@ -26,7 +27,6 @@ RATE_TOLERANCE = 1e-3
 _HEAD_ROWS = 4096
 # Instruments write 9.9e37 for an overload, and anything much larger does not fit float32.
 _LARGEST_VALUE = 9e37
-_SLOWEST_RATE = 1e-4
 _EPOCH_S = (9e8, 4e9)
 
 
@@ -97,7 +97,8 @@ class Stream:
             if stated and not math.isclose(stated, stamped, rel_tol=RATE_TOLERANCE):
                 notices.append(f"The file states {stated:g} Hz, but its time stamps give {stamped:g} Hz.")
                 stated = stamped
-            stated = stated or stamped
+            # A stated rate that is not whole mostly comes from a rounded step, and then the stamps know better.
+            stated = stated if stated and stated.is_integer() else stamped
             if timing.uneven:
                 notices.append("The time stamps are rounded or uneven, so the rate comes from their span.")
         if rate and stated and not math.isclose(rate, stated, rel_tol=RATE_TOLERANCE):
@@ -122,7 +123,7 @@ def _tick_s(clock: Clock, first_tick: float, step: float, options: ReadOptions, 
     known_rate = options.sample_rate or stated
     if clock.unit:
         tick_s = conversion_factor(clock.unit, "s")
-        if tick_s and 1 / (step * tick_s) >= _SLOWEST_RATE:
+        if tick_s and step * tick_s <= LONGEST_STEP_S:
             return tick_s
     else:
         for tick_s in (1.0, 1e-3, 1e-6, 1e-9):
@@ -150,7 +151,7 @@ def _segments(
     runs = timing.runs
     starts, skipped = [0], [0.0]
     restarts = 0
-    for before, after in zip(runs, runs[1:], strict=False):
+    for before, after in pairwise(runs):
         lost_rows = (after.first[1] - before.last[1]) / step - (after.first[0] - before.last[0])
         # A packet counter wraps round with nothing lost.
         if lost_rows < 0 and clock.counts_rows and math.log2(abs(before.last[1]) + 1) % 4 == 0:

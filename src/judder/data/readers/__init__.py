@@ -7,8 +7,7 @@ from judder.data.readers.base import Table
 from judder.errors import InputError
 
 READERS = {
-    "judder.data.readers.text": (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".gz"),
-    "judder.data.readers.lvm": (".lvm",),
+    "judder.data.readers.text": (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".lvm", ".gz"),
     "judder.data.readers.audio": (".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff"),
     "judder.data.readers.npy": (".npy", ".npz"),
     "judder.data.readers.parquet": (".parquet", ".pq"),
@@ -17,7 +16,7 @@ READERS = {
     "judder.data.readers.tdms": (".tdms",),
     "judder.data.readers.uff": (".uff", ".unv", ".uff58"),
     "judder.data.readers.mdf": (".mf4", ".mdf"),
-    "judder.data.readers.excel": (".xlsx", ".xlsm", ".xls", ".ods"),
+    "judder.data.readers.excel": (".xlsx", ".xlsm", ".xls"),
 }
 READER_OF_SUFFIX = {suffix: module for module, suffixes in READERS.items() for suffix in suffixes}
 

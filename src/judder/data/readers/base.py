@@ -40,8 +40,8 @@ class Table:
 
     def __post_init__(self) -> None:
         check_channels(len(self.names))
-        if self.sample_rate is not None and not 0 < self.sample_rate < np.inf:
-            self.sample_rate = None
+        # The inverse of a step is often a few bits off a round rate.
+        self.sample_rate = float(f"{self.sample_rate:.12g}") if 0 < (self.sample_rate or 0) < np.inf else None
 
 
 def block_rows(n_columns: int) -> int:

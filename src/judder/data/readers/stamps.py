@@ -3,7 +3,7 @@
 import contextlib
 import re
 import warnings
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,8 @@ _STAMP = (
     r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?\s*(?:Z|UTC|[-+]\d\d:?\d\d)?\s*$"
 )
 _IS_STAMP = re.compile(_STAMP)
-_DAY_OR_MONTH_FIRST = re.compile(r"(0?[1-9]|1[0-2])[-/](?!\1\b)(0?[1-9]|1[0-2])[-/]\d+")
+_DAY_OR_MONTH_FIRST = re.compile(r"0?([1-9]|1[0-2])[-/](?!0?\1\b)0?([1-9]|1[0-2])[-/]\d+")
+_HAS_DATE = re.compile(r"\d([-/.])\w{1,9}\1\d\d|[A-Za-z]{3}.*\d{4}|^(19|20)\d{6}(T|$)")
 
 
 def is_stamp(text: str) -> bool:
@@ -26,7 +27,7 @@ def is_stamp(text: str) -> bool:
 
 
 def stamp_seconds(texts: pa.Array) -> Values:
-    """NaN where there is no stamp. Stamps whose date is missing, or could be read two ways, fall on 1 January 1970."""
+    """NaN where there is no stamp. Those whose date is missing or ambiguous fall on 1 January 1970."""
     import pyarrow.compute as pc
 
     for zone in (None, "UTC"):
@@ -50,18 +51,26 @@ def stamp_seconds(texts: pa.Array) -> Values:
     return np.asarray(midnights[np.asarray(dates.indices)] + seconds + np.nan_to_num(fraction))
 
 
-def parse_time(text: str) -> datetime | None:
-    """A date, with or without a time; None if it is none, or if day and month could be swapped."""
-    if _DAY_OR_MONTH_FIRST.match(text.strip()) or not re.search(r"\d{4}|\d\d?([-/.])\d\d?\1\d\d", text):
+def parse_time(text: str, *, day_first: bool | None = None) -> datetime | None:
+    """A date, with or without a time. None if it is none, or if day and month could be swapped.
+
+    A time with an offset is turned into UTC and loses the offset, so that all times can be compared.
+    """
+    text = text.strip()
+    if not _HAS_DATE.search(text) or (day_first is None and _DAY_OR_MONTH_FIRST.match(text)):
         return None
     try:
+        stamp = datetime.fromisoformat(text)
+    except ValueError:
+        day_first = bool(re.match(r"\d\d?\.", text) or (day_first and re.match(r"\d\d?\D", text)))
         with warnings.catch_warnings(action="ignore"):
-            stamp = pd.to_datetime(text, dayfirst=bool(re.match(r"\s*\d\d?\.", text)))
-            return None if pd.isna(stamp) else stamp.to_pydatetime()
-    except (ValueError, OverflowError):
-        return None
+            parsed = pd.to_datetime(text, dayfirst=day_first, errors="coerce")
+            if pd.isna(parsed):
+                return None
+            stamp = parsed.to_pydatetime()
+    return stamp.astimezone(UTC).replace(tzinfo=None) if stamp.tzinfo else stamp
 
 
 def _midnight_s(date: str) -> float:
     day = parse_time(date)
-    return (day.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds() if day else 0.0
+    return (day - datetime(1970, 1, 1)).total_seconds() if day else 0.0

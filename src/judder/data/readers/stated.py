@@ -11,7 +11,7 @@ from judder.errors import InputError
 
 # A bare "rate" or "frequency" is as often the shaft's or a filter's, so neither is here.
 _RATE = re.compile(
-    r"\w*(sampl(e|es|ing)?|scan|acquisition|acq|outputdata)(rate|freq|frequency)"
+    r"\w*(sampl(e|es|ing)?|scan|acquisition|acq|data)(rate|freq|frequency)"
     r"|fs|sr|srate|fsamp|fsample|odr|samplespersecond|abtastrate|abtastfrequenz|采样频?率"
 )
 _STEP = re.compile(r"\w*sampl(e|ing)(interval|period)|dt|delta[tx]|(x|time|wf)?increment|xincr?|timestep|tinterval")
@@ -30,8 +30,12 @@ def stated_rate(settings: Iterable[tuple[str, Any]]) -> float | None:
     return rates[0] if rates else None
 
 
+def is_unit_key(key: str) -> bool:
+    return "".join(words(key[:40])) in _UNIT_KEYS
+
+
 def stated_unit(settings: Iterable[tuple[str, Any]]) -> str | None:
-    units = {value.strip() for key, value in settings if isinstance(value, str) and "".join(words(key)) in _UNIT_KEYS}
+    units = {value.strip() for key, value in settings if isinstance(value, str) and is_unit_key(key)}
     return (units.pop() or None) if len(units) == 1 else None
 
 

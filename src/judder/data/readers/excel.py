@@ -1,0 +1,75 @@
+"""Excel workbooks, through calamine. Each worksheet is read by the rules for delimited text."""
+
+import re
+import zipfile
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from judder.data.limits import MAX_CELLS, check_loadable
+from judder.data.readers.base import Table
+from judder.data.readers.dialect import ONE_COLUMN, Dialect, spread
+from judder.data.readers.grid import NoTableError, Row
+from judder.data.readers.rows import Sheet
+from judder.errors import InputError, require
+
+_REFERENCE = re.compile(rb"\br\s*=\s*[\"']([A-Za-z]+)(\d+)")
+_HEAD_ROWS = 2000
+
+
+def read_tables(path: Path) -> list[Table]:
+    tables = []
+    for title, rows in worksheets(path).items():
+        # Numbers that were pasted in as text keep their decimal commas.
+        sample = "\n".join("\t".join(cells) for cells in spread(rows, 20))
+        commas = len(re.findall(r"\d,\d", sample)) > len(re.findall(r"\d\.\d", sample))
+        try:
+            sheet = Sheet.describe(rows[:_HEAD_ROWS], Dialect(ONE_COLUMN, "," if commas else "."))
+        except NoTableError:
+            continue
+        tables.append(sheet.table(sheet.tidy([sheet.parse(rows[sheet.grid.first_row :], [])]), title))
+    if not tables:
+        raise NoTableError
+    return tables
+
+
+def worksheets(path: Path) -> dict[str, list[Row]]:
+    """The cells of each worksheet as text. Formulas give their saved results, and are never run."""
+    calamine = require("python_calamine", extra="formats", purpose="Reading a workbook")
+    if zipfile.is_zipfile(path):
+        _check_size(path)
+    with calamine.CalamineWorkbook.from_path(path) as workbook:
+        return {
+            name: [list(map(_text, cells)) for cells in workbook.get_sheet_by_name(name).to_python()]
+            for name in workbook.sheet_names
+        }
+
+
+def _check_size(path: Path) -> None:
+    """The library makes room for every cell up to the furthest one, even in a tiny file."""
+    with zipfile.ZipFile(path) as archive:
+        check_loadable(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+        for member in archive.infolist():
+            columns = rows = 0
+            with archive.open(member) as file:
+                tail = b""
+                while chunk := file.read(1 << 22):
+                    found = _REFERENCE.findall(tail + chunk)
+                    columns = max([columns, *(_column_number(letters) for letters in {pair[0] for pair in found})])
+                    rows, tail = max([rows, *(int(pair[1]) for pair in found)]), chunk[-32:]
+            if columns * rows > MAX_CELLS:
+                raise InputError(f"a worksheet spans more than {MAX_CELLS:,} cells. Save the table alone, as CSV.")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(reversed(letters.upper()[:8])))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime | time):
+        return value.isoformat(timespec="microseconds")
+    if isinstance(value, timedelta):
+        return _text(datetime(1970, 1, 1) + value)
+    return str(value)

@@ -1,0 +1,70 @@
+"""ASAM MDF, through asammdf, which applies the file's conversions."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from judder.data.limits import check_channels, check_expansion
+from judder.data.readers.base import Table, Values, spans
+from judder.data.readers.stated import not_a_time_record
+from judder.errors import InputError, require
+
+_SYNC_NONE, _SYNC_TIME = 0, 1
+
+
+def read_tables(path: Path) -> list[Table]:
+    with _open(path) as file:
+        check_channels(sum(len(group.channels) for group in file.groups))
+        filled = [i for i, group in enumerate(file.groups) if group.channel_group.cycles_nr > 1]
+        timed = [i for i in filled if getattr(_master(file, i), "sync_type", _SYNC_TIME) in (_SYNC_NONE, _SYNC_TIME)]
+        if filled and not timed:
+            raise not_a_time_record("it runs over angle, distance or an index")
+        return [_table(path, file, i) for i in timed]
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    asammdf = require("asammdf", extra="formats", purpose="Reading MDF")
+    logging.getLogger("asammdf").setLevel(logging.CRITICAL)
+    with path.open("rb") as handle:
+        if handle.read(8).strip() not in (b"MDF", b"UnFinMF"):
+            raise InputError("it is not an MDF file. Export or copy it again.")
+    # Decoding bus traffic would load the databases that the file names.
+    with asammdf.MDF(path, process_bus_logging=False) as file:
+        yield file
+
+
+def _master(file: Any, group: int) -> Any:
+    return file.groups[group].channels[file.masters_db[group]] if group in file.masters_db else None
+
+
+def _table(path: Path, file: Any, group: int) -> Table:
+    header, master = file.groups[group].channel_group, _master(file, group)
+    n_rows = header.cycles_nr
+    check_expansion(n_rows * max(header.samples_byte_nr, 1), path.stat().st_size)
+    wanted = [(None, group, i) for i, channel in enumerate(file.groups[group].channels) if channel is not master]
+    heads = file.select(wanted, record_count=1) if wanted else []
+    usable = [i for i, head in enumerate(heads) if head.samples.dtype.kind in "iuf" and head.samples.ndim == 1]
+    wanted = [wanted[i] for i in usable]
+    names, units = [heads[i].name for i in usable], [heads[i].unit.strip(" -") or None for i in usable]
+    if master is not None and usable:
+        names, units = ["time", *names], [master.unit.strip() or "s", *units]
+
+    def read(start: int, stop: int) -> Iterator[Values]:
+        with _open(path) as opened:
+            for rows in spans(start, min(stop, n_rows), len(names)):
+                signals = opened.select(wanted, record_offset=rows.start, record_count=rows.stop - rows.start)
+                columns = [_valid(signal) for signal in signals]
+                yield np.stack(columns if master is None else [signals[0].timestamps, *columns])
+
+    title = getattr(header, "acq_name", "") or f"group{group + 1}"
+    return Table(names, units, read, n_rows=n_rows, time=file.start_time.replace(tzinfo=None), title=title)
+
+
+def _valid(signal: Any) -> Values:
+    invalid = signal.invalidation_bits
+    return np.asarray(signal.samples if invalid is None else np.where(np.asarray(invalid), np.nan, signal.samples))

@@ -1,0 +1,86 @@
+"""National Instruments TDMS, through npTDMS, which applies the file's scaling."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from judder.data.channels import split_units
+from judder.data.limits import check_channels, check_expansion
+from judder.data.readers.base import DATE, Table, Values, spans
+from judder.data.readers.stated import not_a_time_record, stated_rate, stated_unit
+from judder.data.units import conversion_factor, quantity
+from judder.errors import require
+
+
+def read_tables(path: Path) -> list[Table]:
+    together = defaultdict(list)
+    spectra = []
+    with _open(path) as file:
+        check_channels(sum(len(group) for group in file.groups()))
+        for group in file.groups():
+            general = stated_rate(group.properties.items()) or stated_rate(file.properties.items())
+            for channel in group.channels():
+                check_expansion(len(channel), path.stat().st_size)
+                if _over_frequency(channel.properties):
+                    spectra.append(channel.name)
+                elif len(channel) > 1 and channel.dtype.kind in "iufM":
+                    together[group.name, len(channel), _rate(channel.properties) or general].append(channel)
+        cut_short = file.file_status.incomplete_final_segment
+    if spectra and not together:
+        raise not_a_time_record(f"{spectra[0]} runs over frequency, as a spectrum does")
+    notices = ["The file is cut short, and is read as far as it goes."] if cut_short else []
+    return [_table(path, group, channels, rate, notices) for (group, _, rate), channels in together.items()]
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    nptdms = require("nptdms", extra="formats", purpose="Reading TDMS")
+    nptdms.log.log_manager.set_level(logging.ERROR)
+    # Given a handle and not a name, the library leaves alone any index file beside it, which may be stale.
+    with path.open("rb") as handle, nptdms.TdmsFile.open(handle) as file:
+        yield file
+
+
+def _over_frequency(properties: dict[str, Any]) -> bool:
+    axis = f"{properties.get('wf_xname', '')} {properties.get('NI_ExpXDimension', '')}".casefold().split()
+    return quantity(str(properties.get("wf_xunit_string", ""))) == "frequency" or bool({"frequency", "f"} & set(axis))
+
+
+def _rate(properties: dict[str, Any]) -> float | None:
+    """An increment of 1 is LabVIEW's default, and states nothing."""
+    step = properties.get("wf_increment")
+    if not isinstance(step, float | int) or step <= 0 or step == 1:
+        return stated_rate(properties.items())
+    return 1 / (step * (conversion_factor(str(properties.get("wf_xunit_string", "s")), "s") or 1))
+
+
+def _start(properties: dict[str, Any]) -> datetime | None:
+    start = properties.get("wf_start_time")
+    known = isinstance(start, np.datetime64) and start > np.datetime64("1971-01-01")
+    return np.datetime64(start, "us").item() if known else None
+
+
+def _table(path: Path, group: str, channels: list[Any], rate: float | None, notices: list[str]) -> Table:
+    keys, n_rows = [channel.name for channel in channels], len(channels[0])
+    names, units = split_units(keys)
+    for i, channel in enumerate(channels):
+        units[i] = DATE if channel.dtype.kind == "M" else stated_unit(channel.properties.items()) or units[i]
+
+    def read(start: int, stop: int) -> Iterator[Values]:
+        with _open(path) as file:
+            for rows in spans(start, min(stop, n_rows), len(keys)):
+                columns = [file[group][key].read_data(rows.start, rows.stop - rows.start) for key in keys]
+                yield np.stack([_as_numbers(column) for column in columns])
+
+    time = _start(channels[0].properties)
+    return Table(names, units, read, n_rows=n_rows, sample_rate=rate, time=time, title=group, notices=notices)
+
+
+def _as_numbers(column: Values) -> Values:
+    return (column - np.datetime64(0, "s")) / np.timedelta64(1, "s") if column.dtype.kind == "M" else column
