@@ -1,14 +1,18 @@
 """Arguments and options that several commands share."""
 
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from judder.data import Recording
 from judder.errors import InputError
 
 Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders, glob patterns or a manifest.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file made by `judder fit`.")]
+NewModel = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Device = Annotated[str, typer.Option(help="Where networks train: auto, cpu or cuda.")]
 Config = Annotated[
@@ -36,3 +40,24 @@ def parse_roles(pairs: list[str] | None) -> dict[str, str]:
             raise InputError(f"--role takes ROLE=COLUMN, such as speed=motor_rpm; got {pair!r}.")
         roles[role] = f"{roles[role]};{column}" if role in roles else column
     return roles
+
+
+def check_model_output(output: Path) -> None:
+    """A model replaces only a model: ``fit -o *.csv`` would otherwise overwrite the first recording."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give -o the name of a file, such as {output / 'model.judder'}.")
+    if output.is_file() and output.suffix != ".judder" and output.stat().st_size:
+        if zipfile.is_zipfile(output):
+            with zipfile.ZipFile(output) as archive:
+                if "model.json" in archive.namelist():
+                    return
+        raise InputError(f"{output} exists and is not a model. Give -o another name, such as model.judder.")
+
+
+def check_not_an_input(output: Path, data: Sequence[str], recordings: Sequence[Recording]) -> None:
+    """Results never replace a recording or a manifest."""
+    if output.is_file():
+        named = [Path(item) for item in data]
+        inputs = [*named, *(path / "manifest.csv" for path in named), *(r.path for r in recordings if r.path)]
+        if any(path.is_file() and path.samefile(output) for path in inputs):
+            raise InputError(f"{output} is one of the inputs, and would be overwritten. Give the output another name.")

@@ -43,11 +43,12 @@ class Layout:
     named: bool
     time: datetime | None
     notices: list[str]
+    missing: dict[str, float]
 
 
 def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequence[Sequence[str]]) -> Layout:
     """Each selection of names or patterns picks from what the one before left."""
-    picks, notices = _choose(streams, selections)
+    picks, notices, missing = _choose(streams, selections)
     used = list(dict.fromkeys(stream for stream, _ in picks))
     # One given rate cannot be meant for streams that state different ones.
     own_rates = len({streams[i].table.sample_rate for i in used}) > 1
@@ -83,10 +84,13 @@ def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequenc
         all(streams[i].named for i in used),
         main.time,
         list(dict.fromkeys(notices)),
+        missing,
     )
 
 
-def _choose(streams: Sequence[Stream], selections: Sequence[Sequence[str]]) -> tuple[list[Pick], list[str]]:
+def _choose(
+    streams: Sequence[Stream], selections: Sequence[Sequence[str]]
+) -> tuple[list[Pick], list[str], dict[str, float]]:
     def names(picks: Sequence[Pick]) -> list[str]:
         return [streams[i].channels[column].name for i, column in picks]
 
@@ -112,7 +116,9 @@ def _choose(streams: Sequence[Stream], selections: Sequence[Sequence[str]]) -> t
         raise InputError(f"it has no values in {listing(names(picks))}. Export it again, or pick other --channels.")
     if sparse:
         notices.append(f"Left out, as empty or mostly empty: {listing(names(sparse))}.")
-    return [chosen for chosen in picks if chosen not in set(sparse)], notices
+    shares = (1 - filled[chosen] / streams[chosen[0]].survey.n_rows for chosen in picks)
+    missing = {name: float(share) for name, share in zip(names(picks), shares, strict=True) if share}
+    return [chosen for chosen in picks if chosen not in set(sparse)], notices, missing
 
 
 def _main_stream(streams: Sequence[Stream]) -> int:

@@ -149,6 +149,11 @@ class Recording:
         """What the user should know about how the file was read."""
         return list(self._layout.notices)
 
+    @property
+    def missing(self) -> dict[str, float]:
+        """The share of rows with no value, for each channel that has such rows, even if that left it out."""
+        return self._layout.missing
+
     def blocks(self, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """The samples in order, at most ``size`` at a time. No block spans a gap."""
         if size < 1:

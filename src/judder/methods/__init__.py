@@ -32,3 +32,10 @@ def create(job: str, name: str, parameters: dict[str, Any] | None = None, **shar
             f"The {name} {job} has no parameter {', '.join(sorted(unknown))}. It takes: {', '.join(known)}."
         )
     return estimator.set_params(**{key: value for key, value in shared.items() if key in known} | (parameters or {}))
+
+
+def name_of(estimator: object) -> str:
+    """The name under which the estimator's class is listed, or else the class's own."""
+    path = f"{type(estimator).__module__}:{type(estimator).__name__}"
+    listed = (name for table in METHODS.values() for name, other in table.items() if other == path)
+    return next(listed, type(estimator).__name__)

@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from judder.data.splits import Fold
 from judder.errors import InputError
 from judder.scorers import Context, Scorer
-
-Fold = tuple[np.ndarray, np.ndarray]
-"""Row numbers to train on, and row numbers to score."""
 
 
 def as_windows(X: ArrayLike) -> np.ndarray:

@@ -6,6 +6,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
+ORDER = "order:"
+"""Starts the name of a column that holds the order of one of the machine's faults."""
+
 
 @dataclass(frozen=True)
 class Context:
@@ -69,4 +72,5 @@ class Pick:
     indices: np.ndarray
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        return x[:, self.indices]
+        everything = len(self.indices) == x.shape[1] and (self.indices == np.arange(x.shape[1])).all()
+        return x if everything else x[:, self.indices]

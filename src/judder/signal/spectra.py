@@ -23,15 +23,18 @@ def hann(length: int) -> np.ndarray:
     return (taper / np.linalg.norm(taper)).astype(np.float32)
 
 
-def segment_power(windows: np.ndarray, *, segment: int) -> np.ndarray:
-    """``|FFT|^2`` of half-overlapping Hann segments, each less its mean: ``(..., segments, segment // 2 + 1)``.
+def segment_spectra(windows: np.ndarray, *, segment: int) -> np.ndarray:
+    """The FFTs of half-overlapping Hann segments, each less its mean: ``(..., segments, segment // 2 + 1)``.
 
-    White noise of variance 1 gives 1 in every bin.
+    White noise of variance 1 has power 1 in every bin.
     """
     pieces = sliding_window_view(windows, segment, axis=-1)[..., :: segment - segment // 2, :]
     centred = pieces - pieces.mean(axis=-1, keepdims=True)
     centred *= hann(segment)
-    spectrum = rfft(centred, overwrite_x=True)
+    return rfft(centred, overwrite_x=True)
+
+
+def power(spectrum: np.ndarray) -> np.ndarray:
     return np.square(spectrum.real) + np.square(spectrum.imag)
 
 
@@ -39,6 +42,6 @@ def welch(windows: np.ndarray, *, segment: int, sample_rate: float = 1.0) -> np.
     """Welch's one-sided power spectral density of ``(windows, channels, samples)``, as in ``scipy.signal.welch``."""
     density = np.empty((*windows.shape[:-1], segment // 2 + 1), np.float32)
     for rows in cache_sized(windows):
-        density[rows] = segment_power(windows[rows], segment=segment).mean(axis=-2)
+        density[rows] = power(segment_spectra(windows[rows], segment=segment)).mean(axis=-2)
     density[..., 1 : (segment + 1) // 2] *= 2
     return density / np.float32(sample_rate)

@@ -1,0 +1,41 @@
+"""``judder calibrate``."""
+
+import logging
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+import judder
+from judder.cli import options
+from judder.cli.printing import print_table
+from judder.cli.reading import reading
+from judder.data import ReadOptions
+from judder.model.calibration import describe_limit
+
+
+@reading
+def command(
+    model: options.ModelPath,
+    output: options.NewModel,
+    read: ReadOptions,
+    data: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DATA...]", help="Healthy recordings. Without any, only the rate is changed."),
+    ] = None,
+    false_alarm_rate: Annotated[float | None, typer.Option(help="The new rate; the model's own if left out.")] = None,
+    healthy: options.Healthy = None,
+    force: Annotated[bool, typer.Option("--force", help="Accept recordings that are mostly anomalous.")] = False,
+) -> None:
+    """Set a model's alarm limit anew, without training it again."""
+    options.check_model_output(output)
+    old = judder.load(model)
+    new = old.calibrate(data or None, false_alarm_rate=false_alarm_rate, healthy=healthy, force=force, **vars(read))
+    new.save(output)
+    assert old.detection and new.detection
+    rows = [
+        {"": name, "limit": part.limit.value, "false_alarm_rate": part.false_alarm_rate}
+        for name, part in (("old", old.detection), ("new", new.detection))
+    ]
+    print_table(pd.DataFrame(rows))
+    logging.getLogger("judder").info(describe_limit(new.detection, new.inputs))

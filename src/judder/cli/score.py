@@ -1,0 +1,56 @@
+"""``judder score``."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+import judder
+from judder.cli import options
+from judder.cli.printing import print_table
+from judder.cli.reading import reading
+from judder.data import ReadOptions, find_recordings
+from judder.errors import InputError
+from judder.report.tables import check_table_path, write_table
+
+
+@reading
+def command(
+    model: options.ModelPath,
+    data: options.Data,
+    read: ReadOptions,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.csv", help="Write every column: .csv, .jsonl or .parquet."),
+    ] = None,
+    windows: Annotated[bool, typer.Option("--windows", help="A row for each window, not each recording.")] = False,
+    fail_on_alarm: Annotated[
+        bool, typer.Option("--fail-on-alarm", help="Exit with 1 on an alarm, or if nothing could be judged.")
+    ] = False,
+) -> None:
+    """Judge recordings with a model: healthy, anomalous, idle, bad_signal, unfamiliar or unreadable."""
+    loaded, recordings = judder.load(model), find_recordings(data, read)
+    if output:
+        check_table_path(output)
+        options.check_not_an_input(output, data, recordings)
+    verdicts = loaded.score(recordings, windows=windows)
+    if output:
+        write_table(verdicts, output)
+    else:
+        print_table(_for_reading(verdicts, windows))
+    counts = verdicts["status"].value_counts()
+    summary = ", ".join(f"{count} {status}" for status, count in counts.items())
+    logging.getLogger("judder").info("%s: %s.", "Windows" if windows else "Recordings", summary)
+    if len(problems := verdicts["reason"][verdicts["status"] == "unreadable"]):
+        more = f"\n{len(problems) - 1} more could not be read either; their rows say why." * (len(problems) > 1)
+        raise InputError(problems.iloc[0] + more)
+    if fail_on_alarm and ("anomalous" in counts or "healthy" not in counts):
+        raise typer.Exit(1)
+
+
+def _for_reading(verdicts: pd.DataFrame, windows: bool) -> pd.DataFrame:
+    spans = ["start_s", "end_s"] if windows or verdicts["path"].duplicated().any() else []
+    shown = verdicts[["path", *spans, "score", "limit", "status", "fault", "reason"]]
+    return shown.loc[:, (shown.notna() & (shown != "")).any()]

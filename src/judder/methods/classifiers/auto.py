@@ -1,0 +1,147 @@
+"""The default classifier: prototypes of each label in several views of the spectrum, and the machine's fault lines."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+
+from judder.data.splits import Fold, asset_folds
+from judder.methods.base import Classifier
+from judder.methods.classifiers.compounds import Compounds, find_compounds
+from judder.methods.classifiers.prototypes import gather
+from judder.methods.classifiers.views import Layout, lay_out
+from judder.methods.parameters import check_counts
+from judder.scorers import Context, Scorer
+from judder.scorers.votes import Lines, Vote
+
+_NOISE_DB = (12, 6, 0, -6)
+_UNSEEN_PRIOR = -3.0
+_CELLS = 4
+
+
+class _Rows(NamedTuple):
+    """Features of the windows, then of noisy copies of some, with the window that each row came from."""
+
+    x: np.ndarray
+    window: np.ndarray
+    noise: np.ndarray
+    codes: np.ndarray
+    cells: np.ndarray
+
+    def of(self, windows: np.ndarray) -> "_Rows":
+        rows = np.isin(self.window, windows)
+        return _Rows(*(column[rows] for column in self))
+
+
+class AutoClassifier(Classifier):
+    """Votes from three kinds of view: all features at once, what speed and load leave alone, and slices of spectrum.
+
+    Prototypes are also learned with noise added. With a machine file, the strength of its fault lines votes too, and
+    if each fault was recorded on several assets, the votes are weighed by how they carry over to an asset left out.
+    ``classes_`` ends with the compounds and parts that follow from compound labels.
+    """
+
+    cheap = True
+
+    def __init__(self, *, bands: int = 128, seed: int = 0) -> None:
+        self.bands = bands
+        self.seed = seed
+
+    def _fit(self, windows: np.ndarray, codes: np.ndarray, context: Context) -> Scorer:
+        self.cross_fit(windows, self.classes_[codes], [], context)
+        return self.scorer_
+
+    def cross_fit(
+        self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
+    ) -> list[np.ndarray]:
+        """Features are computed once, since nothing in them but their units is learned."""
+        check_counts(self, bands=8, seed=0)
+        labels, codes = np.unique(np.asarray(y), return_inverse=True)
+        compounds, layout = find_compounds(labels.tolist()), lay_out(X, context, self.bands)
+        rows = self._rows(X, codes, layout, context)
+        weights = _weigh(rows, layout, compounds, asset_folds(context.columns, labels[codes]), context)
+
+        def vote(rows: _Rows) -> Vote:
+            return _weighted(_vote(rows, layout, compounds), *weights)
+
+        self.classes_ = np.concatenate([labels, compounds.unseen]) if compounds.unseen else labels
+        self.shape_, self.scorer_ = X.shape[1:], Scorer((layout.step, vote(rows)))
+        return [vote(rows.of(train))(rows.x[test], context) for train, test in folds]
+
+    def _rows(self, windows: np.ndarray, codes: np.ndarray, layout: Layout, context: Context) -> _Rows:
+        rng, cells = np.random.default_rng(self.seed), _cells(context, len(windows))
+        features, origins = [layout.step(windows, context)], [np.arange(len(windows))]
+        every = min(len(_NOISE_DB), math.ceil(np.bincount(codes).min() / 32))
+        for number, snr_db in enumerate(_NOISE_DB if layout.shaken.any() else ()):
+            origins.append(np.arange(number % every, len(windows), every))
+            for rows in np.array_split(origins[-1], math.ceil(len(origins[-1]) / 128)):
+                clean = windows[rows]
+                size = clean.std(axis=2, keepdims=True) * (layout.shaken[:, None] * np.float32(10 ** (-snr_db / 20)))
+                noisy = clean + size * rng.standard_normal(clean.shape, np.float32)
+                # The fault lines cost the most, and their model is fitted on clean windows only.
+                partial = layout.spectral(noisy, context.take(rows))
+                features.append(np.pad(partial, ((0, 0), (0, features[0].shape[1] - partial.shape[1]))))
+        window = np.concatenate(origins)
+        noise = np.repeat(np.arange(len(origins)), [len(rows) for rows in origins])
+        return _Rows(np.vstack(features), window, noise, codes[window], cells[window])
+
+
+def _cells(context: Context, count: int) -> np.ndarray:
+    """A number for each window, shared by those under roughly the same conditions."""
+    steps = [np.zeros(count)]
+    for name in ("rpm", "velocity", "load", "direction"):
+        values = context.columns.get(name, np.zeros(count))
+        if np.isfinite(values).all() and np.ptp(values) > 0.05 * np.abs(values).max():
+            steps.append(np.round((values - values.min()) / np.ptp(values) * (_CELLS - 1)))
+    return np.unique(np.column_stack(steps), axis=0, return_inverse=True)[1]
+
+
+def _vote(rows: _Rows, layout: Layout, compounds: Compounds) -> Vote:
+    statistics = gather(rows.x[:, : layout.width], rows.codes, rows.noise, rows.cells, compounds)
+    features, weights, doubts = zip(*layout.views, strict=True)
+    prior = np.concatenate([np.zeros(rows.codes.max() + 1), np.full(len(compounds.unseen), _UNSEEN_PRIOR)])
+    lines = _lines(rows.x[rows.noise == 0, layout.width :], rows.codes[rows.noise == 0], compounds)
+    return Vote(tuple(map(statistics.view, features)), weights, doubts, prior, lines)
+
+
+def _lines(x: np.ndarray, codes: np.ndarray, compounds: Compounds) -> Lines | None:
+    if not x.size:
+        return None
+    from sklearn.linear_model import LogisticRegression
+
+    centre, scale = x.mean(axis=0), x.std(axis=0) + 1e-3
+    fitted = LogisticRegression(C=min(300 / len(x), 1), class_weight="balanced", max_iter=1000)
+    fitted.fit((x - centre) / scale, codes)
+    table = np.column_stack([fitted.coef_ / scale, fitted.intercept_])
+    table = np.vstack([-table / 2, table / 2]) if len(table) == 1 else table
+    table = np.vstack([table, compounds.mixes @ table]).T
+    return Lines(centre, table[:-1], table[-1])
+
+
+def _weighted(vote: Vote, views: float, lines: float) -> Vote:
+    scaled = vote.lines and replace(vote.lines, weights=vote.lines.weights * lines, bias=vote.lines.bias * lines)
+    return replace(vote, weights=tuple(views * weight for weight in vote.weights), lines=scaled)
+
+
+def _weigh(
+    rows: _Rows, layout: Layout, compounds: Compounds, folds: list[Fold], context: Context
+) -> tuple[float, float]:
+    """The weights of the views and of the lines. A spectrum can tell specimens apart better than it tells faults."""
+    if not folds or rows.x.shape[1] == layout.width:
+        return 1.0, 1.0
+    views, lines, truth = [], [], np.concatenate([rows.codes[test] for _, test in folds])
+    for train, test in folds:
+        vote = _vote(rows.of(train), layout, compounds)
+        views.append(_weighted(vote, 1, 0).logits(rows.x[test], context)[0] - vote.prior)
+        lines.append(_weighted(vote, 0, 1).logits(rows.x[test], context)[0] - vote.prior)
+
+    def loss(weights: tuple[float, float]) -> float:
+        logits = weights[0] * np.vstack(views) + weights[1] * np.vstack(lines) + vote.prior
+        return -float(np.sum(log_softmax(logits, axis=1)[np.arange(len(truth)), truth] / np.bincount(truth)[truth]))
+
+    # The views keep a little weight, for windows whose speed is not given.
+    return min(product(np.geomspace(1 / 256, 1, 9).tolist(), (0.25, 0.5, 1.0)), key=loss)

@@ -1,0 +1,92 @@
+"""Laying out the default methods' features for any mix of sensors."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from judder.errors import InputError
+from judder.scorers import Context, Scorer, Step
+from judder.scorers.base import Joined, Pick
+from judder.scorers.spectral import BandLevels, Bursts, Mean
+from judder.signal.bands import triangular_bands
+
+_TOP = 0.9
+"""Above this share of the band, instruments and resamplers roll off, each in its own way."""
+_DEGREES = 3.0
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """Channels of one kind and band, with a few of their windows."""
+
+    kind: str
+    channels: np.ndarray
+    top: float
+    probes: np.ndarray
+
+    @property
+    def shaken(self) -> bool:
+        """Whether the mean is a mere offset, as it is for vibration and sound."""
+        return self.kind in ("vibration", "acoustic")
+
+    @property
+    def has_spectrum(self) -> bool:
+        return self.kind != "temperature" and self.top * self.probes.shape[-1] >= 16
+
+    @property
+    def floor(self) -> np.ndarray:
+        return np.maximum(1e-9 * np.median(self.probes.var(axis=2), axis=0), 1e-30).astype(np.float32)
+
+    def levels(self, *scales: tuple[int, float], pair_count: int = 0) -> BandLevels:
+        """Band levels for each count and knee. The segment is half a window, to resolve the shaft's own lines."""
+        segment = self.probes.shape[-1] // 2
+        bins = segment // 2 + 1
+        banks = [triangular_bands(bins, top=self.top, count=count, knee=knee * bins) for count, knee in scales]
+        paired = pair_count and len(self.channels) > 1
+        pairs = triangular_bands(bins, top=self.top, count=pair_count, knee=bins) if paired else None
+        return BandLevels(segment, np.hstack(banks), self.floor, pairs)
+
+    def bursts(self, count: int) -> Bursts:
+        length = self.probes.shape[-1]
+        segment = min(
+            2 ** math.ceil(math.log2(128 * _TOP / self.top) - 0.5), max(length // 16, int(8 / self.top)), length // 2
+        )
+        bins = segment // 2 + 1
+        return Bursts(segment, triangular_bands(bins, top=self.top, count=count, knee=1e3 * bins), self.floor)
+
+    def mean(self) -> Mean:
+        """Scaled so that a change of 1 is about as notable as one of 1 in a log level."""
+        spread = np.sqrt(self.probes.var(axis=(0, 2))) + 0.01 * np.abs(self.probes.mean(axis=(0, 2))) + 1e-20
+        return Mean((np.full(len(spread), _DEGREES) if self.kind == "temperature" else spread / 10).astype(np.float32))
+
+
+def sensor_groups(windows: np.ndarray, context: Context) -> list[Sensors]:
+    if windows.shape[-1] < 32:
+        raise InputError(f"The window must have at least 32 samples; got {windows.shape[-1]}.")
+    tops = np.minimum(context.bands or np.ones(windows.shape[1]), _TOP)
+    probes = windows[:: math.ceil(len(windows) / 64)]
+    return [
+        Sensors(kind, channels := np.array([c for c in all_channels if tops[c] == top]), top, probes[:, channels])
+        for kind, all_channels in context.branches(windows.shape[1]).items()
+        for top in dict.fromkeys(tops[all_channels].tolist())
+    ]
+
+
+@dataclass
+class Features:
+    """Steps side by side, and the columns that each one's output takes."""
+
+    context: Context
+    steps: list[Step] = field(default_factory=list)
+    width: int = 0
+
+    def add(self, sensors: Sensors, step: Step) -> np.ndarray:
+        first = self.width
+        self.width += step(sensors.probes[:1], self.context.take(slice(1))).shape[1]
+        self.steps.append(Scorer((Pick(sensors.channels), step)))
+        return np.arange(first, self.width)
+
+    @property
+    def step(self) -> Joined:
+        return Joined(tuple(self.steps))

@@ -1,0 +1,139 @@
+"""The model file: a zip of ``model.json``, NumPy arrays and ONNX graphs. Only listed dataclasses are rebuilt."""
+
+import dataclasses
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+import numpy as np
+
+from judder import __version__
+from judder.errors import InputError
+from judder.files import replacing
+from judder.scorers.table import STEPS
+
+FORMAT = 1
+MAX_BYTES = 2 << 30
+MAX_JSON_BYTES = 16 << 20
+MAX_DEPTH = 32
+
+PARTS = STEPS | {
+    "model": "judder.model.model:Model",
+    "inputs": "judder.model.inputs:Inputs",
+    "input": "judder.model.inputs:Input",
+    "screen": "judder.model.screening:Screen",
+    "detection": "judder.model.detection:Detection",
+    "diagnosis": "judder.model.diagnosis:Diagnosis",
+    "limit": "judder.model.limits:Limit",
+    "conditions": "judder.model.conditions:Conditions",
+    "move": "judder.model.conditions:Move",
+    "baseline": "judder.model.baseline:Baseline",
+}
+T = TypeVar("T")
+
+
+def write_archive(model: object, path: str | os.PathLike[str]) -> None:
+    """The same model gives the same bytes: members carry no date."""
+    members: dict[str, bytes] = {}
+    contents = {"format": FORMAT, "judder": __version__, "model": _encode(model, members)}
+    with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, data in {"model.json": json.dumps(contents, indent=1).encode(), **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+
+
+def _encode(value: Any, members: dict[str, bytes]) -> Any:
+    if dataclasses.is_dataclass(value):
+        kinds = {path: kind for kind, path in PARTS.items()}
+        path = f"{type(value).__module__}:{type(value).__name__}"
+        if path not in kinds:
+            raise InputError(f"A model file cannot hold the step {path}. Build the scorer from judder.scorers.")
+        fields = {field.name: _encode(getattr(value, field.name), members) for field in dataclasses.fields(value)}
+        return {"part": kinds[path], "fields": fields}
+    if isinstance(value, np.ndarray):
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        members[name := f"{len(members)}.npy"] = buffer.getvalue()
+        return {"array": name}
+    if isinstance(value, bytes):
+        members[name := f"{len(members)}.onnx"] = value
+        return {"graph": name}
+    if isinstance(value, Mapping):
+        return {"table": {key: _encode(item, members) for key, item in value.items()}}
+    if isinstance(value, tuple | list):
+        return [_encode(item, members) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def read_archive(path: str | os.PathLike[str], expected: type[T]) -> T:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            sizes = {member.filename: member.file_size for member in archive.infolist()}
+            if sum(sizes.values()) > MAX_BYTES or sizes["model.json"] > MAX_JSON_BYTES:
+                raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES >> 30} GiB, or 16 MiB of JSON")
+            contents = json.loads(archive.read("model.json"))
+            if contents["format"] > FORMAT:
+                raise InputError(
+                    f"{path} has format {contents['format']}, from Judder {contents['judder']}; this one reads up to "
+                    f"format {FORMAT}. Upgrade Judder."
+                )
+            model = _decode(contents["model"], archive, set(), 0)
+            if not isinstance(model, expected):
+                raise ValueError("it holds something else")
+            return model
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"There is no model file {path}. Check the path, or make one with judder fit.") from error
+    except (
+        OSError,
+        EOFError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        cause = "it is empty" if Path(path).is_file() and not Path(path).stat().st_size else str(error).strip('"')
+        raise InputError(
+            f"{path} is not a Judder model, or is damaged or cut short ({cause[:150]}). The model comes first on the "
+            "command line; copy it again, or make one with judder fit."
+        ) from error
+
+
+def _decode(value: Any, archive: zipfile.ZipFile, used: set[str], depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it nests deeper than the limit of {MAX_DEPTH}")
+
+    def each(table: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: _decode(item, archive, used, depth + 1) for key, item in table.items()}
+
+    match value:
+        case {"part": str(kind), "fields": dict(fields)}:
+            return resolve_name(PARTS[kind])(**each(fields))
+        case {"table": dict(table)}:
+            return each(table)
+        case {"array": str(name)} | {"graph": str(name)} if name not in used:
+            used.add(name)
+            return _array(archive.read(name)) if "array" in value else archive.read(name)
+        case dict():
+            raise ValueError("it has an entry of no known kind")
+        case list():
+            return tuple(_decode(item, archive, used, depth + 1) for item in value)
+    return value
+
+
+def _array(data: bytes) -> np.ndarray:
+    """NumPy reserves whatever size a header claims, so that is checked first."""
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if math.prod(shape) * dtype.itemsize > len(data):
+        raise ValueError("an array is larger than its file")
+    return np.load(io.BytesIO(data), allow_pickle=False)

@@ -1,0 +1,157 @@
+"""The operating conditions that the baseline covers, and how much a move from them raises healthy scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from judder.data.splits import Columns
+
+NUMBERS = ("rpm", "velocity", "direction", "load", "temperature")
+NAMES = ("program", "asset")
+REGIME = "regime"
+"""Stands for whatever set the training recordings apart, when nothing stated did."""
+FAR = 2.0
+_MOST_LEVELS = 4
+_MOST_POINTS = 512
+
+
+def _tolerance(name: str, values: np.ndarray) -> np.ndarray:
+    """How far from each value a condition still counts as the same."""
+    largest = np.abs(values).max()
+    match name:
+        case "rpm" | "velocity":
+            return np.maximum(0.03 * values, 0.015 * largest) + 1e-9
+        case "direction":
+            return np.full(len(values), 0.5)
+        case "temperature":
+            return np.full(len(values), 5.0)
+    return np.full(len(values), 0.05 * largest + 1e-9)
+
+
+@dataclass(frozen=True)
+class Move:
+    """Leaving out one level of ``condition``, a ``gap`` from the nearest other, gave healthy scores up to ``score``."""
+
+    condition: str
+    gap: float
+    score: float
+
+
+class Bounds(NamedTuple):
+    """Per window: healthy up to ``clear``, anomalous above ``limit``, and unfamiliar in between, for this reason."""
+
+    clear: np.ndarray
+    limit: np.ndarray
+    reason: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """``points`` has a row for each condition seen in training, and a column for each of ``numbers``."""
+
+    numbers: tuple[str, ...]
+    points: np.ndarray
+    tolerances: np.ndarray
+    names: Mapping[str, tuple[str, ...]]
+    moves: tuple[Move, ...] = ()
+
+    @classmethod
+    def learn(cls, columns: Columns) -> Self:
+        """A condition counts if it is known for every window. One asset alone is no condition."""
+        numbers = tuple(name for name in NUMBERS if name in columns and np.isfinite(columns[name]).all())
+        names = {name: tuple(np.unique(columns[name]).tolist()) for name in NAMES if (columns[name] != "").all()}
+        if len(names.get("asset", ())) == 1:
+            del names["asset"]
+        values = _matrix(columns, numbers)
+        tolerances = _matrix({**columns} | {name: _tolerance(name, columns[name]) for name in numbers}, numbers)
+        chosen, left = [], np.ones(len(values), bool)
+        while left.any() and len(chosen) < _MOST_POINTS:
+            chosen.append(first := int(left.argmax()))
+            left &= (np.abs(values - values[first]) > tolerances[first] / 2).any(axis=1)
+        chosen += [int(row) for rows in (values.argmin(axis=0), values.argmax(axis=0)) for row in rows]
+        distinct = np.array(chosen)[np.unique(values[chosen], axis=0, return_index=True)[1]]
+        return cls(numbers, values[distinct], tolerances[distinct], names)
+
+    def nearest(self, columns: Columns) -> np.ndarray:
+        """The number of the point nearest to each window."""
+        steps = (_matrix(columns, self.numbers)[:, None] - self.points) / self.tolerances.max(axis=0)
+        return np.nansum(np.square(steps), axis=2).argmin(axis=1)
+
+    def strata(self, columns: Columns, groups: list[np.ndarray]) -> np.ndarray:
+        """A number for each window, shared by those ``groups`` of windows that ran under the same conditions."""
+        values, strata = _matrix(columns, self.numbers), np.empty(len(columns["rpm"]), int)
+        # A stroke's direction and speed change within a recording, so its usual size is what is compared.
+        usual = np.array([np.quantile(np.abs(values[rows]), 0.75, axis=0) for rows in groups])
+        signed = np.array([(values[rows] < 0).all(axis=0) for rows in groups])
+        usual[signed] *= -1
+        leaders: list[tuple[np.ndarray, list[str]]] = []
+        for rows, value in zip(groups, usual, strict=True):
+            named, tolerance = [columns[name][rows[0]] for name in self.names], self.tolerances.max(axis=0)
+            alike = (i for i, (v, n) in enumerate(leaders) if n == named and (np.abs(v - value) <= tolerance).all())
+            strata[rows] = number = next(alike, len(leaders))
+            if number == len(leaders):
+                leaders.append((value, named))
+        return strata
+
+    def levels(self, columns: Columns) -> list[tuple[str, float, np.ndarray]]:
+        """For each condition that varied: a few sets of windows to leave out, and each one's gap from the rest."""
+        found = []
+        for name, tolerance in zip(self.numbers, self.tolerances.max(axis=0), strict=True):
+            values = columns[name]
+            steps = np.unique(np.round(values / tolerance), return_inverse=True)[1]
+            parts = steps * min(_MOST_LEVELS, steps.max() + 1) // (steps.max() + 1)
+            for part in range(parts.max() + 1) if parts.any() else ():
+                gap = float(np.abs(np.median(values[parts == part]) - values[parts != part]).min())
+                found += [(name, gap, parts == part)] if gap > tolerance else []
+        for name, known in self.names.items():
+            found += [(name, 1.0, columns[name] == one) for one in known[:_MOST_LEVELS] if len(known) > 1]
+        return found
+
+    def bounds(self, columns: Columns, known_limit: float) -> Bounds:
+        """Squared scores are taken to grow in proportion to the distance moved, as for a random walk."""
+        count = len(columns["rpm"])
+        stated, unstated = np.zeros((2, count))
+        outside, unmeasured, reason = np.zeros(count, bool), np.zeros(count, bool), np.full(count, "", object)
+        for name, distance, beyond in self._distances(columns):
+            moves = [move for move in self.moves if move.condition == name]
+            missing, moved = np.isnan(distance), distance > 0
+            if moves:
+                gaps, rises = np.array([(m.gap, max(m.score**2 - known_limit**2, 0)) for m in moves]).T
+                shares = np.minimum(np.nan_to_num(distance)[:, None] / gaps, np.where(beyond, np.inf, 1)[:, None])
+                stated += (rises * shares).max(axis=1)
+                unstated += missing * rises.max()
+                reason[missing & ~outside] = (
+                    "unlike any regime in training" if name == REGIME else f"{name} is not given"
+                )
+            else:
+                unmeasured |= moved
+            for row in np.flatnonzero(beyond | (moved & ~outside & (not moves))):
+                value = columns[name][row]
+                reason[row] = f"{name} {value if name in NAMES else format(value, '.4g')} was not in training"
+            outside |= beyond
+        clear = np.sqrt(known_limit**2 + stated)
+        limit = np.sqrt(clear**2 + unstated)
+        if outside.any() or unmeasured.any():
+            widest = max((move.score for move in self.moves), default=np.inf)
+            limit = np.where(outside | unmeasured, FAR * np.maximum(limit, widest), limit)
+        return Bounds(np.where(outside, -np.inf, clear), limit, reason)
+
+    def _distances(self, columns: Columns) -> list[tuple[str, np.ndarray, np.ndarray]]:
+        """Per condition: the distance from the nearest point (NaN if not given), and whether it is out of range."""
+        values, nearest = _matrix(columns, self.numbers), self.nearest(columns)
+        tolerances, distances = self.tolerances[nearest], np.abs(values - self.points[nearest])
+        distances[distances <= tolerances] = 0
+        beyond = (values < self.points.min(axis=0) - tolerances) | (values > self.points.max(axis=0) + tolerances)
+        found = list(zip(self.numbers, distances.T, beyond.T, strict=True))
+        never = np.zeros(len(values), bool)
+        for name, known in self.names.items():
+            given, new = columns[name] != "", ~np.isin(columns[name], known)
+            # Another unit of a fleet lies among those seen; another program may do anything.
+            found.append((name, np.where(given, new, np.nan), never if name == "asset" else given & new))
+        return [*found, (REGIME, np.full(len(values), np.nan), never)]
+
+
+def _matrix(columns: Columns, names: tuple[str, ...]) -> np.ndarray:
+    return np.array([columns[name] for name in names], float).reshape(len(names), len(columns["rpm"])).T

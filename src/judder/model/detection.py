@@ -1,0 +1,26 @@
+"""A fitted detector with its limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from judder.model.conditions import Conditions
+from judder.model.limits import Limit
+from judder.scorers import Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """``held_out`` has, for each healthy window that set the limit, its score, group, times and conditions."""
+
+    method: str
+    parameters: Mapping[str, Any]
+    scorer: Scorer
+    false_alarm_rate: float
+    limit: Limit
+    conditions: Conditions
+    held_out: Mapping[str, np.ndarray]
+    trained_on: np.ndarray
+    """Fingerprints of the training windows, so that they are never taken for fresh data."""

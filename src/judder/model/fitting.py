@@ -1,0 +1,149 @@
+"""Learning a model of one machine from recordings."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from judder.data import ReadOptions, Recording, find_recordings
+from judder.data.channels import listing
+from judder.data.finding import Data
+from judder.errors import InputError
+from judder.machines import load_machine
+from judder.methods.base import Classifier, Detector, Method
+from judder.model.baseline import Baseline
+from judder.model.calibration import describe_limit
+from judder.model.config import Config, configured
+from judder.model.cross_fitting import fit_detection, fit_diagnosis
+from judder.model.inputs import Inputs, choose_inputs
+from judder.model.labels import HEALTHY, Labelled, label_recordings
+from judder.model.limits import check_rate
+from judder.model.model import Model
+from judder.model.motion import fault_orders
+from judder.model.sampling import WindowSet, collect
+from judder.model.screening import Screen
+from judder.model.tuning import tune_detector
+from judder.model.window_length import SHORTEST, choose_window
+from judder.progress import track
+
+_log = logging.getLogger("judder")
+
+
+def fit(
+    data: Data,
+    *,
+    detector: str | Detector = "auto",
+    classifier: str | Classifier = "auto",
+    window: int | None = None,
+    false_alarm_rate: float = 0.01,
+    healthy: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    config: Config = None,
+    tune: bool = False,
+    seed: int = 0,
+    device: str = "auto",
+    **reading: Any,
+) -> Model:
+    """Learn to detect from the healthy recordings in ``data`` and, if others have fault labels, to diagnose.
+
+    ``data`` is files, folders, patterns, a manifest or Recordings. ``window`` counts samples at the lowest rate.
+    ``healthy`` names the healthy label, or is ``"none"`` to diagnose only. ``roles`` says which channels tell the
+    operating conditions, as in ``{"speed": "motor_rpm"}``. ``reading`` takes ``sample_rate``, ``channels`` and the
+    other fields of ReadOptions. ``tune`` chooses a packet detector's window, level and width on the healthy data.
+    """
+    check_rate(false_alarm_rate)
+    labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
+    chosen = {"detector": detector, "classifier": classifier}
+    methods = {job: configured(job, method, config, seed=seed, device=device) for job, method in chosen.items()}
+    for job, needed in (("detector", labelled.healthy), ("classifier", len(set(labelled.labels)) > 1)):
+        if not needed and chosen[job] != "auto":
+            needs = "healthy recordings" if job == "detector" else "recordings with at least two labels"
+            raise InputError(f"The {job} that was asked for needs {needs}. Add them, or leave out --{job}.")
+        methods[job] = methods[job] if needed else None
+    if tune:
+        window = tune_detector(methods["detector"], labelled, window, roles, seed)
+    windows = prepare(labelled, [method for method in methods.values() if method], window, roles, seed=seed)
+    model = fit_windows(windows, **methods, false_alarm_rate=false_alarm_rate)
+    if model.detection:
+        _log.info(describe_limit(model.detection, model.inputs))
+    machines = {recording.tags.machine for recording in labelled.recordings} - {None}
+    if len({load_machine(path) for path in machines if path}) == 1 if len(machines) > 1 else machines:
+        machine = load_machine(machines.pop() or "")
+        model = replace(model, machine=machine.model_dump(mode="json"), orders=fault_orders(machine))
+    return model
+
+
+def prepare(
+    labelled: Labelled,
+    methods: Sequence[Method],
+    window: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    **sampling: Any,
+) -> WindowSet:
+    """Sample windows for these methods. ``sampling`` goes to ``collect``."""
+    inputs = settle_inputs(labelled, methods, window, roles)
+    wanted = max(getattr(method, "wanted_windows", Method.wanted_windows) for method in methods)
+    return collect(labelled.recordings, labelled.labels, inputs, wanted=wanted, **sampling)
+
+
+def settle_inputs(
+    labelled: Labelled, methods: Sequence[Method], window: int | None, roles: Mapping[str, str] | None
+) -> Inputs:
+    """Check every recording, and settle the channels, the rate and the window."""
+    recordings, labels, _ = labelled
+    if window is not None and (not isinstance(window, int) or window < SHORTEST):
+        raise InputError(f"The window must be a whole number of at least {SHORTEST} samples; got {window}.")
+    _check_all(recordings)
+    _log.info("Recordings: %s.", ", ".join(f"{label} {count}" for label, count in sorted(Counter(labels).items())))
+    why = "as given"
+    if window is None:
+        published = [getattr(method, "window", None) for method in methods]
+        window, why = choose_window(recordings, labels, next(filter(None, published), None))
+    inputs = choose_inputs(recordings, window, roles)
+    _log.info("Channels: %s.", listing([f"{c.name} ({c.role or c.kind})" for c in inputs.channels]))
+    if inputs.filtered:
+        _log.info("Sample rates differ, so all are brought to %g Hz and to the band they share.", inputs.sample_rate)
+    _log.info("Window: %d samples (%.3g s at %g Hz), %s.", window, inputs.window_s, inputs.sample_rate, why)
+    return inputs
+
+
+def fit_windows(
+    windows: WindowSet,
+    detector: Detector | None = None,
+    classifier: Classifier | None = None,
+    false_alarm_rate: float = 0.01,
+) -> Model:
+    """Fit and calibrate the estimators given, in place, leaving out standstill and bad signal."""
+    screen = Screen.learn(windows.columns, windows.inputs.sensors, windows.columns["label"] == HEALTHY)
+    running = windows.running(screen)
+    if lost := set(windows.columns["label"]) - set(running.columns["label"]):
+        raise InputError(
+            f"Every window labelled {listing(sorted(lost))} is standstill or bad signal. Check those files with "
+            "judder inspect, and record the machine while it runs."
+        )
+    if (windows.columns["level"] == 0).all():
+        raise InputError(f"No channel of {listing(windows.names, most=3)} ever changes. Check the sensors.")
+    healthy = running.take(running.columns["label"] == HEALTHY)
+    detection = fit_detection(detector, healthy, false_alarm_rate) if detector else None
+    diagnosis = fit_diagnosis(classifier, running, HEALTHY if len(healthy) else None) if classifier else None
+    baseline = Baseline.learn(healthy, detection.conditions) if detection else None
+    return Model(windows.inputs, screen, detection, diagnosis, baseline)
+
+
+def _check_all(recordings: Sequence[Recording]) -> None:
+    """Open every file before any training, and report all that cannot be read at once."""
+    problems, notices = [], {}
+    for recording in track(recordings, "Checking"):
+        try:
+            _ = recording.duration_s
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        for notice in recording.notices:
+            notices.setdefault(notice, []).append(recording.name)
+    if problems:
+        more = [f"The same holds for, or something else is wrong with, {len(problems) - 5} more."] * (len(problems) > 5)
+        raise InputError("\n".join(problems[:5] + more))
+    for notice, names in list(notices.items())[:10]:
+        _log.info("%s: %s", listing(names, most=2), notice)

@@ -1,0 +1,50 @@
+"""Which recordings are healthy, and what the others are called."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from judder.data import Recording
+from judder.data.channels import listing
+from judder.errors import InputError
+
+HEALTHY = "healthy"
+
+
+class Labelled(NamedTuple):
+    """``healthy`` is the label ``healthy``, whatever the data called it, or None for diagnosis alone."""
+
+    recordings: list[Recording]
+    labels: list[str]
+    healthy: str | None
+
+
+def label_recordings(recordings: Sequence[Recording], healthy: str | None = None) -> Labelled:
+    """Loose files are healthy, as is every row of a manifest that labels none. Other unlabelled rows are left out."""
+    any_label = any(recording.tags.label for recording in recordings if recording.tags.from_manifest)
+    unlabelled = [r.name for r in recordings if not r.tags.label and r.tags.from_manifest and any_label]
+    if unlabelled:
+        logging.getLogger("judder").info("Left out, as unlabelled: %s.", listing(unlabelled, most=6))
+    kept = [r for r in recordings if r.tags.label or not (r.tags.from_manifest and any_label)]
+    given = [str(recording.tags.label or HEALTHY) for recording in kept]
+    # Labels that differ in case or in the order of their parts are one, spelt as it first came.
+    spellings = {_key(label): "+".join(part.strip() for part in label.split("+")) for label in reversed(given)}
+    if _key("unknown") in spellings:
+        raise InputError("The label 'unknown' is kept for faults unlike any learned. Rename it, or leave it empty.")
+    names = listing(sorted(spellings.values()), most=30)
+    if healthy and healthy.casefold() == "none" and _key("none") not in spellings:
+        if len(spellings) < 2:
+            raise InputError(f"Diagnosis alone needs at least two labels, but there is only {names}. Add another.")
+        return Labelled(kept, [spellings[_key(label)] for label in given], None)
+    wanted = {_key(healthy)} if healthy else {_key(HEALTHY), _key("normal")}
+    if not wanted & spellings.keys():
+        raise InputError(
+            f"None of the labels is {repr(healthy) if healthy else 'healthy or normal'}: they are {names}. "
+            "Pass --healthy NAME, or --healthy none to diagnose only."
+        )
+    spellings |= dict.fromkeys(wanted | {_key(HEALTHY)}, HEALTHY)
+    return Labelled(kept, [spellings[_key(label)] for label in given], HEALTHY)
+
+
+def _key(label: str) -> frozenset[str]:
+    return frozenset(part.strip().casefold() for part in label.split("+"))

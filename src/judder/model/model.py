@@ -1,0 +1,105 @@
+"""A model of one machine."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from judder.data import Channel, ReadOptions, Recording, Tags, find_recordings
+from judder.data.finding import Data
+from judder.model.archive import read_archive, write_archive
+from judder.model.baseline import Baseline, Comparison
+from judder.model.calibration import recalibrate
+from judder.model.detection import Detection
+from judder.model.diagnosis import Diagnosis
+from judder.model.inputs import Inputs
+from judder.model.labels import HEALTHY, label_recordings
+from judder.model.scoring import judged_batches, score_recordings
+from judder.model.screening import Screen
+from judder.model.stream import Stream, StreamHeader
+from judder.model.windower import Batch
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by ``judder.fit`` or ``judder.load``. It detects, diagnoses, or both, and never changes."""
+
+    inputs: Inputs
+    screen: Screen
+    detection: Detection | None
+    diagnosis: Diagnosis | None
+    baseline: Baseline | None
+    machine: Mapping[str, Any] | None = None
+    """The machine file of the training recordings, if they had one between them, as ``Machine.model_dump`` gives it."""
+    orders: Mapping[str, float] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        methods = {"detector": self.detection, "classifier": self.diagnosis}
+        jobs = "".join(f"{job}={part.method!r}, " for job, part in methods.items() if part)
+        names = [channel.name for channel in self.inputs.used]
+        return f"Model({jobs}channels={names}, sample_rate={self.inputs.sample_rate:g}, window={self.inputs.window})"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What the classifier can name; empty if there is none."""
+        return self.diagnosis.labels if self.diagnosis else ()
+
+    def score(self, data: Data, *, windows: bool = False, **reading: Any) -> pd.DataFrame:
+        """A verdict for each recording in ``data``, or for each window. ``reading`` takes the fields of ReadOptions.
+
+        A recording that cannot be read, or does not fit the model, gets the status ``unreadable`` and the reason.
+        """
+        return score_recordings(self, find_recordings(data, ReadOptions(**reading)), windows=windows)
+
+    def stream(
+        self,
+        *,
+        sample_rate: float | None = None,
+        channels: Sequence[str] | None = None,
+        units: Sequence[str | None] | None = None,
+        name: str = "stream",
+        **conditions: Any,
+    ) -> Stream:
+        """Score samples as they come. The rate and channels are the model's unless given; ``conditions`` are Tags."""
+        names = channels or [channel.name for channel in self.inputs.channels if channel.role != "ignore"]
+        described = [Channel(*pair) for pair in zip(names, units or [None] * len(names), strict=True)]
+        header = StreamHeader(name, sample_rate or self.inputs.sample_rate, described, named=channels is not None)
+        return Stream(self, header, Tags(**conditions))
+
+    def calibrate(
+        self,
+        data: "Data | None" = None,
+        *,
+        false_alarm_rate: float | None = None,
+        healthy: str | None = None,
+        force: bool = False,
+        **reading: Any,
+    ) -> Self:
+        """A copy with its limit set on the healthy recordings in ``data`` or, without any, on the scores it kept."""
+        recordings = []
+        if data is not None:
+            found, labels, _ = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
+            recordings = [recording for recording, label in zip(found, labels, strict=True) if label == HEALTHY]
+        return replace(self, detection=recalibrate(self, recordings, false_alarm_rate, force=force))
+
+    def compare(self, recording: Recording) -> Comparison | None:
+        """The recording's spectrum beside the healthy one; None if the model has no baseline or nothing was running."""
+        if self.baseline is None or self.detection is None:
+            return None
+        running = (
+            Batch(batch.samples[rows], {name: values[rows] for name, values in batch.columns.items()})
+            for batch, verdicts in judged_batches(self, recording)
+            if (rows := (verdicts["status"] != "idle") & (verdicts["status"] != "bad_signal")).any()
+        )
+        return self.baseline.compare(running, self.inputs, self.detection.conditions)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A file already there is replaced only once the new one is whole."""
+        write_archive(self, path)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model file. Nothing in it is run as code."""
+    return read_archive(path, Model)

@@ -1,0 +1,79 @@
+"""The operating conditions of each window: those that a manifest states, and those that channels measure."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from judder.data import Tags
+from judder.scorers.base import ORDER
+from judder.signal.orders import turns_from_tacho, unwrapped
+
+if TYPE_CHECKING:
+    from judder.machines import Machine
+
+_PIECES = 8
+
+
+def stated_conditions(tags: Tags) -> dict[str, object]:
+    """Numbers are NaN, and names empty, where nothing is stated."""
+    rpm, load, temperature = (math.nan if v is None else float(v) for v in (tags.rpm, tags.load, tags.temperature))
+    return {
+        "rpm": abs(rpm),
+        "direction": float(np.sign(rpm)),
+        "load": load,
+        "temperature": temperature,
+        "program": str(tags.program or ""),
+        "asset": str(tags.asset or ""),
+    }
+
+
+def fault_orders(machine: "Machine | None") -> Mapping[str, float]:
+    """Columns that give the order of each kind of fault. Parts that several components have are numbered."""
+    orders: dict[str, float] = {}
+    for line in machine.lines() if machine else ():
+        if line.fault:
+            number = sum(name.startswith(f"{ORDER}{line.part}:") for name in orders)
+            orders[f"{ORDER}{line.part}:{number}"] = line.order
+    return orders
+
+
+def measure_conditions(windows: np.ndarray, roles: Sequence[str | None], sample_rate: float) -> dict[str, np.ndarray]:
+    """Conditions from ``(windows, channels, samples)`` with these roles.
+
+    ``motion`` is the mean speed, in rpm or else in position units a second, and ``slowest`` its least over the window.
+    ``direction`` runs from -1 to 1, and lies between them at a reversal.
+    """
+    channel = {role: windows[:, row] for row, role in enumerate(roles)}
+    found = {
+        role: channel[role].mean(axis=1, dtype=float) for role in ("load", "temperature", "position") if role in channel
+    }
+    if "speed" in channel:
+        name, speeds = "rpm", _piece_means(channel["speed"], _PIECES)
+    elif "angle" in channel:
+        name, speeds = "rpm", 60 * _rates(unwrapped(channel["angle"]), sample_rate)
+    elif "position" in channel:
+        name, speeds = "velocity", _rates(channel["position"], sample_rate)
+    elif "tacho" in channel:
+        return found | {"rpm": np.array([_pulse_rpm(pulses, sample_rate) for pulses in channel["tacho"]])}
+    else:
+        return found
+    motion = np.abs(speeds).mean(axis=1)
+    direction = speeds.mean(axis=1) / np.maximum(motion, np.finfo(float).tiny)
+    return found | {name: motion, "motion": motion, "slowest": np.abs(speeds).min(axis=1), "direction": direction}
+
+
+def _piece_means(values: np.ndarray, count: int) -> np.ndarray:
+    return values[:, : values.shape[1] // count * count].reshape(len(values), count, -1).mean(axis=2, dtype=float)
+
+
+def _rates(position: np.ndarray, sample_rate: float) -> np.ndarray:
+    piece_s = position.shape[1] // (_PIECES + 1) / sample_rate
+    return np.diff(_piece_means(position, _PIECES + 1)) / piece_s
+
+
+def _pulse_rpm(pulses: np.ndarray, sample_rate: float) -> float:
+    """NaN when the window holds too few pulses to tell."""
+    steps = np.diff(turns_from_tacho(pulses))
+    return 60 * sample_rate * float(steps[steps > 0].mean()) if steps.any() else math.nan

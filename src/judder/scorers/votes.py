@@ -1,0 +1,72 @@
+"""The default classifier's decision: several views of the features vote on the label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from judder.scorers.base import Context
+
+_SOFTENING = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Squared Mahalanobis distances, over some features, to each label's nearest prototype.
+
+    ``prototypes`` are sorted by label, and ``firsts`` has the row at which each label's begin.
+    """
+
+    features: np.ndarray
+    centre: np.ndarray
+    metric: np.ndarray
+    prototypes: np.ndarray
+    firsts: np.ndarray
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        points = ((x[:, self.features] - self.centre) @ self.metric).astype(float)
+        prototypes = self.prototypes.astype(float)
+        distances = np.vecdot(prototypes, prototypes) - 2 * points @ prototypes.T
+        return np.minimum.reduceat(distances, self.firsts, axis=1) + np.vecdot(points, points)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Log odds from a linear model on the last features, or none where those are NaN."""
+
+    centre: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        return np.nan_to_num((x[:, -len(self.centre) :] - self.centre) @ self.weights + self.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """Probabilities, then the first view's distance to the likeliest label, per feature.
+
+    A view votes with minus the log of its distances, as Student's t would, so one in which the window is far from every
+    label says little. Its vote shrinks further by its ``doubts`` power of that distance.
+    """
+
+    views: tuple[View, ...]
+    weights: tuple[float, ...]
+    doubts: tuple[float, ...]
+    prior: np.ndarray
+    lines: Lines | None = None
+
+    def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
+        logits, distances = self.logits(x, context)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        unlike = distances[np.arange(len(x)), logits.argmax(axis=1)] / len(self.views[0].features)
+        return np.column_stack([odds / odds.sum(axis=1, keepdims=True), unlike])
+
+    def logits(self, x: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
+        """The log odds of each label, and the first view's distances."""
+        logits = self.prior + (self.lines(x, context) if self.lines else 0.0)
+        distances = [np.maximum(view(x, context), 0) + _SOFTENING for view in self.views]
+        for view, distance, weight, doubt in zip(self.views, distances, self.weights, self.doubts, strict=True):
+            size = len(view.features)
+            trust = np.minimum((size + _SOFTENING) / distance.min(axis=1, keepdims=True), 1) ** doubt
+            logits = logits - weight * np.sqrt(size) * trust * np.log(distance)
+        return logits, distances[0]

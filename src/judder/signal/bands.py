@@ -1,0 +1,25 @@
+"""Filter banks that pool a spectrum's bins into bands."""
+
+import numpy as np
+
+
+def triangular_bands(bins: int, *, top: float, count: int, knee: float) -> np.ndarray:
+    """Weights shaped ``(bins, bands)`` for up to ``count`` overlapping bands, from bin 1 to the share ``top`` of all.
+
+    Bands are evenly spaced up to about ``knee`` bins, and widen in proportion to frequency above. They overlap so that
+    a tone which drifts a little does not jump from one to the next.
+    """
+    last = max(top * (bins - 1), 1)
+    centres = np.unique(np.floor(1 + knee * ((1 + (last - 1) / knee) ** np.linspace(0, 1, count) - 1) + 1e-6))
+    weights = np.stack([np.interp(np.arange(bins), centres, one, left=0, right=0) for one in np.eye(len(centres))], 1)
+    return (weights / weights.sum(axis=0)).astype(np.float32)
+
+
+def band_means(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The mean of ``(windows, channels, bins)`` between each window's own fractional ``(windows, edges)``."""
+    total = np.cumsum(spectrum, axis=-1, dtype=float)
+    # Bin k reaches from k - 1/2 to k + 1/2.
+    at = np.clip(edges[:, None] - 0.5, 0, spectrum.shape[-1] - 1.001)
+    whole = at.astype(np.intp)
+    integral = np.take_along_axis(total, whole, -1) + (at - whole) * np.take_along_axis(spectrum, whole + 1, -1)
+    return np.diff(integral) / np.maximum(np.diff(at), 1e-9)
