@@ -1,0 +1,79 @@
+"""The shell of every HTML page: one file that works offline and can reach nothing outside itself.
+
+A template extends ``page.html`` and fills its ``main`` block, with the ``plot`` and ``table`` macros of
+``parts.html``. The page's policy runs only the scripts given to :func:`render`, so markup that slipped past escaping
+would still do nothing.
+"""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+import judder
+from judder.files import replacing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    tables: Sequence[pd.DataFrame] = ()
+    figures: Sequence[go.Figure] = ()
+
+
+def _figure_json(figure: go.Figure) -> Markup:
+    """JSON for a script element, which only a ``<`` could end."""
+    return Markup(figure.to_json().replace("<", "\\u003c"))
+
+
+def _policy(scripts: Sequence[str], *, live: bool) -> str:
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    # Plotly styles its elements inline, and draws heat maps and downloads as data and blob addresses.
+    rules = f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'"
+    return rules + ("; connect-src 'self'; form-action 'self'" if live else "; form-action 'none'")
+
+
+def render(
+    template: str, *, package: str = "judder.report", scripts: Sequence[str] = (), live: bool = False, **values: Any
+) -> str:
+    """Fill a template from the ``templates`` folder of ``package``. ``values`` must hold ``title``.
+
+    ``scripts`` are our own JavaScript, run after Plotly and ``page.js``. A ``live`` page may call its own server.
+    """
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("judder.report")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["figure_json"] = _figure_json
+    ours = files("judder.report").joinpath("templates/page.js").read_text(encoding="utf-8")
+    # A browser turns every line ending into \n before it checks a script's digest.
+    code = [script.replace("\r\n", "\n") for script in (get_plotlyjs(), ours, *scripts)]
+    shell = {"scripts": map(Markup, code), "policy": _policy(code, live=live), "version": judder.__version__}
+    return environment.get_template(template).render({"simulated": False} | values | shell)
+
+
+def write_html(path: str | Path, page: str) -> None:
+    with replacing(path) as temporary:
+        # A file name that is not valid Unicode must not cost the whole page.
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def write_page(
+    path: str | Path, title: str, notes: Sequence[str], sections: Sequence[Section], *, simulated: bool
+) -> None:
+    """A plain page of sections, each with its text, tables and figures."""
+    write_html(path, render("sections.html", title=title, notes=notes, sections=sections, simulated=simulated))

@@ -1,0 +1,52 @@
+"""The look of every figure, and the one safe way to put users' text in one."""
+
+import html
+
+import plotly.graph_objects as go
+
+INK, MUTED, GRID = "#1c2430", "#5b6676", "#e6eaef"
+BLUE, GREEN, RED, AMBER, GREY, VIOLET = "#1f5fa8", "#2a8660", "#c4372c", "#b87400", "#8d97a5", "#7a4fb0"
+COLOURS = (BLUE, "#e07b1a", GREEN, RED, VIOLET, "#1b9aaa", "#8a5a44", "#c75b9b", "#7d8a1f", MUTED)
+STATUS_COLOURS = {
+    "healthy": GREEN,
+    "anomalous": RED,
+    "unfamiliar": AMBER,
+    "bad_signal": VIOLET,
+    "idle": GREY,
+    "unreadable": INK,
+}
+
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": "#b9c1cc",
+    "showline": True,
+    "ticks": "outside",
+    "ticklen": 4,
+    "tickcolor": "#b9c1cc",
+    "title": {"standoff": 8, "font": {"size": 12, "color": MUTED}},
+    "zeroline": False,
+}
+TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": COLOURS,
+        "font": {"family": "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
+        "hoverlabel": {"namelength": -1},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "margin": {"t": 30, "b": 40, "l": 50, "r": 12},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "xaxis": _AXIS | {"showgrid": False},
+        "yaxis": _AXIS,
+    }
+)
+
+
+def themed(figure: go.Figure | None = None, height: int = 320) -> go.Figure:
+    """``figure``, or an empty one, in Judder's theme. The legend lies above it, where it also fits a phone."""
+    return (go.Figure() if figure is None else figure).update_layout(template=TEMPLATE, height=height)
+
+
+def inert(text: object) -> str:
+    """Users' text for a figure. Plotly reads links and other tags in any text, and ``%{...}`` in some."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
