@@ -23,7 +23,7 @@ _OPTIONS = {
     "rpm": Annotated[float | None, _option("RPM", "Speed of the input shaft.")],
     "machine": Annotated[Path | None, _option("FILE", "Machine file with the drive's geometry.")],
     "sensitivity": Annotated[float | None, _option("MV_PER_G", "Accelerometer sensitivity, to turn volts into g.")],
-    "time_unit": Annotated[str | None, _option("UNIT", "Unit of the time column: s, ms, us or ns.")],
+    "time_unit": Annotated[str | None, _option("UNIT", "Unit of the time column: s, ms, us, ns or day.")],
 }
 
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from judder.errors import InputError
 
 _BRACKETED = re.compile(r"(.*?\S)[\s_]*(?:\(([^()]{1,16})\)|\[([^\[\]]{1,16})\])")
-_NOT_A_UNIT = re.compile(r"[\d\s:,.]+|[xyzXYZ]|[A-Za-z]{2,}\s?\d+")
+_NOT_A_UNIT = re.compile(r"[\d\s:,.]+|[xyzXYZH]|[A-Za-z]{2,}\s?\d+")
 _SUFFIX = re.compile(r"[_ ](g|mg|mps2|ms2|mm|um|deg|rad|rpm|degC|mV|Nm)$")
 
 

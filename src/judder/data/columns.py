@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from judder.data.channels import Channel, words
+from judder.data.channels import Channel, listing, words
 from judder.data.readers.base import DATE, Table, Values
-from judder.data.readers.stated import not_a_time_record
+from judder.data.readers.stated import not_a_time_record, stated_rate
 from judder.data.roles import own_role
 from judder.data.units import conversion_factor, quantity
 
 _TIME_WORDS = {"time", "timestamp", "timestamps", "times", "datetime", "epoch", "zeit", "temps", "tiempo", "tempo"}
-_TIME_WORDS |= {"t", "ts", "tout", "elapsed", "时间", "時間", "время", "zeitstempel", "tijd", "czas"}
+_TIME_WORDS |= {"t", "ts", "stamp", "tout", "elapsed", "时间", "時間", "время", "zeitstempel", "tijd", "czas"}
 _ALWAYS_TIME = re.compile(r"(abs|absolute|rel|relative|elapsed|unix|date)?time(stamp)?s?|xvalue")
 _CALENDAR = {"date", "year", "month", "day", "hour", "minute", "second", "millisecond", "microsecond"}
 _INDEX = re.compile(
@@ -20,7 +20,8 @@ _INDEX = re.compile(
     r"|counter|id|no|nr"
 )
 _MAYBE_INDEX = {"n", "i", "k", "count"}
-_ANNOTATION = {"label", "class", "target", "fault", "faulttype", "comment", "marker"}
+_ANNOTATION = {"label", "class", "target", "fault", "faulttype", "comment", "marker", "sensorid", "deviceid"}
+_MOTION = {"position", "pos", "angle", "theta", "displacement", "encoder", "speed", "temperature", "temp"}
 _SPECTRAL = {"frequency", "frequencies", "freq", "freqs", "f", "hz", "frequenz", "order", "orders"}
 _FEWEST_TO_JUDGE = 3
 LONGEST_STEP_S = 1e4
@@ -45,31 +46,41 @@ class Columns:
 
     signals: list[int]
     clock: Clock | None = None
+    sample_rate: float | None = None
     notices: list[str] = field(default_factory=list)
 
 
 def sort_columns(table: Table, head: Values) -> list[Columns]:
     """Judge each column by its name, its unit and its first values. There is one result per time base."""
-    split = _split_clock(table, head)
+    split = _split_clock(head)
     clocks = [split] if split else []
     signals: list[int] = []
-    annotations = []
+    left_out = []
+    sweep = sample_rate = None
     for i in range(len(split.weights) if split else 0, len(table.names)):
-        name, values = _leaf(table.names[i]), head[i][np.isfinite(head[i])].astype(np.float64)
+        name, unit, values = _leaf(table.names[i]), table.units[i], head[i][np.isfinite(head[i])].astype(np.float64)
         leading = not signals and i + 1 < len(table.names)
-        _refuse_spectrum(name, table.units[i], values, first=not signals and not clocks)
-        if clock := _as_clock(i, name, table.units[i], values, leading=leading, first=not clocks):
-            clocks += [clock] if len(values) > 1 and values.max() > values.min() else []
-        elif "".join(words(name)) in _ANNOTATION | _CALENDAR and np.all(values == np.round(values)):
-            annotations.append(name)
+        if _sweeps_frequency(name, unit, values, first=not signals):
+            sweep = name or unit
+            signals.append(i)
+        elif clocks and (weight := _fraction_weight(clocks[-1], head, i, unit or name)):
+            clocks[-1].weights[i], clocks[-1].unit = weight, clocks[-1].unit or "s"
+        elif clock := _as_clock(i, name, unit, values, leading=leading, first=not clocks):
+            clocks += [clock] if len(values) else []
+        elif len(values) and np.ptp(values) == 0 and (rate := stated_rate([(f"{name} ({unit or '-'})", values[0])])):
+            sample_rate = rate
+        elif _is_annotation(name, unit, values):
+            left_out.append(name)
         else:
             signals.append(i)
-    notices = [f"Left out, as no signal: {', '.join(annotations)}."] if annotations else []
+    clocks = [clock for clock in clocks if np.nanmax(clock.ticks(head)) > np.nanmin(clock.ticks(head))]
     times = [clock for clock in clocks if not clock.counts_rows]
+    if sweep and not times:
+        raise not_a_time_record(f"it runs over {sweep}, as a spectrum or a sweep does")
     if own := _own_clocks(times, signals, head):
         return own
     best = min(times or clocks, key=lambda clock: _rank(clock, head), default=None)
-    return [Columns(signals, best, notices)]
+    return [Columns(signals, best, sample_rate, [f"Left out, as no signal: {listing(left_out)}."] if left_out else [])]
 
 
 def _leaf(name: str) -> str:
@@ -123,33 +134,53 @@ def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: b
         return Clock(label, {i: 1}, None, counts_rows=True)
     if whole and _INDEX.fullmatch(joined) and (_rising(values) or np.ptp(values if len(values) else [0]) == 0):
         return Clock(label, {i: 1}, None, counts_rows=True)
-    if leading and unit is None and (first or not name) and _even(values):
+    if leading and unit is None and (first or not name) and not _MOTION & set(parts) and _even(values):
         return Clock(label, {i: 1}, None)
     return None
 
 
-def _refuse_spectrum(name: str, unit: str | None, values: Values, *, first: bool) -> None:
+def _is_annotation(name: str, unit: str | None, values: Values) -> bool:
+    """Labels, serial numbers, fields of a date and time steps."""
+    joined = "".join(words(name))
+    if (joined in ("dt", "deltat") or unit in ("s", "ms", "us", "µs")) and (values >= 0).all():
+        return True
+    named = joined in _ANNOTATION | _CALENDAR or (_INDEX.fullmatch(joined) and joined not in ("sample", "samples"))
+    return bool(named and np.all(values == np.round(values)))
+
+
+def _sweeps_frequency(name: str, unit: str | None, values: Values, *, first: bool) -> bool:
     parts = words(name)
     spectral = quantity(unit) == "frequency" or (parts and _SPECTRAL & {parts[0], parts[-1]})
-    if first and spectral and len(values) >= _FEWEST_TO_JUDGE:
-        steps = np.diff(values)
-        if (steps > 0).all() or (steps < 0).all():
-            raise not_a_time_record(f"it runs over {name or unit}, as a spectrum or a sweep does")
+    if not spectral or len(values) < _FEWEST_TO_JUDGE:
+        return False
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (first and ((steps < 0).all() or _rising(values))))
 
 
-def _split_clock(table: Table, head: Values) -> Clock | None:
-    """Leading columns of hours, minutes, seconds and a fraction."""
-    if len(head) < 5 or head.shape[1] < 16 or not np.isfinite(head[:4]).all():
+def _fraction_weight(clock: Clock, head: Values, i: int, unit: str) -> float | None:
+    """The weight of a column of milliseconds or less that follows a clock of whole seconds."""
+    weight = conversion_factor(unit, "s")
+    if not weight or weight >= 1 or clock.counts_rows or list(clock.weights) != [i - 1]:
+        return None
+    in_seconds = clock.unit in (DATE, None) or conversion_factor(clock.unit, "s") == 1
+    wraps = not (head[i] * weight >= 1).any() and not (head[i - 1] % 1 > 0).any()
+    return weight if in_seconds and wraps else None
+
+
+def _split_clock(head: Values) -> Clock | None:
+    """Leading columns of hours, minutes, seconds and perhaps a fraction."""
+    if len(head) < 4 or head.shape[1] < 16 or not np.isfinite(head[:4]).all():
         return None
     fields = head[:4].astype(np.float64)
-    in_range = (fields >= 0).all() and (fields.max(axis=1) < [24, 60, 61, 1e6]).all()
-    if not in_range or (fields != np.round(fields)).any() or not _rising(fields[3]):
+    whole = (fields == np.round(fields)).all(axis=1)
+    if not whole[:2].all() or fields[:3].min() < 0 or (fields[:3].max(axis=1) >= [24, 60, 61]).any():
         return None
-    wraps = (np.diff(fields[2]) != 0).any()
-    if fields[3].max() < 1000 and not wraps:
-        return None
-    fraction_s = 1e-3 if fields[3].max() < 1000 else 1e-6
-    clock = Clock("columns 1 to 4", {0: 3600, 1: 60, 2: 1, 3: fraction_s}, "s")
+    weights = {0: 3600.0, 1: 60.0, 2: 1.0}
+    if whole[2:].all() and len(head) > 4 and fields[3].min() >= 0 and fields[3].max() < 1e6:
+        if fields[3].max() < 1000 and np.ptp(fields[2]) == 0:
+            return None
+        weights[3] = 1e-3 if fields[3].max() < 1000 else 1e-6
+    clock = Clock(f"columns 1 to {len(weights)}", weights, "s")
     return clock if _even(clock.ticks(head)) else None
 
 

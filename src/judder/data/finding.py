@@ -49,11 +49,17 @@ def find_recordings(data: Data, options: ReadOptions = _NO_OPTIONS) -> list[Reco
 
 def _label_by_folder(recordings: list[Recording]) -> None:
     """``healthy/ inner/`` means what their parent folder does. As loose files, the faults would count as healthy."""
-    loose = [(r, r.path.parent.name) for r in recordings if r.path and not r.tags.label and not r.tags.from_manifest]
-    folders = {folder.casefold() for _, folder in loose}
-    if len(folders) > 1 and folders & {"healthy", "normal"}:
-        for recording, folder in loose:
-            recording.tags = replace(recording.tags, label=folder)
+    loose = [(r, r.path.parent) for r in recordings if r.path and not r.tags.label and not r.tags.from_manifest]
+    healthy = {place for folder in {f for _, f in loose} for place in (folder, *folder.parents) if _is_healthy(place)}
+    for parent in {folder.parent for folder in healthy}:
+        below = [(r, folder.relative_to(parent).parts) for r, folder in loose if parent in folder.parents]
+        if len({parts[0] for _, parts in below}) > 1:
+            for recording, parts in below:
+                recording.tags = replace(recording.tags, label=parts[0])
+
+
+def _is_healthy(folder: Path) -> bool:
+    return folder.name.casefold() in ("healthy", "normal")
 
 
 def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
@@ -72,7 +78,7 @@ def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
     path = Path(item).expanduser()
     skipped: list[str] = []
     if path.is_dir():
-        found = list(_in_folder(path, None, options, skipped, set()))
+        found = list(_in_folder(path, None, options, skipped, []))
     elif path.exists():
         return _in_file(path, options)
     elif matches := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207 (it may be absolute)
@@ -102,7 +108,7 @@ def _in_matches(
     files = [match for match in matches if not match.is_dir()]
     for match in matches:
         if match.is_dir():
-            yield from _in_folder(match, None, options, skipped, set()) if into_folders else ()
+            yield from _in_folder(match, None, options, skipped, []) if into_folders else ()
         elif _may_be_recording(match) or len(files) == 1:
             yield from _in_file(match, options)
         else:
@@ -110,7 +116,7 @@ def _in_matches(
 
 
 def _in_folder(
-    folder: Path, label: str | None, options: ReadOptions, skipped: list[str], above: set[Path]
+    folder: Path, label: str | None, options: ReadOptions, skipped: list[str], above: list[Path]
 ) -> Iterator[Recording]:
     """``above`` holds the folders on the way here, so that a link back to one of them is not followed for ever."""
     try:
@@ -121,10 +127,12 @@ def _in_folder(
         if entry.name.casefold() in _MANIFESTS:
             yield from _in_file(entry, options)
             return
-    above = above | {folder.resolve()}
+    above = [*above, folder.resolve()]
+    # What lies below a folder called healthy is sorted by something else, such as the day.
+    plain = _is_healthy(above[0])
     for entry in entries:
         if entry.is_dir() and not _hidden(entry) and entry.resolve() not in above:
-            yield from _in_folder(entry, label or entry.name, options, skipped, above)
+            yield from _in_folder(entry, label or (None if plain else entry.name), options, skipped, above)
         elif entry.is_file() and _may_be_recording(entry) and load_manifest(entry, workbooks=False) is None:
             yield Recording.in_file(entry, options, tags=Tags(label=label, rpm=options.rpm, machine=options.machine))
         else:

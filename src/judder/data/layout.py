@@ -148,7 +148,11 @@ def _main_stream(streams: Sequence[Stream]) -> int:
 
 def _ambiguous(streams: Sequence[Stream], problem: str) -> InputError:
     def describe(stream: Stream) -> str:
-        rate = f" at {stream.table.sample_rate:g} Hz" if stream.table.sample_rate else ""
+        try:
+            known = stream.time_base(ReadOptions()).sample_rate if stream.columns.clock else stream.stated_rate
+        except InputError:
+            known = None
+        rate = f" at {known:g} Hz" if known else ""
         return f"{listing([channel.name for channel in stream.channels], most=6)} ({stream.n_rows:,} samples{rate})"
 
     shown = "; ".join(map(describe, streams[:8])) + (f"; and {len(streams) - 8:,} more" if len(streams) > 8 else "")

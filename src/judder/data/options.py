@@ -37,4 +37,4 @@ class ReadOptions:
         if self.rpm is not None and not math.isfinite(self.rpm):
             raise InputError(f"rpm must be a finite number, not {self.rpm}.")
         if self.time_unit is not None and conversion_factor(self.time_unit, "s") is None:
-            raise InputError(f"time_unit must be s, ms, us or ns, not {self.time_unit!r}.")
+            raise InputError(f"time_unit must be s, ms, us, ns or day, not {self.time_unit!r}.")

@@ -27,6 +27,7 @@ RATE_TOLERANCE = 1e-3
 _HEAD_ROWS = 4096
 # Instruments write 9.9e37 for an overload, and anything much larger does not fit float32.
 _LARGEST_VALUE = 9e37
+_SPREADSHEET_DAYS = (36_526, 60_000)
 _EPOCH_S = (9e8, 4e9)
 
 
@@ -63,6 +64,10 @@ class Stream:
     def n_rows(self) -> int:
         return self.table.n_rows if self.table.n_rows is not None else self.survey.n_rows
 
+    @property
+    def stated_rate(self) -> float | None:
+        return self.table.sample_rate or self.columns.sample_rate
+
     @cached_property
     def survey(self) -> Survey:
         signals, clock = self.columns.signals, self.columns.clock
@@ -86,19 +91,21 @@ class Stream:
         """The rate that the user gives wins. Then come the time stamps, and then the rate that the file states."""
         clock, timing, n_rows = self.columns.clock, self.survey.timing, self.survey.n_rows
         step = timing.step()
-        rate, stated = options.sample_rate, self.table.sample_rate
+        rate, stated = options.sample_rate, self.stated_rate
         whole = [Segment(0, n_rows, 0.0)]
         notices = []
         tick_s = None
         if clock and step and not clock.counts_rows:
             tick_s = _tick_s(clock, timing.runs[0].first[1], step, options, stated)
         if step and tick_s:
-            stamped = float(f"{1 / (step * tick_s):.9g}")
+            stamped = float(f"{1 / (step * tick_s):.7g}")
             if stated and not math.isclose(stated, stamped, rel_tol=RATE_TOLERANCE):
                 notices.append(f"The file states {stated:g} Hz, but its time stamps give {stamped:g} Hz.")
                 stated = stamped
             # A stated rate that is not whole mostly comes from a rounded step, and then the stamps know better.
             stated = stated if stated and stated.is_integer() else stamped
+            if clock and not (clock.unit or options.time_unit or rate or self.stated_rate) and _in_doubt(step, tick_s):
+                notices.append(f"Took {clock.name} for the time in seconds. If it is not, pass --time-unit.")
             if timing.uneven:
                 notices.append("The time stamps are rounded or uneven, so the rate comes from their span.")
         if rate and stated and not math.isclose(rate, stated, rel_tol=RATE_TOLERANCE):
@@ -133,15 +140,21 @@ def _tick_s(clock: Clock, first_tick: float, step: float, options: ReadOptions, 
         for tick_s in (1.0, 1e-3, 1e-6, 1e-9):
             if _EPOCH_S[0] < first_tick * tick_s < _EPOCH_S[1] and step * tick_s < 1:
                 return tick_s
-        if step < 0.9:
+        # A step of 1 or more is no sampling in seconds, and a spreadsheet's dates are days since 1900.
+        if step < 0.9 and not _SPREADSHEET_DAYS[0] < first_tick < _SPREADSHEET_DAYS[1]:
             return 1.0
     if known_rate:
         return None
     doubt = f"{clock.unit} cannot be its unit" if clock.unit else "no unit is stated"
     raise InputError(
         f"its time ({clock.name}) rises by {step:.6g} a sample, and {doubt}. "
-        "Pass --time-unit (s, ms, us or ns) or --sample-rate."
+        "Pass --time-unit (s, ms, us, ns or day) or --sample-rate."
     )
+
+
+def _in_doubt(step: float, tick_s: float) -> bool:
+    """Whether milliseconds would give a believable rate as well."""
+    return tick_s == 1 and step >= 0.005
 
 
 def _segments(

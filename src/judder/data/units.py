@@ -39,11 +39,12 @@ _QUANTITIES: dict[str, dict[float, str]] = {
     "kelvin": {1: "k kelvin"},
     "time": {
         1: "s sec secs second seconds sek",
-        1e-3: "ms msec millis millisecond milliseconds",
-        1e-6: "us usec micros microsecond microseconds",
-        1e-9: "ns nsec nanos nanosecond nanoseconds",
+        1e-3: "ms msec msecs millis millisecond milliseconds",
+        1e-6: "us usec usecs micros microsecond microseconds",
+        1e-9: "ns nsec nsecs nanosec nanos nanosecond nanoseconds",
         60: "min minute minutes",
         3600: "h hour hours",
+        86400: "day days",
     },
     "frequency": {1: "hz s/s sa/s sps samples/s 1/s hertz", 1e3: "khz ks/s ksa/s ksps", 1e6: "mhz ms/s msa/s"},
 }

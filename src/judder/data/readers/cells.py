@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 from judder.data.readers.stamps import is_stamp
 
@@ -33,6 +34,8 @@ _TO_PYTHON = {
 def number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value; NaN if it marks a missing one, and None if it is text."""
     cell = cell.strip()
+    # Loggers pad between the sign and the digits.
+    cell = cell[0] + cell[1:].lstrip() if cell[1:2] == " " and cell[0] in "+-" else cell
     plain = cell.isascii()
     if not plain:
         cell = unicodedata.normalize("NFKC", cell.translate(_TYPESET))
@@ -41,6 +44,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return math.nan if _MISSING.fullmatch(cell) else None
 
 
+@lru_cache(maxsize=1024)
 def kind(cell: str, decimal: str = ".") -> str:
     value = number(cell, decimal)
     if value is None:

@@ -1,6 +1,7 @@
 """How a text file is encoded, and how its lines are split into numbers."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from judder.data.readers.cells import NUMBER, STAMP, kind
-from judder.errors import InputError
 
 T = TypeVar("T")
 
@@ -16,18 +16,17 @@ SEPARATORS = "\t;,|"
 SPACES = " "
 ONE_COLUMN = "\x1f"
 
-# With only a ° or a µ to go on, an open choice of code page is mostly wrong.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
+# In order of preference. With only a ° or a µ to go on, an open choice of code page is mostly wrong.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 
 
 def encoding_of(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if best is None:
-        raise InputError("it is not text. Save it as CSV in UTF-8.")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
+    return min(possible & set(_ENCODINGS), key=_ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
 
 
 @dataclass(frozen=True)

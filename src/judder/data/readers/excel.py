@@ -40,7 +40,10 @@ def worksheets(path: Path) -> dict[str, list[Row]]:
         _check_size(path)
     with calamine.CalamineWorkbook.from_path(path) as workbook:
         return {
-            name: [list(map(_text, cells)) for cells in workbook.get_sheet_by_name(name).to_python()]
+            name: [
+                list(map(_text, cells))
+                for cells in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            ]
             for name in workbook.sheet_names
         }
 

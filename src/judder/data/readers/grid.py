@@ -12,7 +12,10 @@ from judder.errors import InputError
 
 Row = list[str]
 
-_DECORATED_NUMBER = re.compile(r"[^\d\s]?\s*-?\d+[.,]\d+\s*[^\d\s]\S{0,5}|-?\d{1,3}( \d{3})+([.,]\d+)?")
+_DECORATED_NUMBER = re.compile(
+    r"[^\d\s]?\s*-?\d+[.,]\d+\s*[^\d\s]\S{0,5}|-?\d{1,3}( \d{3})+([.,]\d+)?"
+    r"|\D{1,12}[:=>]\s*-?\d+(\.\d+)?"
+)
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}")
 # A run of numbers this short that ends at a row of text belongs to the preamble.
 _PREAMBLE_RUN = 3
@@ -76,7 +79,7 @@ def is_sample(cells: Row, dense: Sequence[int], decimal: str) -> bool:
 
 def _body_sample(rows: Sequence[Row], decimal: str) -> list[tuple[Row, list[str]]]:
     """Rows from all over whose numbers lie where most numbers do."""
-    filled = [cells for cells in spread(rows, 40) if any(cells) and not is_comment(cells)]
+    filled = [cells for cells in spread(rows, 32) if any(cells) and not is_comment(cells)]
     judged = [(cells, [kind(cell, decimal) for cell in cells]) for cells in filled]
     weights: Counter[tuple[int, ...]] = Counter()
     for position, (_, kinds) in enumerate(judged):

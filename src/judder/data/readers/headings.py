@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 
 from judder.data.channels import listing, split_unit, split_units, words
 from judder.data.readers.base import DATE
@@ -22,6 +22,8 @@ _SETTING = re.compile(
 )
 _WHEN = re.compile(r"\W*(?:start|trigger|recording)?[ _]?(date|time|date\W?time|started|start)\W*?[\t:=]+\s*(.+)", re.I)
 _ABSCISSA = re.compile(r"\W*(?:x|horizontal)[ _-]?(?:dimension|units?|axis|unit_label)\W+(freq\w*|k?hz)\b", re.I)
+_BRACKETS = str.maketrans("（）［］", "()[]")
+_NAMES_KEYS = ("header", "headers", "columns", "names", "channels")
 _NEAR_ROWS = 40
 
 
@@ -43,6 +45,7 @@ def read_headings(rows: Sequence[Row], grid: Grid, dialect: Dialect) -> Headings
     near = [_aligned(cells, grid, dialect, rows[grid.first_row :]) for cells in above[-_NEAR_ROWS:]]
     names_at, units_row = _find_headings(near, grid, dialect.decimal)
     top = [""] * grid.width if names_at is None else near[names_at]
+    top = ["", *top[1:]] if grid.keyed else top
     # An unnamed column that is mostly empty is a margin, or holds settings beside the samples.
     body = rows[grid.first_row : grid.first_row + _NEAR_ROWS]
     beside = [[cell.strip() for cell in cells[: grid.dense[0]]] for cells in body if names_at is None]
@@ -78,25 +81,29 @@ def read_headings(rows: Sequence[Row], grid: Grid, dialect: Dialect) -> Headings
 
 def _aligned(cells: Row, grid: Grid, dialect: Dialect, body: Sequence[Row]) -> Row:
     """One cell per column, or none. A heading is often spelled more freely than the numbers below it."""
-    line = unicodedata.normalize("NFC", dialect.separator.join(cells)).replace("（", "(").replace("）", ")")
-    line = re.sub(r"^\s*(#+|%|//) *(?=[^\s,;|])", "", line)
+    cells = [unicodedata.normalize("NFC", cell).translate(_BRACKETS).strip() for cell in cells]
+    cells[0] = re.sub(r"^(#+|%|//) *(?=\S)", "", cells[0])
+    if cells[-1] and len(cells) == grid.width + 1 and cells[0].strip(";: ").casefold() in _NAMES_KEYS:
+        cells = cells[1:]
     if dialect.separator == SPACES:
-        cells = cells[1:] if cells[0] in ("#", "%", "//") else [cells[0].lstrip("#%"), *cells[1:]]
-        spellings = [cells, re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", line)]
-        spellings += [line.split(separator) for separator in SEPARATORS]
-        return next(([cell.strip() for cell in own] for own in spellings if len(own) == grid.width), [])
-    if line.count(dialect.separator) == len(cells) - 1:
-        cells = line.split(dialect.separator)
-    if len(cells) == 1 < grid.width:
-        cells = next((own for s in SEPARATORS if len(own := line.split(s)) == grid.width), cells)
-    cells = [cell.strip() for cell in cells]
+        loose = [cell for cell in cells if cell not in ("", "#", "%", "//")]
+        cells = []
+        for cell in loose:
+            # The unit in "Time (s)" is no column of its own.
+            cells += [f"{cells.pop()} {cell}" if cells and len(loose) > grid.width and cell[0] in "([" else cell]
+    if len(cells) != grid.width and (len(cells) == 1 or dialect.separator == SPACES):
+        spellings = ([cell.strip() for cell in " ".join(cells).split(separator)] for separator in SEPARATORS)
+        cells = next((own for own in spellings if len(own) == grid.width), cells)
     halved = 1 < len(cells) == grid.width / 2 and dialect == Dialect(",") and all(kind(c) == TEXT for c in cells)
     if halved and all(re.fullmatch(r"\d+", cell) for row in body[:20] for cell in row[1::2]):
         raise InputError("commas seem both to separate its columns and to mark its decimals. Save it with semicolons.")
     # R leaves the column of row numbers without a heading.
-    if 1 < len(cells) == grid.width - 1 and [row[0] for row in body[:3] if row] == ["1", "2", "3"]:
+    numbered = [row[0] for row in body[:3] if row] == ["1", "2", "3"]
+    if numbered and 1 < len(cells) == grid.dense[-1] and not cells[0].endswith(":"):
         cells = ["", *cells]
-    return cells + [""] * (grid.width - len(cells)) if len(cells) > grid.dense[-1] / 2 else []
+    if len(cells) <= grid.dense[-1] / 2 or (dialect.separator == SPACES and len(cells) != grid.width):
+        return []
+    return cells + [""] * (grid.width - len(cells))
 
 
 def _find_headings(rows: Sequence[Row], grid: Grid, decimal: str) -> tuple[int | None, Row | None]:
@@ -105,7 +112,7 @@ def _find_headings(rows: Sequence[Row], grid: Grid, decimal: str) -> tuple[int |
     def worded(row: Row) -> bool:
         cells = [row[i] for i in grid.dense]
         kinds = [TEXT if cell.isalpha() else kind(cell, decimal) for cell in cells]
-        if row[0].endswith((":", "=")) and 0 in grid.dense:
+        if row[0].endswith((":", "=")) and not grid.keyed:
             return False
         if len(cells) == 1 and re.search(r"[:=,]\s*\S|\s\d+\s*k?Hz", cells[0]):
             return False
@@ -119,17 +126,26 @@ def _find_headings(rows: Sequence[Row], grid: Grid, decimal: str) -> tuple[int |
 
     def distinct(row: Row) -> bool:
         cells = [row[i] for i in grid.dense if row[i]]
-        return len(set(cells)) > len(cells) / 2
+        return len(set(cells)) > len(cells) / 2 and len(cells) >= len(grid.dense) - 1
 
     nearest_first = [(at, row) for at, row in reversed(list(enumerate(rows))) if row]
     candidates = [(at, row) for at, row in nearest_first if worded(row) and not is_unit_key(row[0])]
+    if grid.keyed:
+        # Every row has a key, and the one for names need not come last.
+        candidates = [(at, row) for at, row in candidates if "name" in words(row[0])] or candidates
     if not candidates:
         return None, next((row for _, row in nearest_first if is_unit_key(row[0])), None)
     # "A, B, C" looks like units too, so a row is taken for them only if the names are right above it.
-    reach = [(at, row) for at, row in candidates if at >= candidates[0][0] - 2 and all(row[i] for i in grid.dense[1:])]
-    names_at = next((at for at, row in reach if distinct(row) and not of_units(row)), candidates[0][0])
-    units = (row for at, row in nearest_first if is_unit_key(row[0]) or (at > names_at and of_units(row)))
-    return names_at, next(units, None)
+    reach = takewhile(lambda pair: worded(pair[1]), (pair for pair in nearest_first if pair[0] <= candidates[0][0]))
+    names_at = next((at for at, row in islice(reach, 3) if distinct(row) and not of_units(row)), candidates[0][0])
+    # Rows of further details may follow, but what stands right above a whole row of units is the names.
+    for (at, row), (above_at, above) in pairwise(candidates):
+        only_units = not grid.keyed and len(grid.dense) > 1 and all(quantity(row[i]) for i in grid.dense)
+        if only_units and above_at == at - 1 and at <= names_at and distinct(above) and not of_units(above):
+            names_at = above_at
+    keyed = (row for _, row in nearest_first if is_unit_key(row[0]))
+    below = (row for at, row in nearest_first if at > names_at and of_units(row) and not grid.keyed)
+    return names_at, next(keyed, None) or next(below, None)
 
 
 def _counting(first: int, cells: Row) -> list[str]:

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 from scipy.io import matlab
 
-from judder.data.limits import ALWAYS_ALLOWED_BYTES, check_loadable, check_tree
+from judder.data.limits import check_loadable, check_tree
 from judder.data.readers.base import Table
 from judder.data.readers.tree import Place, Tree
 
 _COMPRESSED = 15
-_BEST_DEFLATE_RATIO = 1032
 
 
 def read_tables(path: Path) -> list[Table]:
@@ -28,7 +27,7 @@ def read_tables(path: Path) -> list[Table]:
             return hdf5.read_tables(path)
         size = path.stat().st_size
         check_loadable(size, size)
-        if version == 1 and size * _BEST_DEFLATE_RATIO > ALWAYS_ALLOWED_BYTES:
+        if version == 1:
             check_loadable(sum(_unpacked_sizes(path)), size)
         with warnings.catch_warnings(action="ignore"):
             variables = matlab.loadmat(file)

@@ -1,8 +1,11 @@
 """ASAM MDF, through asammdf, which applies the file's conversions."""
 
+import gc
+import io
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +36,19 @@ def _open(path: Path) -> Iterator[Any]:
     with path.open("rb") as handle:
         if handle.read(8).strip() not in (b"MDF", b"UnFinMF"):
             raise InputError("it is not an MDF file. Export or copy it again.")
-    # Decoding bus traffic would load the databases that the file names.
-    with asammdf.MDF(path, process_bus_logging=False) as file:
+    file = None
+    # What the library half built from a damaged file fails again when it is collected, and would print a traceback.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        # Decoding bus traffic would load the databases that the file names.
+        with suppress(Exception), redirect_stdout(io.StringIO()):
+            file = asammdf.MDF(path, process_bus_logging=False)
+        if file is None:
+            gc.collect()
+            raise InputError("it is damaged or cut short. Export or copy it again.")
+    finally:
+        sys.unraisablehook = hook
+    with file:
         yield file
 
 

@@ -9,12 +9,16 @@ import numpy as np
 from judder.data.limits import check_loadable, check_tree
 from judder.data.readers.base import Table, Values
 from judder.data.readers.tree import Array, Place, Tree
+from judder.errors import InputError
 
 
 def read_tables(path: Path) -> list[Table]:
     tree = Tree(".")
     if path.suffix.lower() == ".npy":
-        mapped = np.lib.format.open_memmap(path, mode="r")
+        try:
+            mapped = np.lib.format.open_memmap(path, mode="r")
+        except ValueError as error:
+            raise InputError("it is cut short, pickled, or no NPY file. Save a plain array with numpy.save.") from error
         for name in mapped.dtype.names or [""]:
             column = mapped[name] if name else mapped
             tree.add_array(Array((name,), column.shape, partial(_take, path, name)), column.dtype)

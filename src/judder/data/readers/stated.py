@@ -14,10 +14,12 @@ _RATE = re.compile(
     r"\w*(sampl(e|es|ing)?|scan|acquisition|acq|data)(rate|freq|frequency)"
     r"|fs|sr|srate|fsamp|fsample|odr|samplespersecond|abtastrate|abtastfrequenz|采样频?率"
 )
-_STEP = re.compile(r"\w*sampl(e|ing)(interval|period)|dt|delta[tx]|(x|time|wf)?increment|xincr?|timestep|tinterval")
+_STEP = re.compile(
+    r"\w*sampl(e|ing)(interval|period)|dt|delta[tx]|(x|time|wf)?increment|xincr?|timestep|tinterval|[hx](resolution|spacing)"
+)
 _AMOUNT = re.compile(r"([-+]?\d[\d.,]*(?: \d{3})*(?:[eE][-+]?\d+)?|\.\d+)\s*([^\s,;]*)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_UNIT_KEYS = {"unit", "units", "unitstring", "yunit", "yunits", "yunitlabel", "verticalunit", "verticalunits"}
+_UNIT_KEYS = {"unit", "units", "unitstring", "vunit", "yunit", "yunits", "yunitlabel", "verticalunit", "verticalunits"}
 
 
 def stated_rate(settings: Iterable[tuple[str, Any]]) -> float | None:

@@ -28,6 +28,7 @@ from judder.errors import InputError
 CHUNK_CHARACTERS = 1 << 21
 # A file up to this size is parsed once and kept, and a larger one is parsed for each pass.
 KEPT_BYTES = 1 << 24
+_THREAD_BYTES = 1 << 18
 _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 2000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -134,12 +135,12 @@ def _parse_fast(text: str, sheet: Sheet) -> Values | None:
     types = {str(i): pa.string() if grid.kinds[i] == STAMP else pa.float64() for i in columns}
     if grid.dates is not None:
         types[str(grid.dates)] = pa.string()
-    content = text.encode()
+    positions = [str(i) for i in range(grid.width)]
     try:
         table = csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(text.encode()),
             csv.ReadOptions(
-                column_names=list(map(str, range(grid.width))), use_threads=False, block_size=len(content) + 1
+                column_names=positions, use_threads=len(text) > 2 * _THREAD_BYTES, block_size=_THREAD_BYTES
             ),
             csv.ParseOptions(delimiter=dialect.separator),
             csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=dialect.decimal),

@@ -18,6 +18,7 @@ Place = tuple[str, ...]
 
 # Anything shorter is a setting, such as a sensor's position or a filter's coefficients.
 _FEWEST_SAMPLES = 8
+_TIME = ("t", "time", "timestamp", "timestamps")
 
 
 @dataclass
@@ -90,7 +91,20 @@ class Tree:
         for array in self.arrays:
             nearest = (rates.get(array.place[:depth]) for depth in range(len(array.place), -1, -1))
             together[array.place[:-1], array.n_rows, next(filter(None, nearest), general)].append(array)
+        # One time vector often serves the signals further down, as in out.time and out.signals.values.
+        times = {
+            (a.place[:-1], a.n_rows): a for a in self.arrays if a.place[-1].casefold() in _TIME and a.n_columns == 1
+        }
+        for (parent, n_rows, _), arrays in together.items():
+            nearest_times = (times.get((parent[:depth], n_rows)) for depth in range(len(parent), -1, -1))
+            if (time := next(filter(None, nearest_times), None)) and all(time is not array for array in arrays):
+                arrays.insert(0, time)
         return [self._table(arrays, rate) for (_, _, rate), arrays in together.items()]
+
+    def _unit(self, place: Place) -> str | None:
+        """From the array's own attributes, else from a setting beside it, which is not meant for its time vector."""
+        beside = () if place[-1].casefold() in _TIME else self.settings.get(place[:-1], ())
+        return stated_unit(self.settings.get(place, ())) or stated_unit(beside)
 
     def _table(self, arrays: Sequence[Array], sample_rate: float | None) -> Table:
         check_channels(sum(array.n_columns for array in arrays))
@@ -98,7 +112,7 @@ class Tree:
         units: list[str | None] = []
         for array in arrays:
             name = self.separator.join(array.place)
-            unit = stated_unit(self.settings.get(array.place, ())) or split_unit(name)[1]
+            unit = self._unit(array.place) or split_unit(name)[1]
             names += [f"{name}[{i}]" if name and array.n_columns > 1 else name for i in range(array.n_columns)]
             units += [unit] * array.n_columns
         n_rows = arrays[0].n_rows
