@@ -1,0 +1,69 @@
+"""``judder explain``."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from judder.cli import options
+from judder.cli.printing import print_table
+from judder.cli.reading import reading
+from judder.data import ReadOptions, find_recordings
+from judder.errors import InputError
+from judder.report.tables import check_table_path, write_table
+
+_SHOWN = (
+    *("path", "status", "suspect", "also", "component", "frequency_hz", "strength", "position", "moved"),
+    *("channel", "rms", "kurtosis", "velocity_rms_mm_s"),
+)
+
+
+@reading
+def command(
+    data: options.Data,
+    read: ReadOptions,
+    model: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Also show which bands moved from this model's baseline.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.csv", help="Write every column: .csv, .jsonl or .parquet."),
+    ] = None,
+    roles: options.Roles = None,
+) -> None:
+    """Show the physical evidence: whose lines are present (with --machine), and what moved (with --model)."""
+    from judder.model.explain import explain
+
+    recordings = find_recordings(data, read)
+    if output:
+        check_table_path(output)
+        options.check_not_an_input(output, data, recordings)
+    table = explain(recordings, machine=read.machine, model=model, roles=options.parse_roles(roles))
+    explained, problems = table[table["problem"] == ""], table["problem"][table["problem"] != ""]
+    if output:
+        write_table(table, output)
+    elif len(explained):
+        shown = explained[[name for name in _SHOWN if name in explained]]
+        print_table(shown.loc[:, (shown.notna() & (shown != "")).any() | (shown.columns == "suspect")])
+    if len(explained):
+        for sentence in _summary(explained, scored=model is not None):
+            logging.getLogger("judder").info("%s", sentence)
+    if len(problems):
+        others = f"\nThe problem column of -o lists all {len(problems)} that failed." if len(problems) > 1 else ""
+        raise InputError(problems.iloc[0] + others)
+
+
+def _summary(table: pd.DataFrame, *, scored: bool) -> Iterator[str]:
+    from judder.model.explain import CAVEAT_SEPARATOR
+    from judder.model.trend import trends
+
+    counts = table["suspect"].replace("", "none").value_counts()
+    yield f"Suspects: {', '.join(f'{suspect} in {count}' for suspect, count in counts.items())}."
+    caveats = table.assign(caveat=table["caveats"].str.split(CAVEAT_SEPARATOR, regex=False)).explode("caveat")
+    for caveat, paths in caveats[caveats["caveat"] != ""].groupby("caveat", sort=False)["path"]:
+        yield f"- {caveat} ({paths.iloc[0] if len(paths) == 1 else f'{len(paths)} recordings'})"
+    for asset, trend in trends(table).items() if scored else ():
+        yield f"Trend{f' of {asset}' if asset else ''}: {trend.summary}"

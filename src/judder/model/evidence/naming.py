@@ -1,0 +1,232 @@
+"""Deciding which of a machine's lines are present in its envelope spectra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judder.machines import Line
+from judder.model.evidence.spectra import STATED_SPEED_TOLERANCE, Average
+from judder.signal.combs import HARMONICS, count_sidebands, find_comb, noise_floor, tallest_between, without_comb
+from judder.signal.envelope import BANDS, WHITENING_CELLS
+
+#: The chance, over all channels and bands, that noise alone makes one line significant.
+SIGNIFICANCE = 1e-4
+#: A line is looked for only when it repeats this often in all, and in each stretch.
+FEWEST_PERIODS, FEWEST_PERIODS_PER_STRETCH = 10, 3
+# Lines within this share of each other compete for the same peaks. One that fits nearly as well is not ruled out.
+_NEAR, _NEARLY_AS_WELL = 0.1, 0.75
+# One amplitude is clearly above another from this ratio, about 2 dB.
+_CLEARLY = 1.25
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A line's comb, in the sensor and band where it shows best."""
+
+    line: Line
+    forward: bool
+    sensor: int
+    band: int
+    order: float
+    strength: float
+    min_strength: float
+    #: The strength over the depth of mere beating, which compares combs in bands of different widths.
+    rank: float
+    power: float
+    p_value: float
+    sidebands: int
+    #: Other lines that would explain the same comb.
+    rivals: tuple[Line, ...] = ()
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value < SIGNIFICANCE
+
+    @property
+    def present(self) -> bool:
+        return self.significant and self.strength >= self.min_strength
+
+    @property
+    def hum(self) -> bool:
+        return any(line.part == "mains" for line in (self.line, *self.rivals))
+
+
+def long_enough(line: Line, average: Average) -> bool:
+    enough_in_all = line.order * average.turns >= FEWEST_PERIODS or not line.fault
+    return enough_in_all and line.order * average.stretch_turns >= FEWEST_PERIODS_PER_STRETCH
+
+
+def beating_depth(band: int, order: float, samples_per_turn: float) -> float:
+    """The depth that steady tones reach by beating, with no impact at all.
+
+    N equal tones of random phase modulate their sum by about 2/sqrt(N). Whitening leaves a band with one tone's worth
+    of power a cell, and a comb closer than the cells has more tones still. Healthy machines have significant combs
+    below this depth, so significance alone names nothing.
+    """
+    low, high = BANDS[band]
+    return 2 / ((high - low) * max(2 * WHITENING_CELLS, samples_per_turn / order)) ** 0.5
+
+
+class Search:
+    """The search of one direction's spectra. A comb that is found is taken out, so that it is counted once."""
+
+    def __init__(self, average: Average, *, forward: bool, tolerance: float) -> None:
+        self._average, self._forward, self._tolerance = average, forward, tolerance
+        self._shafts: dict[str, Line] = {}
+        self.depth = average.depth()
+        #: What is still unexplained, for toothed lines and for slipping ones.
+        self._left = {False: self.depth, True: self.depth}
+        self.floor = noise_floor(self.depth, cell=average.cell, averages=average.count)
+
+    def run(self, lines: Sequence[Line]) -> list[Sighting]:
+        """A sighting for each line that can be looked for, less those listed as another's rivals.
+
+        The lowest rate goes first, as its harmonics may be mistaken for a higher one but not the other way round.
+        """
+        self._shafts = {line.component: line for line in lines if line.part == "shaft"}
+        waiting = [line for line in [*lines, *self._mains()] if long_enough(line, self._average)]
+        done: list[Sighting] = []
+        while True:
+            seen = [sighting for line in waiting if (sighting := self._best(line))]
+            # What healthy machines do is taken out however weak it is.
+            real = [s for s in seen if s.present or (s.significant and not s.line.fault)]
+            if not real:
+                return done + seen
+            settled = self._settle(real)
+            done += settled
+            waiting = [line for line in waiting if not any(line in (s.line, *s.rivals) for s in settled)]
+
+    def _settle(self, real: Sequence[Sighting]) -> list[Sighting]:
+        """Of the lowest comb and those near it, take out the best fit, and any that still shows without it."""
+        lowest = min(real, key=lambda s: s.order)
+        near = [s for s in real if s.order < lowest.order * (1 + _NEAR)]
+        power = {s.line: fit.power if (fit := self._in(s.line, lowest.sensor, lowest.band)) else 0 for s in near}
+        near.sort(key=lambda s: (-power[s.line], not s.line.fault))
+        settled: list[Sighting] = []
+        for sighting in near:
+            nearest = min(settled, key=lambda s: abs(s.order - sighting.order), default=None)
+            if nearest is None or self._distinct(sighting, nearest):
+                self._take_out(sighting)
+                settled.append(sighting)
+            elif power[sighting.line] >= _NEARLY_AS_WELL * power[nearest.line]:
+                settled[settled.index(nearest)] = replace(nearest, rivals=(*nearest.rivals, sighting.line))
+        return settled
+
+    def _distinct(self, sighting: Sighting, taken_out: Sighting) -> bool:
+        """Close combs share their first teeth, so the later ones must tell whether both are there."""
+        if abs(sighting.order - taken_out.order) * HARMONICS * self._average.stretch_turns < 1:
+            return False
+        again = self._best(sighting.line)
+        return again is not None and again.significant
+
+    def clearest(self) -> tuple[bool, int, int]:
+        """The direction, sensor and band of the spectrum whose peaks stand furthest above its noise."""
+        sensor, band = np.unravel_index(((self.depth / self.floor) ** 4).sum(axis=-1).argmax(), self.depth.shape[:2])
+        return self._forward, int(sensor), int(band)
+
+    def _take_out(self, sighting: Sighting) -> None:
+        # The shaft's comb cannot be placed well enough to take it from under a slipping line, whose sidebands it
+        # resembles. Those lines are held against it tooth by tooth instead.
+        for slips in (False,) if sighting.line.part == "shaft" else (False, True):
+            spacing = sighting.order / self._average.step
+            self._left[slips] = without_comb(self._left[slips], spacing, cell=self._average.cell)
+
+    def _range(self, line: Line) -> tuple[float, float]:
+        """The bins between which a line may lie."""
+        error = {"mains": 0.001, "shaft": 2 * self._tolerance}.get(line.part, self._tolerance)
+        place = line.order / self._average.step
+        return place * (line.slip[0] - error), place * (line.slip[1] + error)
+
+    def _mains(self) -> list[Line]:
+        """Magnetic forces and electrical pickup swell at twice the mains frequency, whatever the shaft does."""
+        return [Line("mains", f"{2 * hz} Hz hum", 2 * hz / self._average.shaft_hz, "") for hz in (50, 60)]
+
+    def _best(self, line: Line) -> Sighting | None:
+        seen = [s for sensor, band in np.ndindex(self.depth.shape[:2]) if (s := self._in(line, sensor, band))]
+        return max(seen, key=lambda s: (s.present, s.significant, s.rank), default=None)
+
+    def _in(self, line: Line, sensor: int, band: int) -> Sighting | None:
+        average, cell = self._average, self._average.cell
+        samples_per_turn = average.samples / average.turns
+        # A band's envelope holds no rate above the band's width.
+        bins = int((BANDS[band][1] - BANDS[band][0]) * samples_per_turn / average.step)
+        left, floor = self._left[line.slips][sensor, band, :bins], self.floor[sensor, band, :bins]
+        shaft = self._range(self._shafts[line.component]) if line.slips else None
+        comb = find_comb(left, floor, *self._range(line), cell=cell, averages=average.count, finer=shaft)
+        if comb is None:
+            return None
+        beating = beating_depth(band, line.order, samples_per_turn)
+        sidebands, needed = 0, beating
+        if comb.p_value < SIGNIFICANCE:
+            # Beating makes many lines of like height, so a comb that stands alone needs only half that depth.
+            clutter = tallest_between(self.depth[sensor, band], comb.spacing, cell=cell)
+            needed = min(beating, max(beating / 2, _CLEARLY * clutter))
+            if line.sideband_order:
+                sidebands = count_sidebands(left, floor, comb.spacing, line.sideband_order / average.step, cell=cell)
+        return Sighting(
+            line=line,
+            forward=self._forward,
+            sensor=sensor,
+            band=band,
+            order=comb.spacing * average.step,
+            strength=comb.strength,
+            min_strength=needed,
+            rank=comb.strength / beating,
+            power=comb.power,
+            p_value=min(1.0, comb.p_value * self.depth.shape[0] * self.depth.shape[1]),
+            sidebands=sidebands,
+        )
+
+
+def findings(sightings: Sequence[Sighting], lines: Sequence[Line]) -> list[Sighting]:
+    """The fault combs that are present and are no side effect of another: one a part, the strongest first."""
+    shafts = {line.component: line.order for line in lines if line.part == "shaft"}
+    present = [s for s in sightings if s.present and not s.hum]
+    present = sorted((s for s in map(_fault_first, present) if s.line.fault), key=lambda s: -s.rank)
+
+    def kin(sighting: Sighting, among: Sequence[Sighting]) -> list[Sighting]:
+        line = sighting.line
+        return [s for s in among if line.slips and s.line.component == line.component and s.line.part != line.part]
+
+    def carried(line: Line) -> list[Line]:
+        return [other for other in lines if line.slips and other.sideband_order == line.order]
+
+    # Any damage in a bearing may swell at the cage's rate, and a damaged ball often shows nothing else.
+    present = [s for s in present if not (carried(s.line) and kin(s, present))]
+    present = [replace(s, rivals=(*s.rivals, *carried(s.line))) for s in present]
+    present = [s for s in present if not any(_is_sideband(s, k, shafts[s.line.component]) for k in kin(s, present))]
+    # Strong impacts leave a thicket of cross terms, and some always fall within the slip of another line.
+    present = [s for s in present if not any(other.rank > 2 * s.rank for other in kin(s, present))]
+    found: list[Sighting] = []
+    for sighting in present:
+        if not any(_parts(sighting) & _parts(stronger) for stronger in found):
+            found.append(sighting)
+    return found
+
+
+def _parts(sighting: Sighting) -> set[tuple[str, str]]:
+    return {(line.component, line.part) for line in (sighting.line, *sighting.rivals)}
+
+
+def _fault_first(sighting: Sighting) -> Sighting:
+    """The same comb, under the name of a fault line if one explains it."""
+    first, *others = sorted((sighting.line, *sighting.rivals), key=lambda line: not line.fault)
+    return replace(sighting, line=first, rivals=tuple(others))
+
+
+def _is_sideband(sighting: Sighting, carrier: Sighting, shaft_order: float) -> bool:
+    """Whether a comb is made of another's sidebands: harmonic h of ``f + k`` is sideband ``h k`` of ``h f``."""
+    apart = abs(sighting.order - carrier.order) / shaft_order
+    if not 1 <= round(apart) <= 3 or abs((speed := apart / round(apart)) - 1) > STATED_SPEED_TOLERANCE:
+        return False
+    if max(carrier.rank, sighting.rank) > _CLEARLY**2 * min(carrier.rank, sighting.rank):
+        return carrier.rank > sighting.rank
+
+    def claim(s: Sighting) -> tuple[bool, bool, float]:
+        # In a close call, their distance gives the real speed, at which the true line must be within its slip.
+        # Failing that, the line that ought to have such sidebands wins.
+        in_place = s.line.slip[0] <= s.order / (speed * s.line.order) <= s.line.slip[1]
+        return in_place, s.line.sideband_order == shaft_order, s.rank
+
+    return claim(carrier) > claim(sighting)

@@ -1,0 +1,113 @@
+"""The evidence for many recordings, as one table."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.errors import InputError
+from judder.machines import Machine, as_machine
+from judder.model.evidence import Evidence, gather_evidence
+from judder.model.evidence.caveats import NO_SPEED
+from judder.model.explain_change import moved_bands, score_by_position
+from judder.model.given import given_columns, with_given_columns
+from judder.model.model import Model, load
+from judder.progress import track
+
+MachineLike = Machine | str | PathLike[str]
+
+CAVEAT_SEPARATOR = " | "
+_LINE = ("component", "line", "frequency_hz", "order", "strength", "p_value", "sidebands", "direction")
+_MOST_MOVED = 3
+
+
+def explain(
+    data: Data,
+    *,
+    machine: MachineLike | None = None,
+    model: Model | str | PathLike[str] | None = None,
+    roles: Mapping[str, str] | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A row of physical evidence for each recording. ``reading`` takes the fields of ReadOptions.
+
+    With a machine, ``suspect`` is the part whose lines are present. With a model, ``moved`` says which bands left
+    the healthy range. A recording that cannot be explained gets a row too, with the cause in ``problem``.
+    """
+    drive = as_machine(machine) if machine else None
+    fitted = model if model is None or isinstance(model, Model) else load(model)
+    recordings = find_recordings(data, ReadOptions(**reading))
+    rows, given = [], []
+    for recording in track(recordings, "Explaining"):
+        row: dict[str, Any] = {"path": recording.name, "suspect": "", "problem": ""}
+        try:
+            row |= _row(recording, drive, fitted, roles)
+        except InputError as error:
+            row["problem"] = str(error)
+        rows.append(row)
+        given.append(given_columns(fitted.inputs.select(recording) if fitted else recording))
+    table = pd.DataFrame(rows)
+    table = table[sorted(table, key=lambda name: {"caveats": 1, "problem": 2}.get(name, 0))]
+    return with_given_columns(table, pd.DataFrame(given))
+
+
+def evidence_for(
+    recording: Recording,
+    *,
+    machine: MachineLike | None = None,
+    model: Model | None = None,
+    roles: Mapping[str, str] | None = None,
+) -> Evidence:
+    """One recording's evidence. A model supplies its channels, their roles, and its machine if there is no other."""
+    machine = recording.tags.machine or machine
+    if model:
+        recording = model.inputs.select(recording)
+        names = [recording.channels[row].name for row in model.inputs.wire(recording).rows]
+        remembered = {ours.role: name for ours, name in zip(model.inputs.used, names, strict=True) if ours.role}
+        unused = ";".join(channel.name for channel in recording.channels if channel.name not in names)
+        roles = ({"ignore": unused} if unused else {}) | remembered | dict(roles or {})
+        machine = machine or (Machine.model_validate(model.machine) if model.machine else None)
+    return gather_evidence(recording, machine, roles=roles)
+
+
+def _row(
+    recording: Recording, machine: Machine | None, model: Model | None, roles: Mapping[str, str] | None
+) -> dict[str, Any]:
+    recording = model.inputs.select(recording) if model else recording
+    evidence = evidence_for(recording, machine=machine, model=model, roles=roles)
+    if NO_SPEED in evidence.caveats and not model:
+        raise InputError(f"{recording.name}: {NO_SPEED}")
+    for notice in recording.notices:
+        logging.getLogger("judder").info("%s: %s", recording.name, notice)
+    line = evidence.lines.iloc[0] if evidence.suspect else {}
+    indicators = evidence.indicators
+    shown = indicators[indicators["channel"] == (evidence.channel or indicators["channel"].iloc[0])].iloc[0]
+    row: dict[str, Any] = {"start_s": recording.start_s, "end_s": recording.end_s}
+    row |= {"suspect": evidence.suspect, "also": "; ".join(evidence.suspects[1:])}
+    row |= {name: line.get(name) for name in _LINE}
+    row |= {"position": evidence.position, "shaft_rpm": evidence.rpm}
+    row |= dict(zip(("band_low_hz", "band_high_hz"), evidence.band_hz or (None, None), strict=True)) | shown.to_dict()
+    return row | (_change(model, recording) if model else {}) | {"caveats": CAVEAT_SEPARATOR.join(evidence.caveats)}
+
+
+def _change(model: Model, recording: Recording) -> dict[str, Any]:
+    change = model.score(recording).iloc[0][["status", "score", "limit"]].to_dict()
+    if change["status"] == "unreadable" or (comparison := model.compare(recording)) is None:
+        return change
+    moved = moved_bands(comparison).head(_MOST_MOVED)
+    change["moved"] = "; ".join(
+        f"{band.channel} {_span([band.low_hz, band.high_hz])} Hz {band.change_db:+.1f} dB"
+        for band in moved.itertuples()
+    )
+    change["moved_db"] = moved["change_db"].iloc[0] if len(moved) else None
+    if change["status"] == "anomalous" and any(channel.role == "position" for channel in model.inputs.used):
+        along = score_by_position(model, recording)
+        change["worst_position"] = along["position"][along["score"].idxmax()]
+    return change
+
+
+def _span(hz: Sequence[float]) -> str:
+    return "-".join(f"{float(f'{edge:.3g}'):g}" for edge in hz)

@@ -1,0 +1,99 @@
+"""How a machine's score develops over time, and when a lasting change began."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judder.errors import InputError
+from judder.model.persistence import Persistence
+
+_FEWEST_FOR_GROWTH, _MOST_FOR_GROWTH = 5, 500
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    #: The healthy and anomalous verdicts in order of time, under their own index: ``time``, ``health_index``
+    #: (the score over its limit, so above 1 is anomalous), ``status`` and ``lasting``.
+    points: pd.DataFrame
+    #: When the change that still lasts began; None if there is none.
+    onset: pd.Timestamp | None
+    #: The factor by which the health index has grown each day since; None with too few verdicts to tell.
+    growth_per_day: float | None
+
+    @property
+    def doubling_hours(self) -> float | None:
+        """None unless the index grows."""
+        return 24 / math.log2(self.growth_per_day) if self.growth_per_day and self.growth_per_day > 1 else None
+
+    @property
+    def summary(self) -> str:
+        if self.onset is None:
+            passed = " now, though there was one earlier" if self.points["lasting"].any() else ""
+            return f"No lasting change{passed}."
+        first = self.onset == self.points["time"].iloc[0]
+        began = f"A lasting change began {'on or before' if first else 'on'} {self.onset:%Y-%m-%d at %H:%M}."
+        if hours := self.doubling_hours:
+            span = f"{hours:.3g} hours" if hours < 72 else f"{hours / 24:.0f} days"
+            return f"{began} Since then the health index has doubled every {span}."
+        return began if self.growth_per_day is None else f"{began} The health index has not grown since."
+
+
+def trends(verdicts: pd.DataFrame) -> dict[str, Trend]:
+    """A trend for each ``asset`` with verdicts at two times or more. Without assets the one key is empty."""
+    if "time" not in verdicts:
+        return {}
+    found = {str(asset): trend(rows) for asset, rows in verdicts.groupby(_assets(verdicts), sort=False)}
+    return {asset: one for asset, one in found.items() if one.points["time"].nunique() > 1}
+
+
+def trend(verdicts: pd.DataFrame) -> Trend:
+    """The trend of one machine, from its verdicts: a table with ``time``, ``score``, ``limit`` and ``status``."""
+    if missing := [name for name in ("time", "score", "limit", "status") if name not in verdicts]:
+        raise InputError(
+            f"A trend needs verdicts with {' and '.join(missing)}. Times come from a manifest's time column, "
+            "from the file, or from a date in its name."
+        )
+    if _assets(verdicts).nunique() > 1:
+        raise InputError("These verdicts are of several assets. Pick one, or call trends() for a trend of each.")
+    judged = verdicts[verdicts["status"].isin(["healthy", "anomalous"]) & verdicts["time"].notna()]
+    points = pd.DataFrame(
+        {"time": _times(judged), "health_index": judged["score"] / judged["limit"], "status": judged["status"]}
+    ).sort_values("time", kind="stable")
+
+    rule, lasting = Persistence(), np.zeros(len(points), bool)
+    for row, status in enumerate(points["status"]):
+        raised = rule.update(status == "anomalous", row)
+        if rule.since is not None:
+            lasting[int(rule.since) if raised else row : row + 1] = True
+    points["lasting"] = lasting
+    if rule.since is None:
+        return Trend(points, None, None)
+    since = points.iloc[int(rule.since) :]
+    return Trend(points, since["time"].iloc[0], _growth_per_day(since))
+
+
+def _assets(verdicts: pd.DataFrame) -> pd.Series:
+    return verdicts["asset"].fillna("").astype(str) if "asset" in verdicts else pd.Series("", verdicts.index)
+
+
+def _times(verdicts: pd.DataFrame) -> pd.Series:
+    """When each verdict's samples began. Times in several zones, as across a change of clocks, are given in UTC."""
+    stamps = verdicts["time"].map(pd.Timestamp)
+    times = pd.to_datetime(stamps, utc=len({stamp.utcoffset() for stamp in stamps}) > 1)
+    return times + pd.to_timedelta(verdicts["start_s"].fillna(0), unit="s") if "start_s" in verdicts else times
+
+
+def _growth_per_day(points: pd.DataFrame) -> float | None:
+    """Theil and Sen's slope of the log index, which a few wild verdicts do not move; 1 unless the slope is clear."""
+    from scipy.stats import theilslopes
+
+    points = points[points["health_index"] > 0]
+    points = points.iloc[:: 1 + len(points) // _MOST_FOR_GROWTH]
+    if points["time"].nunique() < _FEWEST_FOR_GROWTH:
+        return None
+    days = (points["time"] - points["time"].iloc[0]) / pd.Timedelta(days=1)
+    slope, _, low, high = theilslopes(np.log(points["health_index"]), days)
+    # Windows seconds apart can give a slope whose daily factor overflows.
+    return 1.0 if low <= 0 <= high else math.exp(min(slope, 700))
