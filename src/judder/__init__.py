@@ -11,18 +11,22 @@ from judder.errors import InputError
 
 if TYPE_CHECKING:
     from judder.data import Recording, read
+    from judder.evaluation.comparison import evaluate
     from judder.model.fitting import fit
     from judder.model.model import Model, load
+    from judder.studies.reproduction import reproduce
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
     "Model": "judder.model.model",
     "Recording": "judder.data",
+    "evaluate": "judder.evaluation.comparison",
     "fit": "judder.model.fitting",
     "load": "judder.model.model",
     "read": "judder.data",
+    "reproduce": "judder.studies.reproduction",
 }
-__all__ = ["InputError", "Model", "Recording", "fit", "load", "read"]
+__all__ = ["InputError", "Model", "Recording", "evaluate", "fit", "load", "read", "reproduce"]
 __version__ = "0.1.0"
 
 

@@ -1,0 +1,1 @@
+"""Comparing methods on data that they were not trained on."""

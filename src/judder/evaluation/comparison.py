@@ -1,0 +1,213 @@
+"""``judder.evaluate``: methods side by side, on the same folds."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.errors import InputError
+from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector
+from judder.evaluation.metrics import summarise
+from judder.evaluation.protocols import SPLITS, Fold, check_split, split_windows
+from judder.evaluation.trials import Trial, try_classifier, try_detector
+from judder.methods import name_of
+from judder.methods.base import Method
+from judder.model.config import Config, configured
+from judder.model.fitting import prepare
+from judder.model.labels import HEALTHY, Labelled, label_recordings
+from judder.model.limits import check_rate
+from judder.model.sampling import WindowSet, collect
+from judder.progress import track
+
+Methods: TypeAlias = "str | Iterable[Any] | Mapping[str, Any] | None"
+_COSTS = ("not_judged", "fit_s", "windows_per_s")
+_GIVEN_TEST = (
+    "Tested on the recordings given, which share no sample with training. It shows what they differ in, and no more."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One job's results. ``summary`` has a row for each method, and ``folds`` one for each method and fold.
+
+    ``detail`` has the mean ROC curves or the summed confusions. ``note`` names the split and what it cannot show.
+    """
+
+    split: str
+    note: str
+    summary: pd.DataFrame
+    folds: pd.DataFrame
+    detail: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A job that was not asked for, or that the labels do not allow, is None."""
+
+    detection: Comparison | None
+    diagnosis: Comparison | None
+    simulated: bool
+
+    def jobs(self) -> dict[str, Comparison]:
+        both = {"detection": self.detection, "diagnosis": self.diagnosis}
+        return {name: job for name, job in both.items() if job}
+
+    def __repr__(self) -> str:
+        texts = [
+            f"{name}: {job.note}\n{job.summary.round(3).to_string(index=False)}" for name, job in self.jobs().items()
+        ]
+        return "\n\n".join(["The data is simulated."] * self.simulated + texts)
+
+
+def evaluate(
+    data: Data,
+    *,
+    detectors: Methods = None,
+    classifiers: Methods = None,
+    test: "Data | None" = None,
+    split: str | None = None,
+    folds: int = 5,
+    repeats: int = 1,
+    window: int | None = None,
+    false_alarm_rate: float = 0.01,
+    healthy: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    config: Config = None,
+    seed: int = 0,
+    device: str = "auto",
+    **reading: Any,
+) -> Evaluation:
+    """Cross-validate methods on ``data``, or train on it and test on ``test``.
+
+    ``detectors`` and ``classifiers`` hold names and estimators, in a list or under names of your own. With neither,
+    ``auto`` does each job that the labels allow. ``split`` is asset, condition, recording, time or shuffled; by default
+    the strictest that the data allows. Each repeat deals the folds anew and trains with the next seed. The other
+    arguments are those of ``judder.fit``.
+    """
+    check_rate(false_alarm_rate)
+    check_split(split, folds, repeats)
+    if test is not None and split:
+        raise InputError("--test names the test data, so nothing is split. Leave out --split or --test.")
+    labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
+    tested = None if test is None else _test_set(labelled, find_recordings(test, ReadOptions(**reading)), healthy)
+    several = len(set(labelled.labels)) > 1
+    if not detectors and not classifiers:
+        detectors, classifiers = ("auto" if possible else None for possible in (labelled.healthy, several))
+    if detectors and not labelled.healthy:
+        raise InputError("A detector needs healthy recordings. Add them, or leave out --detector.")
+    if classifiers and not several:
+        raise InputError("A classifier needs recordings with at least two labels. Add them, or leave out --classifier.")
+    chosen = {
+        "detector": _named("detector", detectors, config, seed=seed, device=device),
+        "classifier": _named("classifier", classifiers, config, seed=seed, device=device),
+    }
+
+    def compare(job: str, attempt: Callable[..., Trial]) -> Comparison:
+        windows = prepare(labelled, list(chosen[job].values()), window, roles, seed=seed)
+        learned = (windows.columns["label"] == HEALTHY) | (job == "classifier")
+        if tested:
+            others, how, note = _test_windows(tested, windows, seed), "test set", _GIVEN_TEST
+            plan = [Fold(n + 1, 1, np.flatnonzero(learned), np.arange(len(others))) for n in range(repeats)]
+        else:
+            made = split_windows(windows.columns, split, learned=learned, folds=folds, repeats=repeats, seed=seed)
+            others, how, note, plan = windows, made.how, made.describe(), made.folds
+        return _gathered(job, how, note, _trials(chosen[job], plan, windows, others, attempt, false_alarm_rate))
+
+    return Evaluation(
+        compare("detector", try_detector) if detectors else None,
+        compare("classifier", try_classifier) if classifiers else None,
+        any_simulated(labelled.recordings + (tested.recordings if tested else [])),
+    )
+
+
+def any_simulated(recordings: Sequence[Recording]) -> bool:
+    return any(str(recording.tags.extra.get("simulated")).casefold() == "true" for recording in recordings)
+
+
+def _named(job: str, methods: Methods, config: Config, **shared: Any) -> dict[str, Method]:
+    given: Any = [methods] if isinstance(methods, str) or hasattr(methods, "fit") else methods or []
+    named: dict[str, Method] = {}
+    for name, method in given.items() if isinstance(given, Mapping) else ((None, method) for method in given):
+        if not isinstance(method, str) and not hasattr(method, "get_params"):
+            raise InputError(f"A {job} is a method's name or a scikit-learn estimator; got {method!r}.")
+        estimator = configured(job, method, config, **shared)
+        name = name or name_of(estimator)
+        if name in named:
+            name = f"{name} {len(named) + 1}"
+        borrow = BorrowedDetector if job == "detector" else BorrowedClassifier
+        named[name] = estimator if isinstance(estimator, Method) else borrow(estimator)
+    return named
+
+
+def _trials(
+    methods: Mapping[str, Method],
+    plan: Sequence[Fold],
+    windows: WindowSet,
+    others: WindowSet,
+    attempt: Callable[..., Trial],
+    false_alarm_rate: float,
+) -> Iterator[tuple[dict[str, Any], Trial]]:
+    for fold in track(plan, "Folds"):
+        train, test = windows.take(fold.train), others.take(fold.test)
+        for name, method in methods.items():
+            fresh = clone(method)
+            if isinstance(first_seed := fresh.get_params().get("seed"), int):
+                fresh.set_params(seed=first_seed + fold.repeat - 1)
+            place = {"method": name, "repeat": fold.repeat, "fold": fold.number}
+            sizes = {"train_windows": len(train), "test_windows": len(test)}
+            yield place | sizes, attempt(fresh, train, test, false_alarm_rate)
+
+
+def _gathered(job: str, how: str, note: str, trials: Iterable[tuple[dict[str, Any], Trial]]) -> Comparison:
+    done = list(trials)
+    folds = pd.DataFrame([place | trial.figures for place, trial in done])
+    details = pd.concat([trial.detail.assign(method=place["method"]) for place, trial in done])
+    if job == "detector":
+        summary = summarise(folds, ["method"], ["auroc", "false_alarms", "detected"], ["unfamiliar", *_COSTS])
+        detail = details.groupby(["method", "false_alarms"], sort=False).mean()
+    else:
+        summary = summarise(folds, ["method"], ["accuracy", "macro_f1"], _COSTS)
+        detail = details.groupby(["method", "label", "predicted"], sort=False).sum()
+    return Comparison(how, note, summary, folds, detail.reset_index())
+
+
+def _test_set(training: Labelled, recordings: list[Recording], healthy: str | None) -> Labelled:
+    """Labelled in the spelling of training. Recordings that training has seen, even in part, are refused."""
+    stand_ins = [copy.copy(recording) for recording in training.recordings]
+    for recording in stand_ins:
+        recording.tags = replace(recording.tags, from_manifest=False)
+    both, labels, _ = label_recordings(stand_ins + recordings, healthy)
+    tested = Labelled(both[len(stand_ins) :], labels[len(stand_ins) :], training.healthy)
+    tags = {recording.tags.recording for recording in training.recordings} - {None}
+    by_file: dict[object, list[Recording]] = {}
+    for recording in training.recordings:
+        by_file.setdefault(recording.path and recording.path.resolve(), []).append(recording)
+    for new in tested.recordings:
+        same_file = by_file.get(new.path.resolve(), []) if new.path else []
+        shared_s = max((min(old.end_s, new.end_s) - max(old.start_s, new.start_s) for old in same_file), default=0)
+        if new.tags.recording in tags or shared_s > 0.5 / new.require_rate():
+            raise _leak(new.name)
+    return tested
+
+
+def _test_windows(tested: Labelled, training: WindowSet, seed: int) -> WindowSet:
+    inputs = training.inputs
+    recordings = [inputs.select(recording) for recording in tested.recordings]
+    windows = collect(recordings, tested.labels, inputs, stride=inputs.window, seed=seed)
+    # A dead sensor gives the same window in any file.
+    alive = windows.columns["level"][:, 0] > 0
+    if (copied := alive & np.isin(windows.columns["fingerprint"], training.columns["fingerprint"])).any():
+        raise _leak(windows.names[windows.columns["index"][copied][0]])
+    return windows
+
+
+def _leak(name: str) -> InputError:
+    return InputError(
+        f"{name} is in the test data, but the same recording is in the training data. Remove it from one of them, or "
+        f"leave out --test to split by one of: {', '.join(SPLITS)}."
+    )

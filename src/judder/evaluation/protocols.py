@@ -1,0 +1,152 @@
+"""The ways to split windows for a test, strictest first, and what each cannot show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judder.data.channels import listing
+from judder.data.splits import Columns, deal_at_random, overlapping, rows_by, time_blocks
+from judder.errors import InputError
+from judder.model.conditions import Conditions
+
+SPLITS = {
+    "asset": (
+        "Whole machines are held out.",
+        "It cannot show how a method does on another kind of drive or sensor, or under conditions not recorded.",
+    ),
+    "condition": (
+        "Whole operating conditions (speed, load, program) are held out.",
+        "It cannot show how a method does on another specimen: it may be recognising these ones, not their faults.",
+    ),
+    "recording": (
+        "Whole recordings are held out.",
+        "It cannot show how a method does on another specimen, or at another speed or load.",
+    ),
+    "time": (
+        "Stretches of each recording are held out, with a gap of one window on both sides.",
+        "It cannot show how a method does on another day, mounting, condition or specimen.",
+    ),
+    "shuffled": (
+        "Windows are held out at random, so their neighbours, which may share most of their samples, are trained on.",
+        "It cannot show how a method does on new data of any kind.",
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Row numbers to train and test on. ``repeat`` and ``number`` count from 1."""
+
+    repeat: int
+    number: int
+    train: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    how: str
+    folds: list[Fold]
+
+    def describe(self) -> str:
+        last = self.folds[-1]
+        times = {1: "", 2: ", twice"}.get(last.repeat, f", {last.repeat} times")
+        how = "Shuffled split" if self.how == "shuffled" else f"Split by {self.how}"
+        return f"{how}, {last.number} folds{times}. {' '.join(SPLITS[self.how])}"
+
+
+def split_windows(
+    columns: Columns,
+    how: str | None = None,
+    *,
+    learned: np.ndarray | None = None,
+    folds: int = 5,
+    repeats: int = 1,
+    seed: int = 0,
+) -> Split:
+    """Split as ``how`` says or, without it, in the strictest way that leaves every learned label on both sides.
+
+    ``learned`` marks the windows that may be trained on; by default all. The others, such as a detector's faults,
+    are tested with the fold of their asset, condition or recording, or with every fold if that is never trained on.
+    """
+    check_split(how, folds, repeats)
+    learned = np.ones(len(columns["label"]), bool) if learned is None else learned
+    for name in [how] if how else SPLITS:
+        if name in ("time", "shuffled"):
+            groups, count = None, folds
+            break
+        groups = _groups(columns, name)
+        counts = pd.Series(groups[learned]).groupby(columns["label"][learned]).nunique()
+        if (count := min(folds, counts.min())) > 1:
+            break
+        if how:
+            raise InputError(
+                f"A split by {how} needs every recording's {how} stated, and at least two for each label, which "
+                f"{listing(list(counts.index[counts < 2]), most=6)} lacks. Add more, or leave out --split."
+            )
+    result = []
+    for repeat in range(repeats):
+        numbers = _deal(columns, name, groups, learned, count, np.random.default_rng([seed, repeat]), turned=repeat > 0)
+        for number, held in enumerate(np.unique(numbers[learned])):
+            test = np.flatnonzero((numbers == held) | (numbers < 0))
+            train = np.flatnonzero(learned & ~_excluded(columns, name, test, numbers == held))
+            if lacking := set(columns["label"][learned]) - set(columns["label"][train]):
+                raise InputError(
+                    f"Too little of {listing(sorted(lacking), most=6)} is left to train on once a fold is held out. "
+                    "Record for longer, or use a shorter --window."
+                )
+            result.append(Fold(repeat + 1, number + 1, train, test))
+    return Split(name, result)
+
+
+def check_split(how: str | None, folds: int = 2, repeats: int = 1) -> None:
+    if how not in (None, *SPLITS):
+        raise InputError(f"There is no split called {how!r}. Choose one of: {', '.join(SPLITS)}.")
+    if folds < 2 or repeats < 1:
+        raise InputError(f"folds must be at least 2 and repeats at least 1; got {folds} and {repeats}.")
+
+
+def _groups(columns: Columns, how: str) -> np.ndarray:
+    if how == "recording":
+        return columns["recording"]
+    if how == "asset":
+        # A recording of no stated asset could be of any, so nothing can be held out for sure.
+        return np.unique(columns["asset"], return_inverse=True)[1] * (columns["asset"] != "").all()
+    anonymous = {**columns, "asset": np.full(len(columns["asset"]), "")}
+    return Conditions.learn(anonymous).strata(anonymous, rows_by(columns["recording"]))
+
+
+def _deal(
+    columns: Columns,
+    how: str,
+    groups: np.ndarray | None,
+    learned: np.ndarray,
+    count: int,
+    random: np.random.Generator,
+    *,
+    turned: bool,
+) -> np.ndarray:
+    """Each window's fold, or -1 if it is tested in all."""
+    codes = np.unique(columns["label"], return_inverse=True)[1]
+    if groups is not None:
+        of_group = np.full(groups.max() + 1, -1)
+        of_group[groups[learned]] = deal_at_random(groups[learned], codes[learned], count, random)
+        return of_group[groups]
+    if how == "time":
+        pieces = columns["recording"] * (codes.max() + 1) + codes
+        numbers = time_blocks({**columns, "recording": pieces}, count, shift=random.random() * turned)
+    else:
+        numbers = np.argsort(np.lexsort((random.random(len(codes)), codes))) % count
+    return np.where(learned, numbers, -1)
+
+
+def _excluded(columns: Columns, how: str, test: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """The windows that must not be trained on when ``test`` is tested."""
+    if how == "shuffled":
+        return held
+    if how == "time":
+        half_gap_s = (columns["end_s"] - columns["start_s"]) / 2
+        widened = {"start_s": columns["start_s"] - half_gap_s, "end_s": columns["end_s"] + half_gap_s}
+        return overlapping({**columns, **widened}, test)
+    return overlapping(columns, test) | np.isin(columns["recording"], columns["recording"][held])

@@ -1,0 +1,75 @@
+"""One method on one fold: fitted and calibrated as ``judder.fit`` would, and judged as ``score`` would."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from judder.evaluation.metrics import auroc, confusion, macro_f1, roc, share
+from judder.model.fitting import fit_windows
+from judder.model.labels import HEALTHY
+from judder.model.model import Model
+from judder.model.sampling import WindowSet
+from judder.model.verdicts import judge_windows
+
+
+class Trial(NamedTuple):
+    """``detail`` is a detector's ROC curve, or a classifier's confusions."""
+
+    figures: dict[str, float]
+    detail: pd.DataFrame
+
+
+def try_detector(detector: Any, train: WindowSet, test: WindowSet, false_alarm_rate: float) -> Trial:
+    _, truth, verdicts, costs = _judge(train, test, detector=detector, false_alarm_rate=false_alarm_rate)
+    faulty, status = truth != HEALTHY, verdicts["status"]
+    figures = {
+        "auroc": auroc(faulty, verdicts["score"]),
+        "false_alarms": share(status[~faulty] == "anomalous"),
+        "detected": share(status[faulty] == "anomalous"),
+        "unfamiliar": share(status == "unfamiliar"),
+    }
+    return Trial(figures | costs, roc(faulty, verdicts["score"]))
+
+
+def try_classifier(classifier: Any, train: WindowSet, test: WindowSet, false_alarm_rate: float) -> Trial:
+    """A label that training lacked shows in the confusions, but cannot count towards accuracy."""
+    model, truth, verdicts, costs = _judge(train, test, classifier=classifier)
+    predicted = np.array(model.labels)[np.argmax([verdicts[f"p_{label}"] for label in model.labels], axis=0)]
+    known = np.isin(truth, model.labels)
+    figures = {
+        "accuracy": share(predicted[known] == truth[known]),
+        "macro_f1": macro_f1(truth[known], predicted[known]),
+    }
+    return Trial(figures | costs, confusion(truth, predicted))
+
+
+def _judge(
+    train: WindowSet, test: WindowSet, **method: Any
+) -> tuple[Model, np.ndarray, dict[str, np.ndarray], dict[str, float]]:
+    """The labels and verdicts of the test windows that are neither standstill nor bad signal."""
+    start = time.perf_counter()
+    with _without_notices():
+        model = fit_windows(train, **method)
+    fitted = time.perf_counter()
+    verdicts = judge_windows(model, test.samples, test.columns)
+    scored = time.perf_counter()
+    judged = ~np.isin(verdicts["status"], ["idle", "bad_signal"])
+    costs = {"not_judged": share(~judged), "fit_s": fitted - start, "windows_per_s": len(test) / (scored - fitted)}
+    return model, test.columns["label"][judged], {name: values[judged] for name, values in verdicts.items()}, costs
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Every fold and method would repeat them."""
+    logger = logging.getLogger("judder")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

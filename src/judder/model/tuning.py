@@ -1,0 +1,112 @@
+"""Choosing a packet detector's window, level and network size from healthy recordings alone.
+
+How close held-out healthy windows lie to the centre is no guide, since a network that ignores its input does best by
+that. A setting is judged by how well it tells them from themselves with a faint disturbance added.
+"""
+
+import logging
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from judder.data.splits import purged_folds, time_blocks
+from judder.errors import InputError
+from judder.model.inputs import choose_inputs
+from judder.model.labels import HEALTHY, Labelled
+from judder.model.sampling import WindowSet, collect
+from judder.model.screening import Screen
+from judder.model.window_length import SHORTEST, choose_window
+from judder.progress import track
+
+_HELD_OUT_PARTS = 4
+_DISTURBED = 600
+_MARGIN = 0.02
+"""The gain in AUROC that a setting needs to displace the one given; less is within the noise of training."""
+
+_log = logging.getLogger("judder")
+
+
+def tune_detector(
+    detector: Any, labelled: Labelled, window: int | None, roles: Mapping[str, str] | None, seed: int
+) -> int:
+    """Set the detector's ``level`` and ``width``, one after the other, and return the window; one given is kept."""
+    from sklearn.base import clone
+
+    if detector is None or "level" not in detector.get_params():
+        raise InputError("--tune chooses the settings of deep-svdd, ocsvm or svdd. Name one of them with --detector.")
+    healthy = [recording for recording, label in zip(*labelled[:2], strict=True) if label == HEALTHY]
+
+    def fitting(length: int) -> int:
+        return choose_window(labelled.recordings, labelled.labels, length)[0]
+
+    @cache
+    def sample(length: int) -> WindowSet:
+        inputs = choose_inputs(labelled.recordings, length, roles)
+        windows = collect(healthy, [HEALTHY] * len(healthy), inputs, wanted=detector.wanted_windows, seed=seed)
+        screen = Screen.learn(windows.columns, inputs.sensors, np.ones(len(windows), bool))
+        return windows.take(screen(windows.columns)[0] == "")
+
+    def merit(window: int, **parameters: int) -> float:
+        value = _sensitivity(clone(detector).set_params(**parameters), sample(window), seed)
+        _log.info("Tuning: %s finds disturbances with AUROC %.3f.", _worded({"window": window} | parameters), value)
+        return value
+
+    best = {"window": window or fitting(detector.window)}
+    best |= {name: value for name, value in detector.get_params().items() if name in ("level", "width")}
+    highest = merit(**best)
+    lengths = [] if window else [best["window"] // 2, best["window"] * 2]
+    others = {
+        "window": [length for length in lengths if length >= SHORTEST and fitting(length) == length],
+        "level": [best["level"] - 1, best["level"] + 2],
+        "width": [best["width"] // 2, best["width"] * 2] if "width" in best else [],
+    }
+    for name, values in track(others.items(), "Tuning"):
+        settings = [best | {name: value} for value in values if value > 0]
+        for setting in [setting for setting in settings if 2 ** setting["level"] <= min(setting["window"], 1024)]:
+            if (value := merit(**setting)) > highest + _MARGIN:
+                best, highest = setting, value
+    _log.info("Tuned: %s.", _worded(best))
+    window = best.pop("window")
+    detector.set_params(**best)
+    return window
+
+
+def _worded(setting: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in setting.items())
+
+
+def _sensitivity(detector: Any, windows: WindowSet, seed: int) -> float:
+    """The AUROC between the end of each recording and that end disturbed, once trained on the rest."""
+    from sklearn.metrics import roc_auc_score
+
+    folds = purged_folds(time_blocks(windows.columns, _HELD_OUT_PARTS), windows.columns) if len(windows) else []
+    if not folds:
+        raise InputError(f"{windows.names[0]} has too little healthy running to tune on. Record for longer.")
+    train, held = (windows.take(rows) for rows in folds[0])
+    detector.fit(train.samples, context=train.context)
+    copies = held.take(np.linspace(0, len(held), _DISTURBED, endpoint=False).astype(int))
+    clean = detector.decision_function(held.samples, held.context)
+    disturbed = detector.decision_function(disturb(copies.samples, np.random.default_rng(seed)), copies.context)
+    return float(roc_auc_score(np.arange(len(clean) + len(disturbed)) >= len(clean), np.append(clean, disturbed)))
+
+
+def disturb(windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Add a tone, a band of noise or ringing impacts to each window in turn, 15 to 3 dB below its own power.
+
+    Frequencies and rates are drawn per sample, not per window, so that windows of every length meet the same faults.
+    """
+    count, _, length = windows.shape
+    frequency, time = np.fft.rfftfreq(length), np.arange(length)
+    centre, period = random.uniform(0.01, 0.35, (count, 1)), 2 ** random.uniform(6, 13, (count, 1))
+    gain = 10 ** (random.uniform(-15, -3, (count, 1)) / 20)
+    resonance = 1 / (1 + 1j * (frequency - centre) / (0.05 * centre))
+    resonance /= np.sqrt(np.mean(np.abs(resonance) ** 2, axis=1, keepdims=True))
+    phase = random.random((count, 1))
+    impacts = np.sqrt(period) * np.diff(np.floor(np.arange(length + 1) / period + phase))
+    kind = np.arange(count)[:, None] % 3
+    force = np.where(kind == 1, random.standard_normal((count, length)), impacts)
+    tone = np.sqrt(2) * np.sin(2 * np.pi * (centre * time + phase))
+    added = gain * np.where(kind == 0, tone, np.fft.irfft(np.fft.rfft(force) * resonance, length))
+    return windows + added[:, None].astype(np.float32) * windows.std(axis=-1, keepdims=True)

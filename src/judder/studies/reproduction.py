@@ -1,0 +1,86 @@
+"""``judder.reproduce``: run a study, and write its tables and report."""
+
+import importlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.errors import InputError
+from judder.evaluation.comparison import any_simulated
+from judder.evaluation.protocols import check_split
+from judder.model.config import Config, load_config
+from judder.model.labels import label_recordings
+from judder.report.page import write_page
+from judder.report.tables import write_table
+from judder.simulation import simulate
+from judder.studies import cwru, roller_screw, rv_reducer, sections
+from judder.studies.cwru_files import find_cwru
+from judder.studies.study import Findings, Request, claim_folder
+
+STUDIES = {
+    "roller-screw": ("Deep SVDD for a planetary roller screw", roller_screw, sections.roller_screw),
+    "rv-reducer": ("A ResNet for an RV reducer", rv_reducer, sections.rv_reducer),
+    "cwru": ("The RV reducer ResNet on the CWRU bearings", cwru, sections.cwru),
+}
+_SIMULATED = "The data is simulated: these figures neither confirm nor contradict the article's."
+
+
+def reproduce(
+    study: str,
+    data: "Data | None" = None,
+    *,
+    output: str | os.PathLike[str],
+    full: bool = False,
+    split: str | None = None,
+    window: int | None = None,
+    healthy: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    config: Config = None,
+    seed: int = 0,
+    device: str = "auto",
+    **reading: Any,
+) -> Findings:
+    """Run ``roller-screw``, ``rv-reducer`` or ``cwru``, and write CSV tables and report.html into ``output``.
+
+    Without ``data``, the study's rig is simulated; ``cwru`` needs a folder of its files. ``full`` runs the whole
+    protocol. ``split`` is the leak-free one, by default the strictest that the data allows. Folds that ``output``
+    already holds are not run again. The other arguments are those of ``judder.fit``.
+    """
+    if study not in STUDIES:
+        raise InputError(f"There is no study called {study!r}. Choose one of: {', '.join(STUDIES)}.")
+    check_split(split)
+    if split == "shuffled":
+        raise InputError("--split chooses the leak-free split; the shuffled one is always run. Choose another.")
+    # A missing extra is reported before any data is read.
+    importlib.import_module("judder.methods.nets")
+    (title, module, layout), folder, parameters = STUDIES[study], Path(output), load_config(config)
+    claim_folder(folder)
+    if study == "cwru":
+        recordings = _cwru(data)
+    elif data is None:
+        recordings = simulate(**module.SIMULATION, seed=seed)
+    else:
+        recordings = find_recordings(data, ReadOptions(**reading))
+    labelled, simulated = label_recordings(recordings, healthy), any_simulated(recordings)
+    findings = module.run(Request(labelled, folder, full, split, window, roles, parameters, seed, device))
+    changed = [
+        f"{key} = {value} for {name}"
+        for methods in parameters.values()
+        for name, settings in methods.items()
+        for key, value in settings.items()
+    ]
+    findings.notes[:0] = [_SIMULATED] * simulated
+    findings.notes.extend([f"Set by --config: {', '.join(changed)}."] * bool(changed))
+    for name, table in findings.tables.items():
+        write_table(table.assign(simulated=simulated), folder / f"{name}.csv")
+    write_page(folder / "report.html", title, findings.notes, layout(findings.tables), simulated=simulated)
+    return findings
+
+
+def _cwru(data: "Data | None") -> list[Recording]:
+    folder = data[0] if isinstance(data, list) and len(data) == 1 else data
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError("The cwru study needs one folder of CWRU files. Fetch them with: judder download cwru -o DIR")
+    return find_cwru(Path(folder))

@@ -1,0 +1,89 @@
+"""The RV reducer article: a ResNet on raw windows, against other shapes of matrix and other networks."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from judder.evaluation.protocols import Fold
+from judder.model.labels import HEALTHY
+from judder.model.sampling import WindowSet
+from judder.studies.cross_validation import FULL, Budget, CrossValidation, recall
+from judder.studies.study import ARTICLE, Arrays, Findings, Request, side_by_side, some
+
+SIMULATION = {"rig": "rv-reducer", "units": 5, "duration_s": 10}
+BUDGET = Budget(
+    {"width": 8, "steps": 300, "batch_size": 16, "learning_rate": 5e-3, "schedule": "one-cycle"},
+    trials=3,
+    compared=1,
+    most_tested=500,
+)
+ARTICLE_MODELS = {"resnet": 0.9811, "cnn10": 0.9563, "lenet5": 0.8650, "dnn": 0.6273}
+ARTICLE_SHAPES = {"8 x 128": 0.9185, "16 x 64": 0.9431, "32 x 32": 0.9811, "64 x 16": 0.9912, "128 x 8": 0.9919}
+ARTICLE_FOLDS: dict[str, list[list[float]]] = {
+    "train_accuracy": [[100] * 5, [100, 99.61, 100, 100, 100], [100] * 5],
+    "accuracy": [
+        [98.59, 97.85, 98.06, 97.85, 98.26],
+        [98.43, 97.83, 98.06, 97.93, 98.36],
+        [98.47, 97.76, 98.13, 97.90, 98.17],
+    ],
+}
+_RIVALS = [*(("resnet", n) for n in (128, 64, 16, 8)), *((name, 32) for name in ("cnn10", "lenet5", "dnn", "auto"))]
+_MIDDLE = 4500 / 8000
+_LDA_FITTED, _LDA_SHOWN = 800, 400
+
+
+def run(request: Request) -> Findings:
+    study = CrossValidation(request, FULL if request.full else BUDGET)
+    tables = study.run(_RIVALS)
+    compared, confusions = tables["folds"][tables["folds"]["compared"]], tables["confusion"]
+    shapes = side_by_side(compared[compared["method"] == "resnet"], "shape", "accuracy", ARTICLE_SHAPES)
+    kinds = confusions["label"].map(lambda label: label if label == HEALTHY else _kind(label)).rename("state")
+    tables = {
+        "summary": side_by_side(
+            compared[compared["shape"].isin(["32 x 32", ""])], "method", "accuracy", ARTICLE_MODELS
+        ),
+        "shapes": shapes.set_index("shape").loc[list(ARTICLE_SHAPES)].reset_index(),
+        "compounds": recall(confusions, kinds),
+        "labels": recall(confusions, confusions["label"]),
+        **tables,
+        "lda": _lda(study),
+    }
+    return Findings(tables, study.notes())
+
+
+def _kind(label: str) -> str:
+    return "compound faults" if "+" in label else "single faults"
+
+
+def _lda(study: CrossValidation) -> pd.DataFrame:
+    """The pooled features of the first shuffled fold. This network has the published width on any budget."""
+    request, windows, fold = study.request, study.windows, study.splits[ARTICLE].folds[0]
+    budget = {} if request.full else {"width": 64, "steps": 240, "learning_rate": 2e-3}
+    method = study.method("resnet", budget=budget)
+    fold = Fold(1, 1, fold.train, some(fold.test, _LDA_SHOWN, request.seed))
+    result = request.remembered("lda", method, windows, fold, partial(_project, method, windows, fold))
+    return pd.concat(
+        pd.DataFrame(points, columns=["lda_1", "lda_2", "lda_3"]).assign(
+            label=windows.columns["label"][fold.test], step=step, features=4 * method.width, lda_accuracy=accuracy
+        )
+        for step, points, accuracy in zip(result["steps"], result["points"], result["accuracies"], strict=True)
+    )
+
+
+def _project(method: Any, windows: WindowSet, fold: Fold) -> Arrays:
+    """LDA is fitted on training windows and shown on test windows: in 256 dimensions it separates whatever it saw."""
+    train, shown = windows.take(fold.train), windows.take(fold.test)
+    labels, codes = np.unique(train.columns["label"], return_inverse=True)
+    each = _LDA_FITTED // len(labels) + 2
+    fitted = windows.take(np.concatenate([some(fold.train[codes == code], each, 0) for code in range(len(labels))]))
+    steps, points, accuracies = sorted({0, round(_MIDDLE * method.steps), method.steps}), [], []
+    for features, _ in method.stages(train.samples, codes, train.context, steps):
+        known, new = (features(part.samples, part.context).astype(float) for part in (fitted, shown))
+        lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.01).fit(known, fitted.columns["label"])
+        projected = lda.transform(new - known.mean(axis=0))[:, :3]
+        points.append(np.pad(projected, ((0, 0), (0, 3 - projected.shape[1]))))
+        accuracies.append(lda.score(new, shown.columns["label"]))
+    return {"steps": np.array(steps), "points": np.array(points), "accuracies": np.array(accuracies)}
