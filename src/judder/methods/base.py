@@ -65,6 +65,9 @@ class Method(BaseEstimator):
 class Detector(Method):
     """Learns from healthy windows. Higher scores are more anomalous; ``judder.fit`` adds the alarm limit."""
 
+    widest_move: ClassVar[float | None] = None
+    """How many times its limit a healthy score may reach under conditions of which training showed nothing."""
+
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, context: Context | None = None) -> Self:
         """Learn from healthy windows. If ``y`` is given, as in PyOD (1 is anomalous), only rows with 0 are used."""
         windows, context = as_windows(X), context or Context()

@@ -8,7 +8,7 @@ import numpy as np
 from judder.errors import InputError
 from judder.scorers import Context, Scorer, Step
 from judder.scorers.base import Joined, Pick
-from judder.scorers.spectral import BandLevels, Bursts, Mean
+from judder.scorers.spectral import BandLevels, Bursts, Mean, Rhythms
 from judder.signal.bands import triangular_bands
 
 _TOP = 0.9
@@ -54,6 +54,25 @@ class Sensors:
         )
         bins = segment // 2 + 1
         return Bursts(segment, triangular_bands(bins, top=self.top, count=count, knee=1e3 * bins), self.floor)
+
+    def by_turn(self, context: Context, orders: np.ndarray, *, envelope: bool) -> Rhythms | None:
+        """Levels between these ``orders`` of the shaft; None unless every window has a speed that the band can show."""
+        rpm = context.columns.get("rpm", np.zeros(1))
+        if not (rpm > 0).all() or orders[-1] * rpm.max() / 60 > self.top * context.sample_rate / 2:
+            return None
+        samples_per_cycle = 60 * context.sample_rate / rpm.max() / orders[-1]
+        step = int(np.clip(samples_per_cycle / (4 if envelope else 8), 1, self.probes.shape[-1] // 32))
+        usual = float(np.median(rpm))
+        return Rhythms(envelope, step, orders, usual, bool(np.ptp(rpm) < 0.05 * usual), self._floor_of(envelope))
+
+    def envelope_by_window(self) -> Rhythms:
+        """The envelope's spectrum in log-spaced bands, for when no speed is known."""
+        length = self.probes.shape[-1]
+        edges = np.geomspace(0.5, max(length / 32, 8), 13)
+        return Rhythms(True, max(1, min(8, length // 64)), edges, None, True, self._floor_of(True))
+
+    def _floor_of(self, envelope: bool) -> np.ndarray:
+        return np.full(len(self.channels), 1e-9, np.float32) if envelope else self.floor
 
     def mean(self) -> Mean:
         """Scaled so that a change of 1 is about as notable as one of 1 in a log level."""

@@ -12,7 +12,9 @@ NUMBERS = ("rpm", "velocity", "direction", "load", "temperature")
 NAMES = ("program", "asset")
 REGIME = "regime"
 """Stands for whatever set the training recordings apart, when nothing stated did."""
-FAR = 2.0
+FAR = 1.5
+_LEAST_FAR = 3.0
+_NO_REGIME = "unlike any regime in training"
 _MOST_LEVELS = 4
 _MOST_POINTS = 512
 
@@ -56,6 +58,7 @@ class Conditions:
     tolerances: np.ndarray
     names: Mapping[str, tuple[str, ...]]
     moves: tuple[Move, ...] = ()
+    widest_move: float | None = None
 
     @classmethod
     def learn(cls, columns: Columns) -> Self:
@@ -110,32 +113,28 @@ class Conditions:
         return found
 
     def bounds(self, columns: Columns, known_limit: float) -> Bounds:
-        """Squared scores are taken to grow in proportion to the distance moved, as for a random walk."""
+        """The limit rises towards the scores that leaving a level out gave, as the move nears that level's gap."""
         count = len(columns["rpm"])
         stated, unstated = np.zeros((2, count))
         outside, unmeasured, reason = np.zeros(count, bool), np.zeros(count, bool), np.full(count, "", object)
         for name, distance, beyond in self._distances(columns):
-            moves = [move for move in self.moves if move.condition == name]
+            moves = [(m.gap, max(m.score - known_limit, 0)) for m in self.moves if m.condition == name]
             missing, moved = np.isnan(distance), distance > 0
             if moves:
-                gaps, rises = np.array([(m.gap, max(m.score**2 - known_limit**2, 0)) for m in moves]).T
-                shares = np.minimum(np.nan_to_num(distance)[:, None] / gaps, np.where(beyond, np.inf, 1)[:, None])
-                stated += (rises * shares).max(axis=1)
-                unstated += missing * rises.max()
-                reason[missing & ~outside] = (
-                    "unlike any regime in training" if name == REGIME else f"{name} is not given"
-                )
+                gaps, rises = np.array(moves).T
+                stated += np.mean(rises * _felt(np.nan_to_num(distance)[:, None] / gaps, beyond[:, None]), axis=1) ** 2
+                unstated += missing * rises.max() ** 2
+                reason[missing & ~outside] = _NO_REGIME if name == REGIME else f"{name} is not given"
             else:
                 unmeasured |= moved
             for row in np.flatnonzero(beyond | (moved & ~outside & (not moves))):
                 value = columns[name][row]
                 reason[row] = f"{name} {value if name in NAMES else format(value, '.4g')} was not in training"
             outside |= beyond
-        clear = np.sqrt(known_limit**2 + stated)
-        limit = np.sqrt(clear**2 + unstated)
-        if outside.any() or unmeasured.any():
-            widest = max((move.score for move in self.moves), default=np.inf)
-            limit = np.where(outside | unmeasured, FAR * np.maximum(limit, widest), limit)
+        clear, limit = known_limit + np.sqrt(stated), known_limit + np.sqrt(stated + unstated)
+        scores = [move.score for move in self.moves]
+        far = max(FAR * max(scores), _LEAST_FAR * known_limit) if scores else known_limit * (self.widest_move or np.inf)
+        limit = np.where(outside | unmeasured, np.maximum(FAR * limit, far), limit)
         return Bounds(np.where(outside, -np.inf, clear), limit, reason)
 
     def _distances(self, columns: Columns) -> list[tuple[str, np.ndarray, np.ndarray]]:
@@ -151,6 +150,15 @@ class Conditions:
             # Another unit of a fleet lies among those seen; another program may do anything.
             found.append((name, np.where(given, new, np.nan), never if name == "asset" else given & new))
         return [*found, (REGIME, np.full(len(values), np.nan), never)]
+
+
+def _felt(share: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """How much of a left-out level's rise a ``share`` of its gap brings.
+
+    Between known levels, the spectrum's shape errs with the square of the distance, while its tones move off at once.
+    """
+    between = np.minimum(share, 1)
+    return np.where(beyond, share, 0.8 * between**2 + 0.2 * np.sqrt(between))
 
 
 def _matrix(columns: Columns, names: tuple[str, ...]) -> np.ndarray:

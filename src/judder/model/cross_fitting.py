@@ -16,12 +16,11 @@ from judder.methods.base import Classifier, Detector, Method
 from judder.model.conditions import NAMES, NUMBERS, REGIME, Conditions, Move
 from judder.model.detection import Detection
 from judder.model.diagnosis import Diagnosis, tempered
-from judder.model.limits import Limit
+from judder.model.limits import DRIFT, Limit
 from judder.model.sampling import WindowSet
+from judder.scorers.base import ORDER
 
 FOLDS = 5
-DRIFT = 1.25
-"""Time blocks of one recording share its temperature and mounting, so their scores are raised by this much."""
 _ODD = 2.0
 _OWN_REGIME = 2.5
 _KEPT = ("recording", "source", "start_s", "end_s", *NUMBERS, *NAMES)
@@ -60,11 +59,12 @@ def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detect
         whole[:] = False
     whole &= ~_odd(healthy, np.where(whole, apart, np.nan), recordings)
     held_out = {name: columns[name] for name in _KEPT if name in columns}
-    held_out["score"] = np.where(whole, apart, DRIFT * within if detector.cheap else DRIFT * apart)
+    held_out["score"] = np.where(whole, apart, within)
+    held_out["same_recording"] = ~whole
     held_out["group"] = columns["recording"] * FOLDS + np.where(whole, 0, blocks)
     held_out = {name: values[np.isfinite(held_out["score"])] for name, values in held_out.items()}
     limit = Limit.learn(held_out["score"], held_out, rate)
-    conditions = replace(conditions, moves=tuple(moves))
+    conditions = replace(conditions, moves=tuple(moves), widest_move=detector.widest_move)
     return Detection(
         name_of(detector), _parameters(detector), detector.scorer_, rate, limit, conditions, held_out,
         np.unique(columns["fingerprint"]),
@@ -72,7 +72,10 @@ def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detect
 
 
 def fit_diagnosis(classifier: Classifier, windows: WindowSet, healthy: str | None) -> Diagnosis:
-    """Hold out assets if each fault has several, else recordings under the same conditions, else time blocks."""
+    """Hold out recordings where a label has several under the same conditions, and time blocks elsewhere.
+
+    With a machine file and several assets a fault, the model is meant for new specimens, and assets are held out.
+    """
     columns, labels = windows.columns, windows.columns["label"]
     codes = pd.factorize(labels)[0]
     pieces = columns["recording"] * (codes.max() + 1) + codes
@@ -80,7 +83,7 @@ def fit_diagnosis(classifier: Classifier, windows: WindowSet, healthy: str | Non
     by_recording = _deal(columns, columns["recording"], strata)
     blocks = time_blocks(columns | {"recording": pieces}, FOLDS if classifier.cheap else FOLDS + 2)
     folds = []
-    by_asset = asset_folds(columns, labels, FOLDS) if classifier.cheap else []
+    by_asset = asset_folds(columns, labels, FOLDS) if classifier.cheap and any(name.startswith(ORDER) for name in columns) else []
     for train, test in by_asset or purged_folds(np.where(by_recording < 0, blocks, by_recording), columns):
         # A label with too few windows to split is only trained on.
         scarce = ~np.isin(labels, labels[train])

@@ -9,6 +9,8 @@ import numpy as np
 from judder.data.splits import Columns, rows_by
 from judder.errors import InputError
 
+DRIFT = 1.2
+"""Time blocks of one recording share its temperature and mounting; another day's scores may be this much higher."""
 _TAIL = 0.25
 _ENOUGH_BEYOND = 10
 _TINY = 1e-30
@@ -40,7 +42,9 @@ class Limit:
         logs = np.log(np.maximum(scores, _TINY))
         independent, wanted = _independent(logs, columns), math.ceil(_ENOUGH_BEYOND / rate)
         # One standard error to the safe side of the plain quantile.
+        drifted = logs + math.log(DRIFT) * columns["same_recording"]
         value = float(np.quantile(logs, 1 - max(rate - math.sqrt(rate / independent), 0), method="higher"))
+        value = max(value, float(np.quantile(drifted, 1 - rate)))
         if independent < wanted:
             beyond = max(_TAIL * independent, 2)
             start, excess = _tail(logs, _TAIL)

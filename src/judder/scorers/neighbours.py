@@ -14,7 +14,7 @@ class Neighbours:
     """The mean squared difference from the ``count`` nearest ``points``, split into parts that add up to it.
 
     Features are centred and multiplied by ``metric`` first. ``parts`` is ``(features, parts)``, and a difference
-    upwards counts ``rise`` times as much as one downwards.
+    upwards counts ``rise`` times as much as one downwards. A feature that is NaN is taken to lie at the centre.
     """
 
     centre: np.ndarray
@@ -28,7 +28,8 @@ class Neighbours:
         halves = np.vecdot(self.points, self.points) / 2
         found = []
         for start in range(0, len(x), _BATCH):
-            points = (x[start : start + _BATCH] - self.centre) @ self.metric
+            centred = x[start : start + _BATCH] - self.centre
+            points = np.where(np.isnan(centred), 0, centred) @ self.metric
             nearest = np.argpartition(halves - points @ self.points.T, self.count - 1, axis=1)[:, : self.count]
             differences = points[:, None] - self.points[nearest]
             found.append(np.square(np.maximum(differences * self.rise, -differences)).mean(axis=1) @ self.parts)

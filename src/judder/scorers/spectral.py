@@ -77,25 +77,28 @@ class Bursts:
 class Rhythms:
     """The log power of the slow part of a signal, or of its ``envelope``, between ``edges``.
 
-    Edges count cycles per turn if ``per_turn``, and cycles per window otherwise; ``usual_rpm`` stands in where no speed
-    is given. Runs of ``step`` samples are averaged first. The envelope is that of the sample-to-sample change.
+    Edges count cycles per turn, or per window if there is no ``usual_rpm``. Where a window's speed is not given, the
+    usual one stands in if it was ``steady`` in training, and otherwise the features are NaN. Runs of ``step`` samples
+    are averaged first. The envelope is that of the sample-to-sample change.
     """
 
     envelope: bool
     step: int
     edges: np.ndarray
-    per_turn: bool
-    usual_rpm: float
+    usual_rpm: float | None
+    steady: bool
     floor: np.ndarray
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        rpm = np.nan_to_num(context.columns.get("rpm", np.full(len(x), np.nan)), nan=self.usual_rpm)
-        turns = rpm / 60 * x.shape[-1] / context.sample_rate if self.per_turn else np.ones(len(x))
+        given = context.columns.get("rpm", np.full(len(x), np.nan))
+        rpm = np.where(np.isnan(given), self.usual_rpm or 0.0, given)
+        cycles = rpm / 60 * x.shape[-1] / context.sample_rate if self.usual_rpm else np.ones(len(x))
         spectra = _in_blocks(self._spectrum, x).reshape(*x.shape[:2], -1)
-        levels = np.log(band_means(spectra, 2 * turns[:, None] * self.edges) + self.floor[:, None])
-        if self.per_turn and not self.envelope:
+        levels = np.log(band_means(spectra, 2 * cycles[:, None] * self.edges).clip(0) + self.floor[:, None])
+        if self.usual_rpm and not self.envelope:
             # The forces of unbalance grow with the square of the speed.
             levels -= 4 * np.log(np.maximum(rpm / self.usual_rpm, 0.01))[:, None, None]
+        levels[np.isnan(given) & (not self.steady)] = np.nan
         return levels.reshape(len(x), -1).astype(np.float32)
 
     def _spectrum(self, x: np.ndarray) -> list[np.ndarray]:

@@ -46,7 +46,8 @@ class Vote:
     """Probabilities, then the first view's distance to the likeliest label, per feature.
 
     A view votes with minus the log of its distances, as Student's t would, so one in which the window is far from every
-    label says little. Its vote shrinks further by its ``doubts`` power of that distance.
+    label says little. Its vote shrinks further by its ``doubts`` power of that distance. A view with a NaN
+    feature abstains.
     """
 
     views: tuple[View, ...]
@@ -68,5 +69,5 @@ class Vote:
         for view, distance, weight, doubt in zip(self.views, distances, self.weights, self.doubts, strict=True):
             size = len(view.features)
             trust = np.minimum((size + _SOFTENING) / distance.min(axis=1, keepdims=True), 1) ** doubt
-            logits = logits - weight * np.sqrt(size) * trust * np.log(distance)
+            logits = logits - weight * np.sqrt(size) * np.nan_to_num(trust * np.log(distance))
         return logits, distances[0]

@@ -63,22 +63,10 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
 
 
 def _rhythms(sensors: Sensors, context: Context) -> list[Rhythms]:
-    """The envelope by half orders and the shaft's own harmonics; without a speed, the envelope by frequency."""
-    length, rpm = sensors.probes.shape[-1], context.columns.get("rpm", np.zeros(1))
-    least = np.full(len(sensors.channels), 1e-9, np.float32)
-    if not (rpm > 0).all():
-        return [
-            Rhythms(True, max(1, min(8, length // 64)), np.geomspace(0.5, max(length / 32, 8), 13), False, 1.0, least)
-        ]
-    samples_per_turn, usual = 60 * context.sample_rate / rpm.max(), float(np.median(rpm))
-
-    def step(top_order: int) -> int:
-        return int(np.clip(samples_per_turn / top_order / 4, 1, length // 32))
-
-    return [
-        Rhythms(True, step(_TOP_ORDER), (np.arange(2 * _TOP_ORDER + 1) + 0.5) / 2, True, usual, least),
-        Rhythms(False, step(2 * _SHAFT_ORDERS), np.arange(_SHAFT_ORDERS + 1) + 0.5, True, usual, sensors.floor),
-    ]
+    """The envelope by half orders, and the shaft's own harmonics."""
+    envelope = sensors.by_turn(context, (np.arange(2 * _TOP_ORDER + 1) + 0.5) / 2, envelope=True)
+    shaft = sensors.by_turn(context, np.arange(_SHAFT_ORDERS + 1) + 0.5, envelope=False)
+    return [envelope or sensors.envelope_by_window(), *filter(None, [shaft])]
 
 
 def _combs(context: Context) -> Combs | None:
