@@ -34,14 +34,23 @@ def command(
     ] = None,
     roles: options.Roles = None,
 ) -> None:
-    """Show the physical evidence: whose lines are present (with --machine), and what moved (with --model)."""
+    """Show the physical evidence: whose lines are present (with --machine), and what moved (with --model).
+
+    Given the store of `judder monitor`, it explains the waveform of each alarm, with the model that raised it.
+    """
+    from judder.live.history import alarm_waveforms
+    from judder.live.schema import is_store
     from judder.model.explain import explain
 
-    recordings = find_recordings(data, read)
+    kept = alarm_waveforms(data[0]) if len(data) == 1 and is_store(Path(data[0])) else []
+    recordings = find_recordings([one.recording for one in kept] or data, read)
     if output:
         check_table_path(output)
         options.check_not_an_input(output, data, recordings)
-    table = explain(recordings, machine=read.machine, model=model, roles=options.parse_roles(roles))
+    groups: list = [([r], one.model) for r, one in zip(recordings, kept, strict=False)] or [(recordings, None)]
+    chosen = options.parse_roles(roles)
+    tables = [explain(group, machine=read.machine, model=model or own, roles=chosen) for group, own in groups]
+    table = pd.concat(tables, ignore_index=True)
     explained, problems = table[table["problem"] == ""], table["problem"][table["problem"] != ""]
     if output:
         write_table(table, output)

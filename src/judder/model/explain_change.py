@@ -15,7 +15,7 @@ _BANDS = 32
 def moved_bands(comparison: Comparison) -> pd.DataFrame:
     """The stretches of each channel's spectrum that left the healthy range, the furthest moved first.
 
-    Columns: ``channel``, ``low_hz``, ``high_hz`` and ``change_db``, the mean change from the healthy spectrum.
+    Columns: ``channel``, ``low_hz``, ``high_hz`` and ``change_db``, the median change from the healthy spectrum.
     """
     hz, rows = comparison.frequency_hz, []
     for sensor, *spectra in zip(comparison.sensors, *comparison[2:], strict=True):
@@ -26,7 +26,7 @@ def moved_bands(comparison: Comparison) -> pd.DataFrame:
         now, healthy, low, high = np.array([np.array(spectra)[:, band].mean(axis=1) for band in bands]).T
         for run in runs(now > np.maximum(high, healthy)) + runs(now < np.minimum(low, healthy)):
             edges = hz[bands[run.start][0]] - hz[1] / 2, hz[bands[run.stop - 1][-1]] + hz[1] / 2
-            rows.append((sensor, *edges, float((now - healthy)[run].mean())))
+            rows.append((sensor, *edges, float(np.median((now - healthy)[run]))))
     table = pd.DataFrame(rows, columns=["channel", "low_hz", "high_hz", "change_db"])
     return table.sort_values("change_db", key=abs, ascending=False, ignore_index=True)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from judder.errors import InputError
 from judder.model.persistence import Persistence
 
+_FEWEST_FOR_USUAL = 10
 _FEWEST_FOR_GROWTH, _MOST_FOR_GROWTH = 5, 500
 
 
@@ -19,6 +20,8 @@ class Trend:
     points: pd.DataFrame
     #: When the change that still lasts began; None if there is none.
     onset: pd.Timestamp | None
+    #: When its verdicts turned anomalous, which may be well after the index began to rise.
+    alarm: pd.Timestamp | None
     #: The factor by which the health index has grown each day since; None with too few verdicts to tell.
     growth_per_day: float | None
 
@@ -34,17 +37,19 @@ class Trend:
             return f"No lasting change{passed}."
         first = self.onset == self.points["time"].iloc[0]
         began = f"A lasting change began {'on or before' if first else 'on'} {self.onset:%Y-%m-%d at %H:%M}."
+        if self.alarm != self.onset:
+            began += f" It passed the limit on {self.alarm:%Y-%m-%d at %H:%M}."
         if hours := self.doubling_hours:
             span = f"{hours:.3g} hours" if hours < 72 else f"{hours / 24:.0f} days"
-            return f"{began} Since then the health index has doubled every {span}."
-        return began if self.growth_per_day is None else f"{began} The health index has not grown since."
+            return f"{began} Since its onset the health index has doubled every {span}."
+        return began if self.growth_per_day is None else f"{began} The health index has not grown since its onset."
 
 
 def trends(verdicts: pd.DataFrame) -> dict[str, Trend]:
     """A trend for each ``asset`` with verdicts at two times or more. Without assets the one key is empty."""
     if "time" not in verdicts:
         return {}
-    found = {str(asset): trend(rows) for asset, rows in verdicts.groupby(_assets(verdicts), sort=False)}
+    found = {str(asset): trend(rows) for asset, rows in verdicts.groupby(verdict_assets(verdicts), sort=False)}
     return {asset: one for asset, one in found.items() if one.points["time"].nunique() > 1}
 
 
@@ -55,11 +60,11 @@ def trend(verdicts: pd.DataFrame) -> Trend:
             f"A trend needs verdicts with {' and '.join(missing)}. Times come from a manifest's time column, "
             "from the file, or from a date in its name."
         )
-    if _assets(verdicts).nunique() > 1:
+    if verdict_assets(verdicts).nunique() > 1:
         raise InputError("These verdicts are of several assets. Pick one, or call trends() for a trend of each.")
     judged = verdicts[verdicts["status"].isin(["healthy", "anomalous"]) & verdicts["time"].notna()]
     points = pd.DataFrame(
-        {"time": _times(judged), "health_index": judged["score"] / judged["limit"], "status": judged["status"]}
+        {"time": verdict_times(judged), "health_index": judged["score"] / judged["limit"], "status": judged["status"]}
     ).sort_values("time", kind="stable")
 
     rule, lasting = Persistence(), np.zeros(len(points), bool)
@@ -69,16 +74,32 @@ def trend(verdicts: pd.DataFrame) -> Trend:
             lasting[int(rule.since) if raised else row : row + 1] = True
     points["lasting"] = lasting
     if rule.since is None:
-        return Trend(points, None, None)
-    since = points.iloc[int(rule.since) :]
-    return Trend(points, since["time"].iloc[0], _growth_per_day(since))
+        return Trend(points, None, None, None)
+    alarm = int(rule.since)
+    onset = _start_of_rise(points["health_index"].mask(lasting).to_numpy(float)[:alarm])
+    return Trend(points, points["time"].iloc[onset], points["time"].iloc[alarm], _growth_per_day(points.iloc[onset:]))
 
 
-def _assets(verdicts: pd.DataFrame) -> pd.Series:
+def _start_of_rise(history: np.ndarray) -> int:
+    """Where the index left its usual range for good, or else the end: Page's cumulative sum, run backwards."""
+    known = np.flatnonzero(history > 0)
+    if len(known) < _FEWEST_FOR_USUAL:
+        return len(history)
+    level = np.log(history[known])
+    spread = 1.4826 * np.median(np.abs(level - np.median(level)))
+    # Clipped, so that one wild verdict does not draw the onset back to itself.
+    above = np.clip(level - np.median(level) - 1.5 * spread, -3 * spread, 3 * spread)
+    gathered = np.cumsum(above[::-1])
+    count = int(gathered.argmax()) + 1
+    return int(known[-count]) if gathered.max() > 3 * spread else len(history)
+
+
+def verdict_assets(verdicts: pd.DataFrame) -> pd.Series:
+    """Each verdict's asset; empty where it has none."""
     return verdicts["asset"].fillna("").astype(str) if "asset" in verdicts else pd.Series("", verdicts.index)
 
 
-def _times(verdicts: pd.DataFrame) -> pd.Series:
+def verdict_times(verdicts: pd.DataFrame) -> pd.Series:
     """When each verdict's samples began. Times in several zones, as across a change of clocks, are given in UTC."""
     stamps = verdicts["time"].map(pd.Timestamp)
     times = pd.to_datetime(stamps, utc=len({stamp.utcoffset() for stamp in stamps}) > 1)

@@ -65,8 +65,9 @@ def modulation_depth(envelope: np.ndarray, *, bins: int, oversample: int = 1) ->
     length = envelope.shape[-1]
     window = taper(length)
     window /= window.sum()
-    mean = (envelope @ window)[..., None] + np.finfo(np.float32).tiny
-    found = 2 * np.abs(fft.rfft((envelope - mean) * window, oversample * length)[..., :bins]) / mean
+    mean = (envelope @ window)[..., None]
+    found = 2 * np.abs(fft.rfft((envelope - mean) * window, oversample * length)[..., :bins])
+    found /= mean + np.finfo(np.float32).tiny
     return np.pad(found, [(0, 0)] * (found.ndim - 1) + [(0, bins - found.shape[-1])])
 
 

@@ -5,7 +5,7 @@ import numpy as np
 #: Below this share of a stroke's top speed the drive is starting or stopping, and backlash knocks are normal.
 SLOWEST_SHARE = 0.25
 _AT_REST_SHARE = 0.02
-_FRAME_S, _LONGEST_RINGING_S = 0.05, 0.4
+_FRAME_S, _LONGEST_RINGING_S = 0.04, 0.12
 
 
 def moving_mean(values: np.ndarray, width: int) -> np.ndarray:
@@ -44,7 +44,9 @@ def find_strokes_by_level(samples: np.ndarray, *, sample_rate: float) -> list[sl
     n, frame = samples.shape[-1], max(16, round(_FRAME_S * sample_rate))
     if n < frame:
         return [slice(0, n)]
-    level = samples[:, : n // frame * frame].reshape(len(samples), -1, frame).std(axis=-1)
+    frames = samples[:, : n // frame * frame].reshape(len(samples), -1, frame)[..., :: max(1, frame // 100)]
+    # Quartiles follow the running noise and not the impacts in it.
+    level = np.subtract(*np.quantile(frames, [0.75, 0.25], axis=-1))
     running = (level >= np.quantile(level, 0.8, axis=-1, keepdims=True) / 4)[level.any(axis=-1)].any(axis=0)
     strokes = [slice(run.start * frame, run.stop * frame) for run in runs(running)]
     strokes = [stroke for stroke in strokes if stroke.stop - stroke.start >= _LONGEST_RINGING_S * sample_rate]

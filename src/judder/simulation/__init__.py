@@ -11,6 +11,7 @@ A labelled set with every state of every unit at every load::
 
     simulate("roller-screw")                                # a list of recordings
     simulate("rv-reducer", "data/", units=2, loads=[60])    # also files, manifest.csv and machine.toml
+    save(recordings, "data/")                               # the same for recordings of your own choosing
 
 ``RIGS`` has each rig's states, loads, channels and defaults. ``unit`` numbers a physical drive, and fixes its
 resonances, gain and noise whatever its state; ``seed`` gives another recording of the same drive. Amplitudes and
@@ -19,6 +20,6 @@ resonances are invented, so every recording has ``simulated`` in ``tags.extra``.
 
 from judder.simulation.motion import MOTIONS, Motion, Ramp, Steady, Strokes, Swings
 from judder.simulation.recording import EXTRAS, RIGS, record
-from judder.simulation.sets import simulate
+from judder.simulation.sets import save, simulate
 
-__all__ = ["EXTRAS", "MOTIONS", "RIGS", "Motion", "Ramp", "Steady", "Strokes", "Swings", "record", "simulate"]
+__all__ = ["EXTRAS", "MOTIONS", "RIGS", "Motion", "Ramp", "Steady", "Strokes", "Swings", "record", "save", "simulate"]

@@ -1,6 +1,6 @@
 """A labelled set of simulated recordings, in memory or as a folder with a manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -45,16 +45,25 @@ def simulate(
         record(rig, state, unit=unit, load=load, seed=seed + 1000 * repeat, **settings)
         for state, unit, load, repeat in track(plan, "Simulating")
     )
-    if output is None:
-        return list(recordings)
+    return list(recordings) if output is None else save(recordings, output)
 
-    folder = Path(output)
+
+def save(recordings: Iterable[Recording], output: str | PathLike[str]) -> list[Recording]:
+    """Write simulated recordings of one rig into a folder, with manifest.csv and machine.toml, and read them back."""
+    folder, rows, machine = Path(output), {}, None
     _check_is_ours(folder)
-    manifest = pd.DataFrame([_write(recording, folder) for recording in recordings])
+    for recording in recordings:
+        machine = machine or recording.tags.machine
+        path = f"{recording.tags.label or '.'}/{recording.name}.parquet".removeprefix("./")
+        if path in rows or recording.tags.machine != machine:
+            raise InputError(f"{recording.name}: the recordings of a set need different names and the same rig.")
+        rows[path] = _write(recording, folder / path)
+    if machine is None:
+        raise InputError(f"There is no simulated recording to write to {folder}.")
     with replacing(folder / "machine.toml") as temporary:
-        temporary.write_bytes(setup.machine_path.read_bytes())
+        temporary.write_bytes(machine.read_bytes())
     with replacing(folder / "manifest.csv") as temporary:
-        manifest.to_csv(temporary, index=False)
+        pd.DataFrame([{"path": path} | row for path, row in rows.items()]).to_csv(temporary, index=False)
     return find_recordings(folder / "manifest.csv")
 
 
@@ -66,15 +75,15 @@ def _check_is_ours(folder: Path) -> None:
             raise InputError(f"{path} exists and is not from a simulation. Choose another folder.")
 
 
-def _write(recording: Recording, folder: Path) -> dict[str, object]:
+def _write(recording: Recording, path: Path) -> dict[str, object]:
     """Write one recording, and return its row of the manifest."""
     tags, samples = recording.tags, recording.samples()
     columns = {"time [s]": np.arange(samples.shape[1]) / recording.require_rate()}
     columns |= {f"{c.name} [{c.unit}]": row for c, row in zip(recording.channels, samples, strict=True)}
-    path = f"{tags.label}/{recording.name}.parquet"
-    with replacing(folder / path) as temporary:
+    with replacing(path) as temporary:
         pd.DataFrame(columns).to_parquet(
             temporary, compression="zstd", use_dictionary=False, use_byte_stream_split=True
         )
     known = {"label": tags.label, "asset": tags.asset, "rpm": tags.rpm, "load": tags.load}
-    return {"path": path, **known, "sample_rate": recording.sample_rate, "machine": "machine.toml", **tags.extra}
+    known |= {"time": tags.time.isoformat()} if tags.time else {}
+    return {**known, "sample_rate": recording.sample_rate, "machine": "machine.toml", **tags.extra}

@@ -1,7 +1,7 @@
 """What the evidence cannot tell, in words."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from judder.machines import Line
 from judder.model.evidence.motion import Motion
@@ -20,8 +20,9 @@ STEADY_SPEED = "The speed was taken to be steady. If it varies or reverses, line
 _CLOSE = 0.05
 
 
-def _names(lines: Iterable[Line], joint: str = " and ") -> str:
-    return joint.join(dict.fromkeys(line.name for line in lines))
+def _names(lines: Sequence[Line], joint: str = " and ") -> str:
+    several = len({line.component for line in lines}) > 1
+    return joint.join(dict.fromkeys(f"{line.name} ({line.component})" if several else line.name for line in lines))
 
 
 def caveats(
@@ -58,7 +59,7 @@ def _doubts(sighting: Sighting, lines: Sequence[Line], average: Average) -> Iter
         yield f"A damaged {_names(carried)} also swells at the {line.name} rate, and may show nothing else."
     for other in lines:
         apart = abs(other.order - line.order)
-        if other in same or other in carried or other.part == line.part:
+        if other in (*same, *carried) or (other.component, other.part) == (line.component, line.part):
             continue
         if other.fault and 1e-9 < apart < min(_CLOSE * line.order, 1 / average.stretch_turns):
             yield (
@@ -66,6 +67,6 @@ def _doubts(sighting: Sighting, lines: Sequence[Line], average: Average) -> Iter
                 f"{1 / apart / average.shaft_hz:.3g} s of unbroken motion at this speed."
             )
         elif other in sighting.rivals:
-            yield f"The {other.name} line fits nearly as well as the {line.name} line. A speed channel may settle it."
+            yield f"The {_names([line, other])} lines fit nearly equally well. A longer record may settle it."
     if line.part == "circular-spline":
         yield "A healthy harmonic drive also flexes twice a turn. Compare with a recording from when it was new."

@@ -12,9 +12,10 @@ from judder.data import Channel, Recording
 from judder.data.units import conversion_factor
 from judder.machines import Line, Machine, as_machine
 from judder.model.evidence import caveats
+from judder.model.evidence.findings import findings
 from judder.model.evidence.location import locate, strength_by_position
 from judder.model.evidence.motion import BLOCK_SAMPLES, Motion
-from judder.model.evidence.naming import Search, Sighting, findings
+from judder.model.evidence.naming import Search, Sighting
 from judder.model.evidence.spectra import (
     MEASURED_SPEED_TOLERANCE,
     STATED_SPEED_TOLERANCE,
@@ -79,20 +80,21 @@ def gather_evidence(
 
     indicators = Indicators(len(motion.sensors), sample_rate=recording.require_rate())
     averages: dict[bool, Average] = {}
-    speed_is_exact, low, high = True, math.inf, -math.inf
+    factor, guessed_turns, low, high = 1.0, 0.0, math.inf, -math.inf
     for block in recording.blocks(BLOCK_SAMPLES):
         indicators.push(block.samples[motion.sensors])
         for stretch in motion.stretches(block.samples, turns_each=turns_each):
             if not motion.measured:
-                factor = speed_factor(stretch, lines)
-                speed_is_exact &= factor is not None
-                stretch = replace(stretch, samples_per_turn=stretch.samples_per_turn / (factor or 1))
+                heard = speed_factor(stretch, lines)
+                factor, guessed_turns = heard or factor, guessed_turns + (0 if heard else stretch.turns)
+                stretch = replace(stretch, samples_per_turn=stretch.samples_per_turn / factor)
             averages.setdefault(stretch.forward, Average(top_order)).add(stretch)
             low, high = min(low, *stretch.positions or [low]), max(high, *stretch.positions or [high])
     table = _indicator_table(indicators, [recording.channels[row] for row in motion.sensors])
     if not averages:
         return Evidence(table, (caveats.NO_MOTION,), tracked_by=motion.channel)
 
+    speed_is_exact = guessed_turns < sum(average.turns for average in averages.values()) / 2
     tolerance = MEASURED_SPEED_TOLERANCE if speed_is_exact else STATED_SPEED_TOLERANCE
     searches = {way: Search(average, forward=way, tolerance=tolerance) for way, average in averages.items()}
     sought = [line for line in lines if line.fault or line.part == "shaft"]
@@ -169,7 +171,8 @@ def _line_table(
             line,
             (
                 " or ".join(dict.fromkeys(suspect.part for suspect in suspects)),
-                *(line.component, line.name, line.formula, line.order * shaft_hz, sighting.order * shaft_hz),
+                " or ".join(dict.fromkeys(one.component for one in (line, *suspects))),
+                *(line.name, line.formula, line.order * shaft_hz, sighting.order * shaft_hz),
                 *(sighting.order, sighting.strength, sighting.min_strength, sighting.p_value, sighting.sidebands),
                 *(sensors[sighting.sensor], *_band_hz(sighting.band, averages[sighting.forward])),
                 ("forward" if sighting.forward else "reverse") if tracked else "",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judder.machines import Line
-from judder.model.evidence.spectra import STATED_SPEED_TOLERANCE, Average
+from judder.model.evidence.spectra import Average
 from judder.signal.combs import HARMONICS, count_sidebands, find_comb, noise_floor, tallest_between, without_comb
 from judder.signal.envelope import BANDS, WHITENING_CELLS
 
@@ -17,7 +17,7 @@ FEWEST_PERIODS, FEWEST_PERIODS_PER_STRETCH = 10, 3
 # Lines within this share of each other compete for the same peaks. One that fits nearly as well is not ruled out.
 _NEAR, _NEARLY_AS_WELL = 0.1, 0.75
 # One amplitude is clearly above another from this ratio, about 2 dB.
-_CLEARLY = 1.25
+CLEARLY = 1.25
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ class Search:
     def __init__(self, average: Average, *, forward: bool, tolerance: float) -> None:
         self._average, self._forward, self._tolerance = average, forward, tolerance
         self._shafts: dict[str, Line] = {}
+        self._seen: dict[Line, Sighting | None] = {}
         self.depth = average.depth()
         #: What is still unexplained, for toothed lines and for slipping ones.
         self._left = {False: self.depth, True: self.depth}
@@ -131,6 +132,8 @@ class Search:
         for slips in (False,) if sighting.line.part == "shaft" else (False, True):
             spacing = sighting.order / self._average.step
             self._left[slips] = without_comb(self._left[slips], spacing, cell=self._average.cell)
+            # What was not significant will not be now that there is less.
+            self._seen = {k: s for k, s in self._seen.items() if k.slips != slips or not (s and s.significant)}
 
     def _range(self, line: Line) -> tuple[float, float]:
         """The bins between which a line may lie."""
@@ -143,8 +146,10 @@ class Search:
         return [Line("mains", f"{2 * hz} Hz hum", 2 * hz / self._average.shaft_hz, "") for hz in (50, 60)]
 
     def _best(self, line: Line) -> Sighting | None:
-        seen = [s for sensor, band in np.ndindex(self.depth.shape[:2]) if (s := self._in(line, sensor, band))]
-        return max(seen, key=lambda s: (s.present, s.significant, s.rank), default=None)
+        if line not in self._seen:
+            seen = [s for sensor, band in np.ndindex(self.depth.shape[:2]) if (s := self._in(line, sensor, band))]
+            self._seen[line] = max(seen, key=lambda s: (s.present, s.significant, s.rank), default=None)
+        return self._seen[line]
 
     def _in(self, line: Line, sensor: int, band: int) -> Sighting | None:
         average, cell = self._average, self._average.cell
@@ -158,10 +163,10 @@ class Search:
             return None
         beating = beating_depth(band, line.order, samples_per_turn)
         sidebands, needed = 0, beating
-        if comb.p_value < SIGNIFICANCE:
+        if comb.p_value < SIGNIFICANCE and line.fault and comb.strength >= beating / 2:
             # Beating makes many lines of like height, so a comb that stands alone needs only half that depth.
             clutter = tallest_between(self.depth[sensor, band], comb.spacing, cell=cell)
-            needed = min(beating, max(beating / 2, _CLEARLY * clutter))
+            needed = min(beating, max(beating / 2, CLEARLY * clutter))
             if line.sideband_order:
                 sidebands = count_sidebands(left, floor, comb.spacing, line.sideband_order / average.step, cell=cell)
         return Sighting(
@@ -177,56 +182,3 @@ class Search:
             p_value=min(1.0, comb.p_value * self.depth.shape[0] * self.depth.shape[1]),
             sidebands=sidebands,
         )
-
-
-def findings(sightings: Sequence[Sighting], lines: Sequence[Line]) -> list[Sighting]:
-    """The fault combs that are present and are no side effect of another: one a part, the strongest first."""
-    shafts = {line.component: line.order for line in lines if line.part == "shaft"}
-    present = [s for s in sightings if s.present and not s.hum]
-    present = sorted((s for s in map(_fault_first, present) if s.line.fault), key=lambda s: -s.rank)
-
-    def kin(sighting: Sighting, among: Sequence[Sighting]) -> list[Sighting]:
-        line = sighting.line
-        return [s for s in among if line.slips and s.line.component == line.component and s.line.part != line.part]
-
-    def carried(line: Line) -> list[Line]:
-        return [other for other in lines if line.slips and other.sideband_order == line.order]
-
-    # Any damage in a bearing may swell at the cage's rate, and a damaged ball often shows nothing else.
-    present = [s for s in present if not (carried(s.line) and kin(s, present))]
-    present = [replace(s, rivals=(*s.rivals, *carried(s.line))) for s in present]
-    present = [s for s in present if not any(_is_sideband(s, k, shafts[s.line.component]) for k in kin(s, present))]
-    # Strong impacts leave a thicket of cross terms, and some always fall within the slip of another line.
-    present = [s for s in present if not any(other.rank > 2 * s.rank for other in kin(s, present))]
-    found: list[Sighting] = []
-    for sighting in present:
-        if not any(_parts(sighting) & _parts(stronger) for stronger in found):
-            found.append(sighting)
-    return found
-
-
-def _parts(sighting: Sighting) -> set[tuple[str, str]]:
-    return {(line.component, line.part) for line in (sighting.line, *sighting.rivals)}
-
-
-def _fault_first(sighting: Sighting) -> Sighting:
-    """The same comb, under the name of a fault line if one explains it."""
-    first, *others = sorted((sighting.line, *sighting.rivals), key=lambda line: not line.fault)
-    return replace(sighting, line=first, rivals=tuple(others))
-
-
-def _is_sideband(sighting: Sighting, carrier: Sighting, shaft_order: float) -> bool:
-    """Whether a comb is made of another's sidebands: harmonic h of ``f + k`` is sideband ``h k`` of ``h f``."""
-    apart = abs(sighting.order - carrier.order) / shaft_order
-    if not 1 <= round(apart) <= 3 or abs((speed := apart / round(apart)) - 1) > STATED_SPEED_TOLERANCE:
-        return False
-    if max(carrier.rank, sighting.rank) > _CLEARLY**2 * min(carrier.rank, sighting.rank):
-        return carrier.rank > sighting.rank
-
-    def claim(s: Sighting) -> tuple[bool, bool, float]:
-        # In a close call, their distance gives the real speed, at which the true line must be within its slip.
-        # Failing that, the line that ought to have such sidebands wins.
-        in_place = s.line.slip[0] <= s.order / (speed * s.line.order) <= s.line.slip[1]
-        return in_place, s.line.sideband_order == shaft_order, s.rank
-
-    return claim(carrier) > claim(sighting)

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+from judder.signal.combs import count_sidebands, find_comb, noise_floor, tone_scale, without_comb
+from judder.signal.envelope import envelope_spectra, taper, whitened_spectrum
+from judder.signal.indicators import Indicators
+
+RATE = 8000
+TIME = np.arange(4 * RATE) / RATE
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+def test_taper_is_tukeys():
+    assert taper(1000) == pytest.approx(signal.windows.tukey(2001, 0.5)[1::2], abs=1e-5)
+
+
+def test_depth_of_a_modulated_tone():
+    # (1 + m cos)^2 = 1 + m^2/2 + 2 m cos + (m^2/2) cos 2
+    samples = 7 * (1 + 0.4 * np.cos(2 * np.pi * 25 * TIME)) * np.sin(2 * np.pi * 2000 * TIME)
+    hz, (depth,) = envelope_spectra(samples, sample_rate=RATE, max_hz=100, bands=[(0.2, 0.3)], whiten=False)
+    assert depth[np.isin(hz, (25, 50, 75))] == pytest.approx([0.8 / 1.08, 0.08 / 1.08, 0], abs=1e-3)
+
+
+def test_whitening_flattens_a_resonance():
+    coloured = signal.lfilter(*signal.iirpeak(1500, 10, fs=RATE), noise(len(TIME))) + 0.01 * noise(len(TIME), seed=1)
+    power = np.abs(whitened_spectrum(coloured)[:16000]) ** 2
+    assert power.reshape(16, -1).mean(axis=1) == pytest.approx(1, abs=0.1)
+
+
+def test_whitening_uncovers_impacts_under_a_loud_tone():
+    samples = noise(len(TIME)) + 300 * np.sin(2 * np.pi * 1234.5 * TIME)
+    samples[::400] += 12
+    for whiten, least, most in [(False, 0, 0.001), (True, 0.4, 0.6)]:
+        hz, (depth,) = envelope_spectra(samples, sample_rate=RATE, max_hz=50, bands=[(0, 0.4)], whiten=whiten)
+        # The impacts hold 0.36/1.36 of the power beside the tone, and the depth is twice their share.
+        assert least < depth[hz == 20].item() < most
+
+
+def test_a_batch_equals_one_at_a_time_and_silence_is_zero():
+    windows = noise(3, 2, 1001).astype(np.float32)
+    windows[0, 0] = 5
+    _, together = envelope_spectra(windows, sample_rate=RATE, max_hz=500)
+    assert together[2, 1] == pytest.approx(envelope_spectra(windows[2, 1], sample_rate=RATE, max_hz=500)[1], abs=1e-4)
+    assert not together[0, 0].any()
+
+
+def rayleigh(bins=4000, seed=0, averages=1):
+    return np.sqrt(np.random.default_rng(seed).exponential(1, (averages, bins)).mean(axis=0))
+
+
+@pytest.mark.parametrize("averages", [1, 5])
+def test_noise_floor_ignores_lines(averages):
+    amplitude = 3 * rayleigh(averages=averages)
+    amplitude[::100] = 1000
+    assert np.median(noise_floor(amplitude, cell=1, averages=averages)) == pytest.approx(3, rel=0.05)
+
+
+def test_noise_alone_is_significant_no_more_often_than_stated():
+    spectra = (rayleigh(1500, seed) for seed in range(400))
+    p_values = np.array([find_comb(a, noise_floor(a, cell=1), 98, 102, cell=1).p_value for a in spectra])
+    assert (p_values < 0.05).mean() <= 0.05
+
+
+def test_a_comb_is_found_and_a_lone_tone_is_not():
+    amplitude, floor = rayleigh(), np.ones(4000)
+    amplitude[101] = 1000
+    assert find_comb(amplitude, floor, 98, 103, cell=1).p_value > 0.01
+    amplitude[101:500:101] = 10
+    amplitude[[81, 121, 182]] = 5
+    comb = find_comb(amplitude, floor, 98, 103, cell=1)
+    assert (comb.spacing, comb.strength) == pytest.approx((101, 10), abs=0.15)
+    assert comb.p_value < 1e-50
+    assert count_sidebands(amplitude, floor, comb.spacing, 20, cell=1) == 3
+
+
+def test_every_third_harmonic_of_the_shaft_is_no_comb_of_its_own():
+    amplitude, floor = rayleigh(), np.ones(4000)
+    amplitude[33::33] = 10
+    assert find_comb(amplitude, floor, 97, 102, cell=1).strength > 9
+    assert find_comb(amplitude, floor, 97, 102, cell=1, finer=(32, 34)).p_value > 0.01
+
+
+def test_taking_out_a_comb_leaves_the_teeth_that_stand_above_it():
+    amplitude = np.zeros(1000)
+    amplitude[50::50], amplitude[150::150] = 2, 7
+    assert without_comb(amplitude, 50, cell=1)[50:351:50] == pytest.approx([0, 0, 5, 0, 0, 5, 0])
+
+
+def test_tones_give_the_speed():
+    amplitude, places = rayleigh(), np.array([500.0, 1000, 1500])
+    assert tone_scale(amplitude, places, tolerance=0.03) is None
+    amplitude[[490, 980]] = 50
+    assert tone_scale(amplitude, places, tolerance=0.03) == pytest.approx(0.98, abs=5e-4)
+
+
+def test_indicators_of_a_sine_and_of_noise_in_blocks():
+    samples = np.array([9 + 2 * np.sin(2 * np.pi * 100 * TIME), noise(len(TIME))], np.float32)
+    indicators = Indicators(2, sample_rate=RATE)
+    for block in np.split(samples, [RATE], axis=1):
+        indicators.push(block)
+    found = indicators.result()
+    sine = {"rms": 2**0.5, "peak": 2, "crest_factor": 2**0.5, "kurtosis": 1.5, "band_rms": 2**0.5}
+    sine["integrated_rms"] = 2**0.5 / (2 * np.pi * 100)
+    assert {name: values[0] for name, values in found.items()} == pytest.approx(sine, rel=1e-3)
+    assert (found["kurtosis"][1], found["band_rms"][1]) == pytest.approx((3, (990 / 4000) ** 0.5), rel=0.04)
