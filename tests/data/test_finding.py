@@ -131,3 +131,8 @@ def test_a_bad_manifest_is_explained(rig, content, message):
 def test_a_path_in_a_preamble_makes_no_manifest(tmp_path):
     (tmp_path / "run.csv").write_text("Path,C:\\data\nt,x\n" + "".join(f"{i / 1000},{i % 7}\n" for i in range(50)))
     assert find_recordings(tmp_path / "run.csv")[0].sample_rate == 1000
+
+
+def test_labels_that_are_typed_differently_are_one():
+    frame = pd.DataFrame({"path": "a.wav", "label": ["Inner race.", " inner  race", "INNER RACE", "outer"]})
+    assert [label for _, label in labels(frame)] == ["Inner race"] * 3 + ["outer"]

@@ -22,6 +22,7 @@ SAMPLES = np.random.default_rng(1).integers(-255, 256, size=(2, 3000)) / 256
 X, Y = SAMPLES
 TIME = np.arange(len(X)) / RATE
 FRAME = pd.DataFrame({"Time (s)": TIME, "x (g)": X, "y (g)": Y})
+LISTS = {"channel_names": np.array(["x", "y"], dtype=object), "units": np.array(["g", "g"], dtype=object)}
 
 
 def write_lvm(path):
@@ -34,6 +35,11 @@ def write_hdf5(path):
         file.attrs["sample_rate"] = RATE
         for name, values in (("x", X), ("y", Y)):
             file.create_dataset(name, data=values, chunks=(700,), compression="gzip").attrs["units"] = "g"
+
+
+def write_hdf5_matrix(path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("rig/data", data=SAMPLES).attrs.update(LISTS | {"dt": 1 / RATE})
 
 
 def write_mat73(path):
@@ -109,6 +115,8 @@ FILES = {
         RATE,
     ),
     "v73.mat": (write_mat73, ["run.x", "run.y"], "g", RATE),
+    "named.mat": (lambda path: scipy.io.savemat(path, {"data": SAMPLES.T, **LISTS}), XY, "g", None),
+    "named.h5": (write_hdf5_matrix, XY, "g", RATE),
     "run.h5": (write_hdf5, XY, "g", RATE),
     "run.tdms": (write_tdms, XY, "g", RATE),
     "run.uff": (write_uff, XY, "g", RATE),

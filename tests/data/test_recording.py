@@ -160,3 +160,13 @@ def test_roles():
     }  # fmt: skip
     with pytest.raises(InputError, match="No channel matches --role load=force"):
         assign_roles(channels, {"load": "force"})
+
+
+def test_simulated_recordings_are_known_by_tag_or_name():
+    given = [{"simulated": True}, {"name": "runs/simulated-1.wav"}, {"simulated": False}, {}]
+    assert [Recording(SAMPLES, **options).simulated for options in given] == [True, True, False, False]
+
+
+def test_a_slow_tone_in_a_file_without_names_is_no_clock(tmp_path):
+    np.save(tmp_path / "run.npy", np.sin(np.arange(40_000) / 3000 * [[1], [0.7]]))
+    assert len(read(tmp_path / "run.npy").channels) == 2

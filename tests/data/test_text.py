@@ -63,6 +63,12 @@ LAYOUTS = {
         1000,
     ),
     "time last": ("x,y,time\n" + rows("{x},{y},{t}"), XY, None, 1000),
+    "unnamed time last": (rows("{x},{y},{t}"), UNNAMED, None, 1000),
+    "seconds and nanoseconds": ("secs,nsecs,x,y\n" + rows("1705478400,{us}000,{x},{y}"), XY, None, 1000),
+    "a column of the rate": ("x,y,fs\n" + rows("{x},{y},500"), XY, None, 500),
+    "keyed rows": ("TraceName,x,y\nVUnit,V,V\nHResolution,1E-3,1E-3\nHUnit,s,s\n" + rows(",{x},{y},"), XY, "V", 1000),
+    "details below the units": ("t;x;y\ns;N;N\nTare 0;Tare 1;Tare 2\n" + rows("{t};{x};{y}"), XY, "N", 1000),
+    "Chinese": ("时间(s),横(g),纵(g)\n" + rows("{t},{x},{y}"), ["横", "纵"], "g", 1000),
     "time in another language": ("Idő,x,y\n" + rows("{t},{x},{y}"), XY, None, 1000),
     "index and time": ("No.,Time (s),x,y\n" + rows("{n},{t},{x},{y}"), XY, None, 1000),
     "unnamed index and time": (rows("{n} {t} {x} {y}"), UNNAMED, None, 1000),
@@ -212,6 +218,7 @@ def test_without_a_clock_anything_between_samples_splits(saved, between):
         (LVM + LVM_SEGMENT.replace("Time", "Frequency") + rows("{i}\t{x}\t{y}"), "not a time record"),
         (LVM + LVM_SEGMENT.replace("0.001000", "0.002000", 1) + rows("\t{x}\t{y}"), "500 and 1000 Hz"),
         ("time,x\n" + rows("{us},{x}"), "--time-unit"),
+        ("time,x\n" + rows("45308.33{us:06},{x}"), "--time-unit"),
         ("x,y\n" + rows("{x},{y}") + "\nspeed,load\n" + rows("{x},{y}"), "second table"),
         ("t,x\n" + rows("{t},{x} g"), "plain numbers"),
         ("x,y\n" + commas(rows("{x},{y}")), "semicolons"),
@@ -254,3 +261,9 @@ def test_lvm_agrees_with_its_reference_reader(saved):
     content = LAYOUTS["LVM"][0]
     expected = lvm_read.read_str(content)[0]["data"][:, 1:3].T
     np.testing.assert_array_equal(read(saved(content, "run.lvm")).samples(), np.float32(expected))
+
+
+@pytest.mark.parametrize("missing", ["", "nan"])
+def test_an_unnamed_channel_that_starts_late_keeps_its_place(saved, missing):
+    recording = read(saved(rows(f"{{x}},{missing},{{y}}") * 2 + rows("{x},{y},{y}") * 3))
+    np.testing.assert_array_equal(recording.samples(), np.tile(np.float32([X, Y, Y]), 3))

@@ -22,6 +22,7 @@ CLOCKS = {
     "rounded to more than a step": ((ROWS / 3200).round(3), 3200),
     "rounded to just under a step": ((ROWS / 980).round(3), 980),
     "whole seconds": (np.floor(0.7 + ROWS / 1000), 1000),
+    "whole seconds, fast": (np.floor(0.1 + ROWS / 5000), 5000),
     "float32": (np.float32(3000 + ROWS / 10_000), 10_000),
     "epoch": (1.7e9 + ROWS / 51_200, 51_200),
     "jitter": (ROWS / 100 + RANDOM.uniform(-0.004, 0.004, N), 100),

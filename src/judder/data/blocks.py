@@ -68,6 +68,7 @@ def read_blocks(streams: Sequence[Stream], layout: Layout, segments: Sequence[Se
         for source in layout.sources
     ]
     aligned = [(s.sample_rate, s.segments) == (main.sample_rate, main.segments) or s is main for s in layout.sources]
+    rate = main.sample_rate or np.nan
     gains = np.array(layout.gains, dtype=np.float32)[:, None]
     for segment in segments:
         for start in range(segment.start, segment.stop, size):
@@ -78,7 +79,7 @@ def read_blocks(streams: Sequence[Stream], layout: Layout, segments: Sequence[Se
                 if same_rows:
                     samples[cursor.source.places] = cursor.rows(start, stop)
                 else:
-                    samples[cursor.source.places] = cursor.at(start_s + np.arange(stop - start) / main.sample_rate)
+                    samples[cursor.source.places] = cursor.at(start_s + np.arange(stop - start) / rate)
             if (gains != 1).any():
                 samples *= gains
             if not np.isfinite(samples).all():

@@ -39,6 +39,10 @@ class Clock:
     def ticks(self, block: Values) -> Values:
         return np.asarray(sum(weight * block[i].astype(np.float64) for i, weight in self.weights.items()))
 
+    def known_ticks(self, block: Values) -> Values:
+        ticks = self.ticks(block)
+        return ticks[np.isfinite(ticks)]
+
 
 @dataclass
 class Columns:
@@ -73,13 +77,15 @@ def sort_columns(table: Table, head: Values) -> list[Columns]:
             left_out.append(name)
         else:
             signals.append(i)
-    clocks = [clock for clock in clocks if np.nanmax(clock.ticks(head)) > np.nanmin(clock.ticks(head))]
+    # A coarse clock may stand still for all of the first rows, so it is kept as a last resort.
+    still = [clock for clock in clocks if len(np.unique(clock.known_ticks(head))) < 2]
+    clocks = [clock for clock in clocks if clock not in still]
     times = [clock for clock in clocks if not clock.counts_rows]
     if sweep and not times:
         raise not_a_time_record(f"it runs over {sweep}, as a spectrum or a sweep does")
     if own := _own_clocks(times, signals, head):
         return own
-    best = min(times or clocks, key=lambda clock: _rank(clock, head), default=None)
+    best = min(times or clocks, key=lambda clock: _rank(clock, head), default=next(iter(still), None))
     return [Columns(signals, best, sample_rate, [f"Left out, as no signal: {listing(left_out)}."] if left_out else [])]
 
 
@@ -94,7 +100,7 @@ def _rising(values: Values) -> bool:
     return bool((steps > 0).any() and (steps < 0).sum() <= 0.05 * (steps > 0).sum())
 
 
-def _even(values: Values) -> bool:
+def _even(values: Values, tolerance: float = 0.15) -> bool:
     """Whether the values rise at a steady pace, as a clock's do even when they are rounded or jitter."""
     if len(values) < _FEWEST_TO_JUDGE or not _rising(values):
         return False
@@ -106,7 +112,7 @@ def _even(values: Values) -> bool:
         return False
     strides = np.diff(values[:: len(values) // 16])
     usual = np.median(strides)
-    return bool(usual > 0 and np.mean(np.abs(strides - usual) <= 0.3 * usual) >= 0.6)
+    return bool(usual > 0 and np.mean(np.abs(strides - usual) <= tolerance * usual) >= 0.7)
 
 
 def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: bool, first: bool) -> Clock | None:
@@ -121,7 +127,11 @@ def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: b
     joined, timed = "".join(parts), quantity(unit) == "time"
     if quantity(unit) not in (None, "time") or own_role(Channel(name, unit)):
         return None
-    if _ALWAYS_TIME.fullmatch(joined) or ((timed or _TIME_WORDS & set(parts)) and _rising(values)):
+    if (
+        _ALWAYS_TIME.fullmatch(joined)
+        or name.casefold() in ("sec", "secs", "seconds")
+        or ((timed or _TIME_WORDS & set(parts)) and _rising(values))
+    ):
         # "T" may be a temperature that climbs, and "second" one field of a stamp.
         if (joined == "t" and not timed and not (leading or _even(values))) or name.casefold() in _CALENDAR - {
             "second"
@@ -135,6 +145,8 @@ def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: b
     if whole and _INDEX.fullmatch(joined) and (_rising(values) or np.ptp(values if len(values) else [0]) == 0):
         return Clock(label, {i: 1}, None, counts_rows=True)
     if leading and unit is None and (first or not name) and not _MOTION & set(parts) and _even(values):
+        return Clock(label, {i: 1}, None)
+    if first and i and not name and len(values) >= 16 and _even(values, tolerance=0.01):
         return Clock(label, {i: 1}, None)
     return None
 
@@ -186,8 +198,7 @@ def _split_clock(head: Values) -> Clock | None:
 
 def _rank(clock: Clock, head: Values) -> tuple[bool, bool, bool]:
     """Of several clocks, the best rises on every row, and has a known unit that gives a believable rate."""
-    ticks = clock.ticks(head)
-    ticks = ticks[np.isfinite(ticks)]
+    ticks = clock.known_ticks(head)
     steps = np.diff(ticks)
     tick_s = 1.0 if clock.unit == DATE else conversion_factor(clock.unit, "s")
     known = tick_s is not None and np.median(steps) * tick_s <= LONGEST_STEP_S

@@ -23,7 +23,7 @@ Item: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Recording"
 Data: TypeAlias = "Item | Iterable[Item]"
 
 _DOCUMENTS = {"readme", "license", "licence", "copying", "notes", "changelog", "makefile", "manifest"}
-_MANIFESTS = ("manifest.csv", "manifest.xlsx")
+MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _NO_OPTIONS = ReadOptions()
 
 
@@ -97,7 +97,7 @@ def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
 
 def _in_file(path: Path, options: ReadOptions) -> list[Recording]:
     manifest = load_manifest(path)
-    if manifest is None and path.name.casefold() in _MANIFESTS:
+    if manifest is None and path.name.casefold() in MANIFESTS:
         raise InputError(f"{path} is no table with a path column. Add one that names each recording's file.")
     return [Recording.in_file(path, options)] if manifest is None else listed_recordings(manifest, path, options)
 
@@ -109,7 +109,7 @@ def _in_matches(
     for match in matches:
         if match.is_dir():
             yield from _in_folder(match, None, options, skipped, []) if into_folders else ()
-        elif _may_be_recording(match) or len(files) == 1:
+        elif may_be_recording(match) or len(files) == 1:
             yield from _in_file(match, options)
         else:
             skipped.append(match.name)
@@ -124,27 +124,29 @@ def _in_folder(
     except OSError as error:
         raise InputError(f"{folder} cannot be listed ({error.strerror}). Change its permissions.") from error
     for entry in entries:
-        if entry.name.casefold() in _MANIFESTS:
+        if entry.name.casefold() in MANIFESTS:
             yield from _in_file(entry, options)
             return
     above = [*above, folder.resolve()]
     # What lies below a folder called healthy is sorted by something else, such as the day.
     plain = _is_healthy(above[0])
     for entry in entries:
-        if entry.is_dir() and not _hidden(entry) and entry.resolve() not in above:
+        if entry.is_dir() and not is_hidden(entry) and entry.resolve() not in above:
             yield from _in_folder(entry, label or (None if plain else entry.name), options, skipped, above)
-        elif entry.is_file() and _may_be_recording(entry) and load_manifest(entry, workbooks=False) is None:
+        elif entry.is_file() and may_be_recording(entry) and load_manifest(entry, workbooks=False) is None:
             yield Recording.in_file(entry, options, tags=Tags(label=label, rpm=options.rpm, machine=options.machine))
         else:
             skipped.append(entry.name)
 
 
-def _hidden(path: Path) -> bool:
+def is_hidden(path: Path) -> bool:
     return path.name.startswith((".", "~$", "__"))
 
 
-def _may_be_recording(path: Path) -> bool:
+def may_be_recording(path: Path) -> bool:
     """A name that ends in digits, such as 2003.10.22.12.06.24, has no real extension."""
     suffix = path.suffix.lower()
     known = suffix in READER_OF_SUFFIX or not suffix[1:2].isalpha()
-    return known and not _hidden(path) and path.stem.casefold() not in _DOCUMENTS and not path.name.endswith(".tar.gz")
+    return (
+        known and not is_hidden(path) and path.stem.casefold() not in _DOCUMENTS and not path.name.endswith(".tar.gz")
+    )

@@ -30,7 +30,7 @@ def inspect(data: Data, **options: Any) -> list[dict[str, Any]]:
         try:
             entries.append(_describe(recording))
         except InputError as error:
-            empty = {"sample_rate": None, "n_samples": 0, "channels": [], "notices": []}
+            empty: dict[str, Any] = {"sample_rate": None, "n_samples": 0, "channels": [], "notices": []}
             entries.append({"path": recording.name, **empty, "error": str(error)})
     return entries
 

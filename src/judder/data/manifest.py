@@ -121,12 +121,12 @@ def _parser(name: str, heading: str, cells: Sequence[str], separator: str | None
         orders = {a > 12 for a, b in firsts if max(a, b) > 12}
         return lambda cell: _time(cell, orders.copy().pop() if len(orders) == 1 else None)
     if name in ("label", "asset", "recording", "program"):
-        # "Inner" and "inner " are one label, spelled as it was first.
-        def key(cell: str) -> str:
-            return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+        # "Inner" and "inner." are one label, spelled as it was first.
+        def tidy(cell: str) -> str:
+            return " ".join(unicodedata.normalize("NFKC", cell).split()).removesuffix(".") or cell
 
-        first = {key(cell): cell for cell in reversed(cells)}
-        return lambda cell: first[key(cell)]
+        first = {tidy(cell).casefold(): tidy(cell) for cell in reversed(cells)}
+        return lambda cell: first[tidy(cell).casefold()]
     return str
 
 

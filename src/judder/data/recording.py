@@ -65,7 +65,7 @@ class Recording:
 
     def _set_up(self, origin: Path | Memory, name: str, tags: Tags, options: ReadOptions) -> None:
         self._origin, self.name, self.tags, self._options = origin, name, tags, options
-        self._selections = (options.channels,) if options.channels else ()
+        self._selections: tuple[Sequence[str], ...] = (options.channels,) if options.channels else ()
         self._span_s = (0.0, math.inf)
         self._known_layout: Layout | None = None
 
@@ -143,6 +143,12 @@ class Recording:
     def time(self) -> datetime | None:
         """When it was recorded: from the manifest, else the file, else a date in the file's name."""
         return self.tags.time or self._layout.time or (time_in_name(self.path.name) if self.path else None)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the manifest or the file's name marks it as simulated."""
+        marked = str(self.tags.extra.get("simulated")).casefold() == "true"
+        return marked or Path(self.name).name.startswith("simulated-")
 
     @property
     def notices(self) -> list[str]:

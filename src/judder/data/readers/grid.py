@@ -104,7 +104,9 @@ def _column_kind(cells: Sequence[tuple[str, str]]) -> str:
         raise _not_plain(min(decorated))
     if counts[TEXT] > max(counts[NUMBER], counts[STAMP]) / 2:
         return TEXT
-    return STAMP if counts[STAMP] > counts[NUMBER] else NUMBER if counts[NUMBER] else EMPTY
+    if counts[STAMP] > counts[NUMBER]:
+        return STAMP
+    return NUMBER if any(cell for cell, _ in cells) else EMPTY
 
 
 def _not_plain(cell: str) -> InputError:

@@ -1,5 +1,6 @@
 """HDF5 and MATLAB 7.3, through h5py. Links, and data sets stored in other files, are not followed."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from judder.data.limits import check_expansion, check_loadable, check_tree
+from judder.data.limits import MAX_CHANNELS, check_expansion, check_loadable, check_tree
 from judder.data.readers.base import Table, Values
 from judder.data.readers.tree import Array, Place, Tree
 
@@ -43,7 +44,8 @@ class _Walk:
             return
         above = (*above, node.id)
         for key in node.attrs:
-            if node.attrs.get_id(key).shape in ((), (1,), (1, 1)):
+            # An attribute of a type that h5py cannot read is no reason to lose the signals.
+            with suppress(OSError, TypeError):
                 self.tree.add_setting(place, key, node.attrs[key])
         if isinstance(node, h5py.Dataset):
             self._data_set(place, node, above)
@@ -76,7 +78,7 @@ class _Walk:
                 self.tree.add_setting(place[:-1], place[-1], "".join(map(chr, node[()].ravel())))
         elif node.dtype.names == ("real", "imag"):
             self.tree.unusable.append(f"{place[-1]} is complex, as a spectrum is")
-        elif node.size == 1:
+        elif node.size == 1 or (h5py.check_string_dtype(node.dtype) and node.size <= MAX_CHANNELS):
             self.tree.add_setting(place[:-1], place[-1], node[()])
         else:
             for field in node.dtype.names or [None]:

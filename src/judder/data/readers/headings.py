@@ -50,11 +50,8 @@ def read_headings(rows: Sequence[Row], grid: Grid, dialect: Dialect) -> Headings
     body = rows[grid.first_row : grid.first_row + _NEAR_ROWS]
     beside = [[cell.strip() for cell in cells[: grid.dense[0]]] for cells in body if names_at is None]
     margin = any(kind(cell) == TEXT for cells in beside for cell in cells)
-    columns = [
-        i
-        for i in grid.columns
-        if top[i] or i in grid.dense or (grid.kinds[i] != EMPTY and not (margin and i < grid.dense[0]))
-    ]
+    inside = range(grid.dense[0], grid.dense[-1] + 1)
+    columns = [i for i in grid.columns if top[i] or i in inside or (grid.kinds[i] != EMPTY and not margin)]
     names, units = split_units([top[i] for i in columns])
     settings = [cells for cells in above + beside if any(cells)]
     lines = [(" " if dialect.separator == SPACES else "\t").join(c.strip() for c in cells)[:1000] for cells in settings]

@@ -40,6 +40,8 @@ def read_tables(path: Path) -> list[Table]:
             tree.unusable.append("it has a MATLAB object, such as a table or timetable, which only MATLAB can open")
         elif not isinstance(value, np.ndarray) or isinstance(value, matlab.MatlabFunction):
             return
+        elif value.dtype == object and value.size > 1 and all(_is_text(item) for item in value.flat):
+            tree.add_setting(place[:-1], place[-1], [item.item() for item in value.flat])
         elif value.dtype.names or value.dtype == object:
             for i, item in enumerate(value.ravel(order="F"), start=1):
                 here = place if value.size == 1 else (*place[:-1], f"{place[-1]}({i})")
@@ -54,6 +56,10 @@ def read_tables(path: Path) -> list[Table]:
         if not name.startswith("__"):
             walk((name,), value)
     return tree.tables()
+
+
+def _is_text(item: Any) -> bool:
+    return isinstance(item, np.ndarray) and item.dtype.kind == "U" and item.size == 1
 
 
 def _unpacked_sizes(path: Path) -> Iterator[int]:

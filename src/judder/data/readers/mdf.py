@@ -34,22 +34,27 @@ def _open(path: Path) -> Iterator[Any]:
     asammdf = require("asammdf", extra="formats", purpose="Reading MDF")
     logging.getLogger("asammdf").setLevel(logging.CRITICAL)
     with path.open("rb") as handle:
-        if handle.read(8).strip() not in (b"MDF", b"UnFinMF"):
+        mark = handle.read(8).strip()
+        if mark not in (b"MDF", b"UnFinMF"):
             raise InputError("it is not an MDF file. Export or copy it again.")
-    file = None
+        handle.seek(0)
+        # From a handle, blocks are read far quicker and in flat memory. From a name, an unfinished file is repaired
+        # in a temporary copy.
+        with _load(asammdf, handle if mark == b"MDF" else path) as file:
+            yield file
+
+
+def _load(asammdf: Any, source: Any) -> Any:
     # What the library half built from a damaged file fails again when it is collected, and would print a traceback.
     hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
     try:
-        # Decoding bus traffic would load the databases that the file names.
         with suppress(Exception), redirect_stdout(io.StringIO()):
-            file = asammdf.MDF(path, process_bus_logging=False)
-        if file is None:
-            gc.collect()
-            raise InputError("it is damaged or cut short. Export or copy it again.")
+            # Decoding bus traffic would load the databases that the file names.
+            return asammdf.MDF(source, process_bus_logging=False)
+        gc.collect()
     finally:
         sys.unraisablehook = hook
-    with file:
-        yield file
+    raise InputError("it is damaged or cut short. Export or copy it again.")
 
 
 def _master(file: Any, group: int) -> Any:

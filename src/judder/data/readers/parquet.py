@@ -1,5 +1,6 @@
 """Parquet, through PyArrow."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,4 +32,5 @@ def read_tables(path: Path) -> list[Table]:
             yield from trimmed(blocks, start, stop, first_row=int(group_starts[first]))
 
     settings = [(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in (schema.metadata or {}).items()]
+    settings += json.loads(dict(settings).get("PANDAS_ATTRS", "{}")).items()
     return [Table(names, units, read, n_rows=metadata.num_rows, sample_rate=stated_rate(settings))]

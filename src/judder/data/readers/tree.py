@@ -1,6 +1,7 @@
 """Tables from the formats that are trees of named arrays: MAT, HDF5 and NPZ."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,17 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from judder.data.channels import split_unit
-from judder.data.limits import check_channels
+from judder.data.channels import split_unit, split_units, words
+from judder.data.limits import MAX_CHANNELS, check_channels
 from judder.data.readers.base import Table, Values, spans
-from judder.data.readers.stated import stated_rate, stated_unit
+from judder.data.readers.stated import is_unit_key, stated_rate, stated_unit
 from judder.errors import InputError
 
 Place = tuple[str, ...]
 
 # Anything shorter is a setting, such as a sensor's position or a filter's coefficients.
 _FEWEST_SAMPLES = 8
+_NAMES = re.compile(r"(channel|chan|ch|column|signal)?(names|labels)|channels|columns")
 _TIME = ("t", "time", "timestamp", "timestamps")
+
+
+def _text(item: Any) -> Any:
+    return item.decode(errors="replace") if isinstance(item, bytes) else item
 
 
 @dataclass
@@ -62,9 +68,10 @@ class Tree:
 
     def add_setting(self, owner: Place, key: str, value: Any) -> None:
         array = np.asarray(value)
-        if array.size == 1 and array.dtype.kind in "iufUSO":
-            item = array.item()
-            self.settings[owner].append((key, item.decode(errors="replace") if isinstance(item, bytes) else item))
+        if 1 < array.size <= MAX_CHANNELS and all(isinstance(item, str | bytes) for item in array.flat):
+            self.settings[owner].append((key, [_text(item).strip() for item in array.flat]))
+        elif array.size == 1 and array.dtype.kind in "iufUSO":
+            self.settings[owner].append((key, _text(array.item())))
 
     def add_array(self, array: Array, dtype: np.dtype[Any]) -> None:
         if array.n_rows < _FEWEST_SAMPLES or 0 in array.shape:
@@ -106,20 +113,36 @@ class Tree:
         beside = () if place[-1].casefold() in _TIME else self.settings.get(place[:-1], ())
         return stated_unit(self.settings.get(place, ())) or stated_unit(beside)
 
+    def _per_column(self, array: Array, is_key: Callable[[str], bool]) -> list[str]:
+        """A list of texts, one for each column of a matrix, among its attributes or beside it."""
+        pairs = [*self.settings.get(array.place, ()), *self.settings.get(array.place[:-1], ())]
+        fitting = (
+            value for key, value in pairs if isinstance(value, list) and len(value) == array.n_columns and is_key(key)
+        )
+        return next(fitting, [])
+
     def _table(self, arrays: Sequence[Array], sample_rate: float | None) -> Table:
         check_channels(sum(array.n_columns for array in arrays))
         names: list[str] = []
         units: list[str | None] = []
+        renamed = False
         for array in arrays:
             name = self.separator.join(array.place)
             unit = self._unit(array.place) or split_unit(name)[1]
-            names += [f"{name}[{i}]" if name and array.n_columns > 1 else name for i in range(array.n_columns)]
-            units += [unit] * array.n_columns
+            own = [f"{name}[{i}]" if name and array.n_columns > 1 else name for i in range(array.n_columns)]
+            own_units: Sequence[str | None] = [unit] * array.n_columns
+            if listed := self._per_column(array, lambda key: bool(_NAMES.fullmatch("".join(words(key))))):
+                renamed = True
+                own, in_names = split_units(listed)
+                own_units = [in_name or unit for in_name in in_names]
+            names += own
+            units += [listed_unit or None for listed_unit in self._per_column(array, is_unit_key)] or own_units
         n_rows = arrays[0].n_rows
 
         def read(start: int, stop: int) -> Iterator[Values]:
             for rows in spans(start, min(stop, n_rows), len(names)):
                 yield np.concatenate([array.rows(rows) for array in arrays])
 
+        title = self.separator.join(arrays[-1].place[:-1]) if renamed else ""
         notices = [f"Left out, as no time record: {reason}." for reason in self.unusable[:3]]
-        return Table(names, units, read, n_rows=n_rows, sample_rate=sample_rate, notices=notices)
+        return Table(names, units, read, n_rows=n_rows, sample_rate=sample_rate, title=title, notices=notices)
