@@ -11,6 +11,7 @@ from judder.errors import InputError
 
 if TYPE_CHECKING:
     from judder.data import Recording, read
+    from judder.data.inspection import inspect
     from judder.evaluation.comparison import evaluate
     from judder.model.fitting import fit
     from judder.model.model import Model, load
@@ -22,11 +23,12 @@ _HOMES = {
     "Recording": "judder.data",
     "evaluate": "judder.evaluation.comparison",
     "fit": "judder.model.fitting",
+    "inspect": "judder.data.inspection",
     "load": "judder.model.model",
     "read": "judder.data",
     "reproduce": "judder.studies.reproduction",
 }
-__all__ = ["InputError", "Model", "Recording", "evaluate", "fit", "load", "read", "reproduce"]
+__all__ = ["InputError", "Model", "Recording", "evaluate", "fit", "inspect", "load", "read", "reproduce"]
 __version__ = "0.1.0"
 
 
