@@ -26,6 +26,9 @@ def command(
         typer.Option("--output", "-o", metavar="OUT.csv", help="Write every column: .csv, .jsonl or .parquet."),
     ] = None,
     windows: Annotated[bool, typer.Option("--windows", help="A row for each window, not each recording.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Also write a report, as one file that works offline.")
+    ] = None,
     fail_on_alarm: Annotated[
         bool, typer.Option("--fail-on-alarm", help="Exit with 1 on an alarm, or if nothing could be judged.")
     ] = False,
@@ -35,11 +38,19 @@ def command(
     if output:
         check_table_path(output)
         options.check_not_an_input(output, data, recordings)
+    if report:
+        from judder.report.health import check_report_path, write_report
+
+        check_report_path(report)
+        options.check_not_an_input(report, [*data, str(model)], recordings)
     verdicts = loaded.score(recordings, windows=windows)
     if output:
         write_table(verdicts, output)
     else:
         print_table(_for_reading(verdicts, windows))
+    if report:
+        headline = write_report(loaded, recordings, report, verdicts=None if windows else verdicts).headline
+        logging.getLogger("judder").info("Wrote %s. %s.", report, headline)
     counts = verdicts["status"].value_counts()
     summary = ", ".join(f"{count} {status}" for status, count in counts.items())
     logging.getLogger("judder").info("%s: %s.", "Windows" if windows else "Recordings", summary)

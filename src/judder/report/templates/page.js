@@ -1,7 +1,8 @@
 "use strict";
 
-// The text width of A4 or US Letter inside the margins of page.css.
+// As in page.css. The width fits inside the margins of both A4 and US Letter.
 const PRINT_WIDTH_PX = 690;
+const PRINT_HEIGHT_SHARE = 0.85;
 const TOUCH = matchMedia("(pointer: coarse)").matches;
 const PLOT_CONFIG = {
   displaylogo: false,
@@ -30,14 +31,22 @@ function drawEmbedded(script) {
   document.body.classList.add("drawn");
 })();
 
-// The browser lays out the paper only after this event, so each figure is told the width that it will have.
+function screenHeight(plot) {
+  plot.dataset.height ??= plot.offsetHeight;
+  return Number(plot.dataset.height);
+}
+
+// The browser lays out the paper only after this event, so each figure is told the size that it will have.
 addEventListener("beforeprint", () => {
   document.querySelectorAll(".plot > script").forEach(drawEmbedded);
   document.querySelectorAll(".js-plotly-plot").forEach((plot) => {
-    Plotly.relayout(plot, { width: plot.closest(".pair") ? (PRINT_WIDTH_PX - 20) / 2 : PRINT_WIDTH_PX });
+    const width = plot.closest(".pair") ? (PRINT_WIDTH_PX - 20) / 2 : PRINT_WIDTH_PX;
+    Plotly.relayout(plot, { width, height: PRINT_HEIGHT_SHARE * screenHeight(plot) });
   });
 });
 
 addEventListener("afterprint", () => {
-  document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.relayout(plot, { width: null }));
+  document.querySelectorAll(".js-plotly-plot").forEach((plot) => {
+    Plotly.relayout(plot, { width: null, height: screenHeight(plot), autosize: true });
+  });
 });

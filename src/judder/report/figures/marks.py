@@ -1,0 +1,31 @@
+"""What several figures draw in the same way."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from judder.report.theme import BLUE, COLOURS, inert, themed
+
+
+def extremes(values: np.ndarray, most: int) -> np.ndarray:
+    """The places of the least and greatest value in equal spans, about ``most`` in all. No peak is thinned away."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    span = -(-2 * len(values) // most)
+    spans = np.pad(values, (0, -len(values) % span), mode="edge").reshape(-1, span)
+    starts = span * np.arange(len(spans))
+    return np.unique([starts + spans.argmin(axis=1), starts + spans.argmax(axis=1)])
+
+
+def titled(name: str, unit: str | None) -> str:
+    return inert(f"{name} ({unit})" if unit else name)
+
+
+def along_stroke(table: pd.DataFrame, values: pd.Series, unit: str | None) -> go.Figure:
+    """``values`` against the table's ``position``, with a line for each ``direction``."""
+    figure = themed(height=260)
+    for direction, colour in {"forward": BLUE, "reverse": COLOURS[1]}.items():
+        if (rows := table["direction"] == direction).any():
+            style = {"mode": "lines+markers", "line": {"color": colour, "width": 1.4}, "marker_size": 4}
+            figure.add_scatter(x=table["position"][rows], y=values[rows], name=direction, **style)
+    return figure.update_layout(showlegend=True, hovermode="x").update_xaxes(title=titled("Position", unit))

@@ -1,0 +1,108 @@
+"""Figures of verdicts, from tables such as ``Model.score`` gives. The health index is the score over its limit."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from judder.model import trend as trends
+from judder.report.figures.marks import along_stroke, extremes
+from judder.report.theme import BLUE, INK, MUTED, RED, STATUS_COLOURS, inert, themed
+
+_MOST_POINTS = 1500
+_MOST_LABELS = 5
+# Shapes as well as colours, for grey printers and colour-blind readers.
+_SYMBOLS = {"healthy": "circle", "anomalous": "diamond", "unfamiliar": "square"}
+
+
+def health_index(verdicts: pd.DataFrame) -> pd.Series:
+    """Above 1 is anomalous. It is NaN where the machine was not judged, whatever the score."""
+    return (verdicts["score"] / verdicts["limit"]).where(verdicts["status"].isin(list(_SYMBOLS)))
+
+
+def trend(verdicts: pd.DataFrame) -> go.Figure:
+    """One machine's health index over time, with the onset of any lasting change."""
+    onset = trends.trend(verdicts).onset
+    timed = verdicts[verdicts["time"].notna()]
+    times = trends.verdict_times(timed)
+    figure = _index_figure(timed, times.dt.tz_localize(None), "%{x|%Y-%m-%d %H:%M:%S}", height=280)
+    if onset is not None:
+        start, end = onset.tz_localize(None), times.max().tz_localize(None)
+        late = end - start < (times.max() - times.min()) / 4
+        figure.add_vrect(start, end, fillcolor=RED, opacity=0.06, line_width=0, layer="below")
+        figure.add_vline(start, line={"color": RED, "width": 1}, layer="below")
+        place = {"x": start, "y": 1, "yref": "paper", "xanchor": "right" if late else "left", "yanchor": "top"}
+        figure.add_annotation(text="onset", showarrow=False, font_color=RED, **place)
+    return figure.update_xaxes(title=f"Time ({times.dt.tz})" if times.dt.tz else None)
+
+
+def scores(verdicts: pd.DataFrame) -> go.Figure:
+    """The health index of each row, in the table's order."""
+    numbers = pd.Series(np.arange(1, len(verdicts) + 1))
+    figure = _index_figure(verdicts, numbers, "Recording %{x}", height=280)
+    return figure.update_xaxes(title="Recording, in the order given", dtick=1 if len(verdicts) < 12 else None)
+
+
+def windows(verdicts: pd.DataFrame) -> go.Figure:
+    """The health index through one recording, from its verdicts by window."""
+    middle_s = (verdicts["start_s"] + verdicts["end_s"]) / 2
+    figure = _index_figure(verdicts.drop(columns="path", errors="ignore"), middle_s, "%{x:.2f} s", height=260)
+    return figure.update_xaxes(title="Time in the file (s)")
+
+
+def position(by_position: pd.DataFrame, unit: str | None = None) -> go.Figure:
+    """The health index along the stroke, from ``judder.model.explain_change.score_by_position``."""
+    index = by_position["score"] / by_position["limit"]
+    return _with_limit(along_stroke(by_position, index, unit), index)
+
+
+def probabilities(verdict: pd.Series) -> go.Figure:
+    """The classifier's likeliest labels for one row of verdicts."""
+    shares = verdict[[str(name).startswith("p_") for name in verdict.index]].astype(float).nlargest(_MOST_LABELS)
+    labels = [inert(name.removeprefix("p_")) for name in shares.index]
+    figure = themed(height=260)
+    texts = {"texttemplate": "%{x:.0%}", "hoverinfo": "skip"}
+    figure.add_bar(x=shares, y=labels, orientation="h", width=0.6, marker_color=BLUE, **texts)
+    figure.update_xaxes(title="Probability", range=[0, 1], tickformat=".0%", showgrid=True)
+    return figure.update_yaxes(type="category", autorange="reversed", showgrid=False, ticks="", ticksuffix=" ")
+
+
+def _index_figure(verdicts: pd.DataFrame, x: pd.Series, where: str, *, height: int) -> go.Figure:
+    """Rows with no index are ticks along the bottom, so that a spell of standstill or a dead sensor is seen."""
+    points = pd.DataFrame({"index": health_index(verdicts), "status": verdicts["status"]}).assign(
+        x=x.to_numpy(), name=verdicts.get("path", "")
+    )
+    figure, size = themed(height=height), 8 if len(points) < 100 else 5
+    for status, colour in STATUS_COLOURS.items():
+        rows = points[points["status"] == status].sort_values("x")
+        for placed, part in rows.groupby(rows["index"] > 0):
+            part = part.iloc[extremes(part["index"].fillna(0).to_numpy(), _MOST_POINTS)]
+            name = status.replace("_", " ")
+            tick = {"symbol": "line-ns-open", "size": 9, "line_width": 2}
+            figure.add_scatter(
+                x=part["x"],
+                y=part["index"] if placed else np.full(len(part), 0.025),
+                yaxis="y" if placed else "y2",
+                mode="markers",
+                marker={"color": colour} | ({"symbol": _SYMBOLS[status], "size": size} if placed else tick),
+                name=name,
+                text=[inert(path) for path in part["name"]],
+                hovertemplate=f"%{{text}}<br>{where}<br>{name}{': %{y:.3~r}' if placed else ''}<extra></extra>",
+            )
+    figure.update_layout(showlegend=True)
+    _with_limit(figure, points["index"])
+    return figure.update_layout(yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True})
+
+
+def _with_limit(figure: go.Figure, index: pd.Series) -> go.Figure:
+    values = index[(index > 0) & np.isfinite(index)].tolist()
+    low, high = math.log10(min([0.5, *values])), math.log10(max([2, *values]))
+    margin = 0.1 * (high - low)
+    ticks = {"dtick": "D2"} if high - low < 2.5 else {"dtick": math.ceil((high - low) / 6)}
+    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=1, y1=1, line={"color": INK, "width": 1, "dash": "dash"})
+    # On a logarithmic axis, an annotation is placed by its exponent.
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "y": 0, "yanchor": "bottom"}
+    figure.add_annotation(text="limit", showarrow=False, font_color=MUTED, **place)
+    axis = {"title": "Health index", "type": "log", "range": [low - margin, high + margin], "hoverformat": ".3~r"}
+    return figure.update_layout(yaxis=axis | ticks | {"tickformat": ",~g"})

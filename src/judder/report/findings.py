@@ -1,0 +1,164 @@
+"""Which recordings a report looks into, and what it finds there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judder.data import Recording
+from judder.errors import InputError
+from judder.model.baseline import Comparison
+from judder.model.evidence import Evidence
+from judder.model.explain import evidence_for
+from judder.model.explain_change import moved_bands, score_by_position
+from judder.model.model import Model
+from judder.model.scoring import judged_batches
+from judder.model.trend import Trend, trends, verdict_assets
+from judder.model.verdicts import joined
+from judder.progress import track
+from judder.report.figures.scores import health_index
+
+MOST_LISTED, MOST_SHOWN = 8, 3
+#: A longer recording is examined only round its worst window, which bounds time and memory.
+EXCERPT_SAMPLES = 1 << 21
+#: Few enough for single impacts to show in a figure.
+CLOSE_UP_SAMPLES, CLOSE_UP_IMPACTS = 1 << 15, 30
+_URGENCY = ("anomalous", "unfamiliar", "healthy", "bad_signal", "idle", "unreadable")
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """One recording, looked into."""
+
+    windows: pd.DataFrame
+    #: Ever shorter parts round the worst window: for the evidence, for the packet map and for the waveform.
+    excerpt: Recording
+    close_up: Recording
+    impacts: Recording
+    whole: bool
+    #: The sensor that changed most, by its number among the model's and its name in the recording.
+    sensor: int
+    channel: str
+    evidence: Evidence
+    comparison: Comparison | None
+    moved: pd.DataFrame | None
+    by_position: pd.DataFrame | None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Rows are numbered as the recordings are."""
+
+    model: Model
+    #: The verdicts, with ``health_index`` and an ``asset`` for each; the worst first.
+    ranked: pd.DataFrame
+    trends: dict[str, Trend]
+    #: The rows that get figures, and why each was chosen.
+    shown: dict[int, str]
+    details: dict[int, Detail]
+    #: Why a row could not be looked into.
+    problems: dict[int, str]
+
+    @property
+    def anomalous(self) -> pd.DataFrame:
+        return self.ranked[self.ranked["status"] == "anomalous"]
+
+
+def find(model: Model, recordings: Sequence[Recording], verdicts: pd.DataFrame) -> Findings:
+    """Rank the verdicts, one for each recording, and look into the few that matter most."""
+    table = verdicts.reset_index(drop=True)
+    table = table.assign(health_index=health_index(table), asset=verdict_assets(table))
+    table["reason"] = [_without_paths(*pair) for pair in zip(table["reason"], recordings, strict=True)]
+    # Without a detector there is no index, and the surest diagnosis comes first.
+    weight = table["health_index"] if model.detection else table.filter(regex="^p_").max(axis=1)
+    ranked = table.iloc[np.lexsort([-weight.fillna(0), table["status"].map(_URGENCY.index)])]
+    found = trends(table) if model.detection else {}
+    shown = _to_show(ranked, found)
+    # More witnesses for the suspect, where they are cheap.
+    listed = ranked[ranked["status"] == "anomalous"].head(MOST_LISTED)
+    brief = listed.index[(listed["end_s"] - listed["start_s"]) * model.inputs.sample_rate <= EXCERPT_SAMPLES]
+    details, problems = {}, {}
+    for row in track(dict.fromkeys([*shown, *brief]), "Examining"):
+        try:
+            details[row] = _examine(model, recordings[row], table.loc[row], fully=row in shown)
+        except InputError as error:
+            problems[row] = _without_paths(str(error), recordings[row])
+    return Findings(model, ranked, found, shown, details, problems)
+
+
+def _without_paths(message: str, recording: Recording) -> str:
+    """A report is passed around, and messages from the system spell out where files lie."""
+    if machine := recording.tags.machine:
+        message = message.replace(str(machine), machine.name)
+    return message.replace(str(recording.path), recording.name) if recording.path else message
+
+
+def _to_show(ranked: pd.DataFrame, found: dict[str, Trend]) -> dict[int, str]:
+    """The worst, then the worst of any other trouble. One machine's story adds its latest and its first alarm."""
+    anomalous, first = ranked[ranked["status"] == "anomalous"], ranked.iloc[0]
+    if first["status"] == "unreadable":
+        return {}
+    has_index = first["health_index"] > 0
+    shown = {first.name: ("The worst" if len(anomalous) else "The highest score") if has_index else "An example"}
+    for row in anomalous.drop_duplicates(["asset", "fault"]).index:
+        shown.setdefault(
+            row, "The worst of another asset" if ranked["asset"][row] != first["asset"] else "Another kind"
+        )
+    if (trend := found.get(first["asset"])) and trend.onset is not None:
+        alarms = trend.points[(trend.points["status"] == "anomalous") & (trend.points["time"] >= trend.onset)]
+        shown.setdefault(alarms.index[-1], "The latest alarm")
+        shown.setdefault(alarms.index[0], "The first alarm of the change")
+    for row in ranked.index[ranked["status"] == "bad_signal"][:1]:
+        shown.setdefault(row, "A bad signal")
+    return dict(list(shown.items())[:MOST_SHOWN])
+
+
+def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: bool) -> Detail:
+    recording = model.inputs.select(recording)
+    windows = pd.DataFrame(joined([verdicts for _, verdicts in judged_batches(model, recording)]))
+    alike = windows[windows["status"] == verdict["status"]]
+    alike = alike if len(alike) else windows
+    worst = alike.loc[health_index(alike).fillna(0).idxmax()]
+    excerpt, close_up = (
+        _around(recording, worst, max(samples / recording.require_rate(), 2 * model.inputs.window_s))
+        for samples in (EXCERPT_SAMPLES, CLOSE_UP_SAMPLES)
+    )
+    evidence, impacts = evidence_for(excerpt, model=model), close_up
+    if evidence.suspect and verdict["status"] == "anomalous":
+        impacts = _around(close_up, worst, CLOSE_UP_IMPACTS / evidence.lines["frequency_hz"].iloc[0])
+    comparison = model.compare(excerpt) if fully else None
+    moved = None if comparison is None else moved_bands(comparison)
+    placed = comparison is not None and "position" in windows and excerpt.duration_s > 4 * model.inputs.window_s
+
+    ours = [sensor.name for sensor in model.inputs.sensors]
+    theirs = [recording.channels[row].name for row in model.inputs.wire(recording).rows]
+    if verdict["status"] == "bad_signal":
+        named = [n for n, name in enumerate(ours) if verdict["reason"].startswith((f"{name} ", f"{name},"))]
+    elif moved is not None and len(moved):
+        named = [ours.index(moved["channel"].iloc[0])]
+    else:
+        named = [n for n, name in enumerate(theirs) if name == evidence.channel]
+    sensor = next(iter(named), 0)
+    return Detail(
+        windows=windows,
+        excerpt=excerpt,
+        close_up=close_up,
+        impacts=impacts,
+        whole=excerpt is recording,
+        sensor=sensor,
+        channel=theirs[sensor],
+        evidence=evidence,
+        comparison=comparison,
+        moved=moved,
+        by_position=score_by_position(model, excerpt) if placed else None,
+    )
+
+
+def _around(recording: Recording, window: pd.Series, span_s: float) -> Recording:
+    """That long a part with the window in its middle, or all of a shorter recording."""
+    if span_s >= recording.end_s - recording.start_s:
+        return recording
+    start_s = (window["start_s"] + window["end_s"] - span_s) / 2
+    start_s = min(max(start_s, recording.start_s), recording.end_s - span_s)
+    return recording.part(start_s, start_s + span_s)

@@ -1,0 +1,266 @@
+"""The health report: one HTML file that tells a maintenance engineer what the verdicts mean."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.data.channels import listing
+from judder.errors import InputError
+from judder.model.model import Model
+from judder.model.scoring import score_recordings
+from judder.report import figures
+from judder.report.findings import MOST_LISTED, Detail, Findings, find
+from judder.report.page import render, write_html
+from judder.report.summary import Summary, change, counted, number, part_name, place, summarise
+from judder.report.theme import STATUS_COLOURS
+
+_MOST_TRENDS, _MOST_ROWS = 4, 20
+
+
+class Panel(NamedTuple):
+    figure: go.Figure
+    title: str
+    caption: str = ""
+
+
+def check_report_path(path: str | PathLike[str]) -> None:
+    """No recording, manifest or machine file ends in .html, so a report never replaces one."""
+    if Path(path).suffix.lower() not in (".html", ".htm") or Path(path).is_dir():
+        raise InputError(f"{path} cannot hold the report. Name a file that ends in .html, such as report.html.")
+
+
+def write_report(
+    model: Model, data: Data, path: str | PathLike[str], *, verdicts: pd.DataFrame | None = None, **reading: Any
+) -> Summary:
+    """Score ``data``, write the report to ``path``, and return its verdict in words.
+
+    ``verdicts`` saves scoring again, if ``model.score(data)`` has already given them. ``reading`` takes the fields of
+    ReadOptions, such as ``machine`` and ``rpm``.
+    """
+    check_report_path(path)
+    recordings = find_recordings(data, ReadOptions(**reading))
+    if verdicts is None:
+        verdicts = score_recordings(model, recordings, windows=False)
+    elif list(verdicts["path"]) != [recording.name for recording in recordings]:
+        raise InputError("verdicts must have one row for each recording in data, in order. Leave it out to score anew.")
+    findings = find(model, recordings, verdicts)
+    summary = summarise(findings)
+    write_html(Path(path), _page(findings, summary, recordings))
+    return summary
+
+
+def _page(findings: Findings, summary: Summary, recordings: Sequence[Recording]) -> str:
+    ranked, model = findings.ranked, findings.model
+    counts, several = ranked["status"].value_counts(), ranked["asset"].nunique() > 1
+    judged = ranked["status"].isin(["healthy", "anomalous"])
+    names = [(model.machine or {}).get("name"), ranked["asset"].iloc[0]]
+    machine = ", ".join(name for name in names if name and name != "machine")
+    return render(
+        "health.html",
+        title="Health report" if several or not machine else f"Health report: {machine}",
+        simulated=any(recording.simulated for recording in recordings),
+        summary=summary,
+        counts={status: f"{counts[status]:,}" for status in STATUS_COLOURS if status in counts},
+        period=_period(findings),
+        worst=_worst(findings, ranked[judged].head(MOST_LISTED)),
+        assets=_assets(findings) if several else None,
+        overview=list(_overview(findings)),
+        trended=bool(findings.trends),
+        details=[_detail(findings, row, why) for row, why in findings.shown.items()],
+        unjudged=_unjudged(ranked[~judged].sort_index()),
+        most_rows=_MOST_ROWS,
+        about=dict(_about(model)),
+    )
+
+
+def _when(time: Any) -> str:
+    return "" if pd.isna(time) else f"{time:%Y-%m-%d %H:%M}"
+
+
+def _period(findings: Findings) -> str:
+    text = counted(len(findings.ranked), "recording")
+    times = sorted(filter(None, map(_when, findings.ranked.get("time", []))))
+    return f"{text}, {' to '.join(dict.fromkeys([times[0], times[-1]]))}" if times else text
+
+
+def _name(findings: Findings, row: int) -> str:
+    """Parts of one file are told apart by their times."""
+    verdict = findings.ranked.loc[row]
+    part = (findings.ranked["path"] == verdict["path"]).sum() > 1 and pd.notna(verdict["start_s"])
+    return verdict["path"] + f" ({verdict['start_s']:g} to {verdict['end_s']:g} s)" * bool(part)
+
+
+def _filled(rows: list[dict[str, str]]) -> pd.DataFrame:
+    """A table without its empty columns."""
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "").any()]
+
+
+def _worst(findings: Findings, verdicts: pd.DataFrame) -> pd.DataFrame:
+    several = findings.ranked["asset"].nunique() > 1
+    return _filled(
+        [
+            {
+                "Recording": _name(findings, row),
+                "Status": verdict["status"],
+                "Health index": number(verdict["health_index"]),
+                "Time": _when(verdict.get("time")),
+                "Asset": verdict["asset"] * several,
+                "Label given": verdict["label"] if pd.notna(verdict.get("label")) else "",
+                "Fault named": verdict["fault"],
+                "Lines point to": part_name(detail.evidence.suspect) if (detail := findings.details.get(row)) else "",
+            }
+            for row, verdict in verdicts.iterrows()
+        ]
+    )
+
+
+def _assets(findings: Findings) -> pd.DataFrame:
+    rows = []
+    for asset, verdicts in findings.ranked.groupby("asset", sort=False):
+        faults, trend = verdicts["fault"][verdicts["fault"] != ""], findings.trends.get(asset)
+        rows.append(
+            {
+                "Asset": asset or "(unnamed)",
+                "Status": verdicts["status"].iloc[0],
+                "Health index": number(verdicts["health_index"].iloc[0]),
+                "Anomalous": f"{(verdicts['status'] == 'anomalous').sum():,} of {len(verdicts):,}",
+                "Fault named": faults.value_counts().index[0] if len(faults) else "",
+                "Trend": trend.summary if trend else "",
+            }
+        )
+    return _filled(rows)
+
+
+def _unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """A row for each reason, the commonest first."""
+    groups = sorted(verdicts.groupby(["status", "reason"], sort=False)["path"], key=lambda group: -len(group[1]))
+    return _filled(
+        [
+            {"Reason": reason, "Status": status, "Count": f"{len(paths):,}", "Recordings": listing([*paths], most=3)}
+            for (status, reason), paths in groups
+        ]
+    )
+
+
+def _overview(findings: Findings) -> Iterator[Panel]:
+    ranked = findings.ranked
+    assets = [asset for asset in ranked["asset"].unique() if asset in findings.trends][:_MOST_TRENDS]
+    for asset in assets:
+        title, own = asset if ranked["asset"].nunique() > 1 else "", ranked[ranked["asset"] == asset]
+        yield Panel(figures.trend(own), title, findings.trends[asset].summary + _below_limit(own))
+    drawn = ranked["asset"].isin(assets) & ranked["time"].notna() if assets else pd.Series([False])
+    if not drawn.all() and ranked["health_index"].count() > 1:
+        hint = "A trend needs each recording's time: from a manifest's time column, the file, or a date in its name."
+        caption = ("" if assets else hint) + _below_limit(ranked)
+        yield Panel(figures.scores(ranked.sort_index()), "All recordings" * bool(assets), caption)
+
+
+def _below_limit(verdicts: pd.DataFrame) -> str:
+    reasons = verdicts["reason"][(verdicts["status"] == "anomalous") & (verdicts["health_index"] <= 1)]
+    return f" Alarms below the limit have another reason, such as “{reasons.iloc[0]}”." if len(reasons) else ""
+
+
+def _detail(findings: Findings, row: int, why: str) -> dict[str, Any]:
+    verdict, detail = findings.ranked.loc[row], findings.details.get(row)
+    index, fault = number(verdict["health_index"]), verdict["fault"]
+    notes = [_when(verdict.get("time")), index and f"health index {index}", fault and f"fault named: {fault}"]
+    shown = {"why": why, "name": _name(findings, row), "status": verdict["status"]}
+    shown |= {"notes": [note for note in (*notes, verdict["reason"]) if note], "problem": findings.problems.get(row)}
+    if detail is None:
+        return shown
+    span = f"{number(detail.excerpt.start_s)} to {number(detail.excerpt.end_s)} s"
+    part = [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
+    running = verdict["status"] not in ("idle", "bad_signal")
+    return shown | {
+        "rows": list(_panels(findings.model, detail, verdict, running=running)),
+        "lines": _lines(detail) if running else pd.DataFrame(),
+        "indicators": _indicators(detail),
+        "caveats": [*part, *detail.evidence.caveats * running],
+    }
+
+
+def _panels(model: Model, detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[list[Panel]]:
+    """Rows of one or two figures."""
+    evidence, closer = detail.evidence, detail.impacts is not detail.excerpt or not detail.whole
+    caption = "A close-up of the worst part of the recording." if closer else "The whole recording."
+    first = [Panel(figures.waveform(detail.impacts, detail.channel), "Waveform", caption)]
+    if detail.comparison and detail.moved is not None:
+        moved = "; ".join(change(band) for _, band in detail.moved.head(3).iterrows())
+        caption = f"Outside the healthy range: {moved}." if moved else "No band lies outside the healthy range."
+        figure = figures.spectrum(detail.comparison, detail.comparison.sensors[detail.sensor])
+        first.append(Panel(figure, "Spectrum against healthy", caption))
+    yield first
+    if running and evidence.spectrum is not None and len(evidence.spectrum) and evidence.band_hz:
+        low, high = map(number, evidence.band_hz)
+        caption = f"How often {evidence.channel} swells between {low} and {high} Hz"
+        caption += f", at {evidence.rpm:,.0f} rpm." if evidence.rpm else "."
+        if evidence.suspect:
+            caption += f" The red lines point to the {part_name(evidence.suspect)}{place(detail)}."
+        elif len(evidence.lines):
+            caption += " No part's line stands out."
+        yield [Panel(figures.envelope(evidence), "Envelope spectrum", caption)]
+    streaks = "Wavelet packet power. Impacts are upright streaks; tones and resonances are level stripes."
+    rest = [Panel(figures.packet_map(detail.close_up, detail.channel), "Packet map", streaks)]
+    if model.detection and len(detail.windows) > 2:
+        caption = f"Each mark is a window of {number(model.inputs.window_s)} s."
+        rest.append(Panel(figures.windows(detail.windows), "Through the recording", caption))
+    if detail.by_position is not None and detail.by_position["limit"].notna().any():
+        unit = next(channel.unit for channel in model.inputs.used if channel.role == "position")
+        caption = "Local damage makes a hump; wear and poor lubrication raise the whole stroke."
+        rest.append(Panel(figures.position(detail.by_position, unit), "Score against position", caption))
+    if running and evidence.profile is not None and len(evidence.profile):
+        caption = f"It is strongest{place(detail)}." if place(detail) else "It sounds all along the stroke."
+        rest.append(Panel(figures.line_position(evidence), "The line against position", caption))
+    if running and model.diagnosis:
+        rest.append(Panel(figures.probabilities(verdict), "The classifier's view"))
+    yield from (rest[start : start + 2] for start in range(0, len(rest), 2))
+
+
+def _lines(detail: Detail) -> pd.DataFrame:
+    several = detail.evidence.lines["component"].nunique() > 1
+    return _filled(
+        [
+            {
+                "Line": f"{line.component}: {line.line}" if several else line.line,
+                "Expected (Hz)": number(line.expected_hz),
+                "Found (Hz)": number(line.frequency_hz) if line.suspect else "",
+                "Depth": f"{line.strength:.0%}",
+                "Points to": part_name(line.suspect),
+            }
+            for line in detail.evidence.lines.head(_MOST_ROWS).itertuples()
+        ]
+    )
+
+
+def _indicators(detail: Detail) -> pd.DataFrame:
+    return _filled(
+        [
+            {
+                "Channel": f"{sensor.channel} ({sensor.unit})" if sensor.unit else sensor.channel,
+                "RMS": number(sensor.rms),
+                "Peak": number(sensor.peak),
+                "Crest factor": number(sensor.crest_factor),
+                "Kurtosis": number(sensor.kurtosis),
+                "Velocity (mm/s)": number(sensor.velocity_rms_mm_s),
+            }
+            for sensor in detail.evidence.indicators.itertuples()
+        ]
+    )
+
+
+def _about(model: Model) -> Iterator[tuple[str, str]]:
+    inputs = model.inputs
+    yield "Channels", listing([f"{channel.name} ({channel.role or channel.kind})" for channel in inputs.used])
+    yield "Window", f"{inputs.window:,} samples at {inputs.sample_rate:,g} Hz"
+    if detection := model.detection:
+        rate, independent = f"{100 * detection.false_alarm_rate:g} %", f"{detection.limit.independent:,.0f}"
+        limit = f"set for {rate} false alarms, on held-out healthy data worth {independent} independent windows"
+        yield "Detector", f"{detection.method}, with a limit {limit}"
+    if diagnosis := model.diagnosis:
+        yield "Classifier", f"{diagnosis.method}, which knows {listing(diagnosis.labels, most=_MOST_ROWS)}"

@@ -1,0 +1,280 @@
+"""The verdict in plain words, and what to do next. Every sentence rests on a verdict, a trend or a line found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+from scipy.special import bdtrc
+
+from judder.data.channels import listing
+from judder.model.evidence.caveats import NO_MACHINE, NO_SPEED
+from judder.model.persistence import Persistence
+from judder.model.verdicts import BAD_SHARE
+from judder.report.findings import Detail, Findings
+
+_PARTS = {
+    "inner": "inner race",
+    "outer": "outer race",
+    "ball": "rolling elements",
+    "planet": "planet gears",
+    "sun": "sun gear",
+    "ring": "ring gear",
+    "cycloid": "cycloid discs",
+    "pin": "pins",
+    "roller": "rollers",
+    "screw": "screw thread",
+    "nut": "nut thread",
+    "circular-spline": "circular spline",
+}
+_TROUBLES = {
+    "unfamiliar": "If the machine was healthy in the unfamiliar conditions, add those recordings and fit again.",
+    "bad_signal": "Check the sensor, its cable and its range where the signal was bad, and record again.",
+    "unreadable": "Correct the recordings that could not be read, and score them again.",
+}
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Summary:
+    #: The status whose colour it takes.
+    tone: str
+    headline: str
+    facts: list[str]
+    steps: list[str]
+
+
+class Suspect(NamedTuple):
+    asset: str
+    component: str
+    part: str
+    line: str
+    #: The anomalous recordings in which this is the strongest line.
+    seen_in: list[Detail]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def number(value: float) -> str:
+    """Three figures with no exponent, where that is readable; nothing for NaN."""
+    if pd.isna(value):
+        return ""
+    return f"{float(f'{value:.3g}'):,g}" if not 1e5 <= abs(value) < 1e9 else f"{value:,.0f}"
+
+
+def part_name(suspect: str) -> str:
+    return " or ".join(_PARTS.get(part, part) for part in suspect.split(" or "))
+
+
+def place(detail: Detail) -> str:
+    """Where along the stroke the damage lies, if that is known."""
+    at, unit = detail.evidence.position, detail.evidence.position_unit
+    return "" if at is None else f" near {number(at)} {unit}" if unit else f" near position {number(at)}"
+
+
+def summarise(findings: Findings) -> Summary:
+    counts = findings.ranked["status"].value_counts()
+    troubles = [step for status, step in _TROUBLES.items() if status in counts]
+    if "anomalous" not in counts and "healthy" not in counts:
+        idle = ["Record while the machine runs."] * ("idle" in counts)
+        fact = "The machine's health is unknown. The reasons are listed below."
+        return Summary("unfamiliar", "Nothing could be judged", [fact], troubles + idle)
+    if findings.model.detection is None:
+        summary = _diagnosis_only(findings)
+    elif "anomalous" not in counts:
+        summary = _no_alarm(findings)
+    else:
+        summary = _alarms(findings, assets) if (assets := _still_alarming(findings)) else _past_alarms(findings)
+    if summary.tone == "healthy" and (doubt := _blind_spot(findings)):
+        headline = f"{summary.headline}, in what could be judged"
+        return Summary("unfamiliar", headline, [*summary.facts, doubt], troubles + summary.steps)
+    return Summary(summary.tone, summary.headline, summary.facts, summary.steps + troubles)
+
+
+def _judged(findings: Findings) -> int:
+    return int(findings.ranked["status"].isin(["healthy", "anomalous"]).sum())
+
+
+def _blind_spot(findings: Findings) -> str:
+    """Why healthy verdicts are not the whole story: too much is missing, or the newest is."""
+    running = findings.ranked[findings.ranked["status"] != "idle"]
+    missed = running["status"].isin(list(_TROUBLES))
+    if missed.mean() > BAD_SHARE:
+        return f"{missed.sum():,} of the {counted(len(running), 'recording')} of a running machine could not be judged."
+    if "time" in running:
+        timed = running[running["time"].notna()].sort_values("time", key=lambda times: pd.to_datetime(times, utc=True))
+        if timed.drop_duplicates("asset", keep="last")["status"].isin(list(_TROUBLES)).any():
+            return "The latest recording could not be judged."
+    return ""
+
+
+def _no_alarm(findings: Findings) -> Summary:
+    healthy, total = findings.ranked[findings.ranked["status"] == "healthy"], len(findings.ranked)
+    some = f"{len(healthy):,} of {total:,} recordings {'is' if len(healthy) == 1 else 'are'}"
+    which = some if len(healthy) < total else "The recording is" if total == 1 else f"All {total:,} recordings are"
+    facts = [f"{which} healthy. The highest health index is {number(healthy['health_index'].max())}; the limit is 1."]
+    return Summary("healthy", "No sign of a fault", facts, ["Carry on, and record again at the usual interval."])
+
+
+def _still_alarming(findings: Findings) -> list[str]:
+    """The assets with alarms, worst first, less those whose trend shows that they have been healthy since."""
+    assets = []
+    for asset, alarms in findings.anomalous.groupby("asset", sort=False):
+        trend = findings.trends.get(asset)
+        over = trend and trend.onset is None and alarms.index.isin(trend.points.index).all()
+        if not (trend and over and (trend.points["status"].tail(Persistence.within) == "healthy").all()):
+            assets.append(asset)
+    return assets
+
+
+def _by_chance(findings: Findings) -> str:
+    """Says so if a healthy machine would raise as many alarms at least one time in twenty."""
+    assert findings.model.detection
+    rate, judged = findings.model.detection.false_alarm_rate, _judged(findings)
+    lasted = any(trend.points["lasting"].any() for trend in findings.trends.values())
+    if lasted or bdtrc(len(findings.anomalous) - 1, judged, rate) < 0.05:
+        return ""
+    return f"At this model's false-alarm rate of {100 * rate:g} %, a healthy machine may raise as many alarms."
+
+
+def _count(findings: Findings) -> str:
+    alarms, judged = findings.anomalous, _judged(findings)
+    if judged == 1:
+        text = f"The {'' if len(findings.ranked) == 1 else 'one judged '}recording is anomalous"
+    else:
+        among = f"{judged:,} {'judged ' * (judged < len(findings.ranked))}recordings"
+        text = f"{len(alarms):,} of {among} {'is' if len(alarms) == 1 else 'are'} anomalous"
+    if (index := alarms["health_index"].max()) > 1:
+        return f"{text}. {'It' if len(alarms) == 1 else 'The worst'} scores {number(index)} times the limit."
+    return f"{text}: {alarms['reason'].iloc[0]}."
+
+
+def _past_alarms(findings: Findings) -> Summary:
+    chance, suspects = _by_chance(findings), _suspects(findings)
+    facts = [_count(findings), "The latest recordings are healthy.", *_lines(findings, suspects), chance]
+    steps = ["Carry on, and record again at the usual interval."]
+    if not chance or suspects:
+        steps = ["Look up what happened at the times of the alarms: a repair, an overload or a collision.", *steps]
+    tone = "healthy" if chance and not suspects else "unfamiliar"
+    return Summary(tone, "Healthy now, after earlier alarms", [fact for fact in facts if fact], steps)
+
+
+def _alarms(findings: Findings, assets: list[str]) -> Summary:
+    suspects, named = _suspects(findings), _named_faults(findings)
+    onsets = {asset: trend for asset in assets if (trend := findings.trends.get(asset)) and trend.onset is not None}
+    facts = [_count(findings)]
+    facts += [_of(findings, asset) + trend.summary for asset, trend in list(onsets.items())[:_MOST_NAMED]]
+    facts += [*_lines(findings, suspects), *_classified(findings), *_moved(findings)]
+    facts += [chance] if not suspects and (chance := _by_chance(findings)) else []
+
+    current = [suspect for suspect in suspects if suspect.asset in assets]
+    steps = [_inspection(findings, suspect) for suspect in current[:2]]
+    steps += [f"Inspect for {listing(list(named.index), most=_MOST_NAMED)}, as the classifier names."] * bool(
+        len(named)
+    )
+    if not steps:
+        steps.append("Check the lubrication, the mounting and the alignment, and listen to the drive as it runs.")
+    if not current:
+        steps.append("Rule out a loose or moved sensor, and any change of speed, load or program since training.")
+    if not onsets:
+        steps.append("Record again under the same conditions. A fault stays, and a knock or a false alarm does not.")
+    elif any(trend.doubling_hours for trend in onsets.values()):
+        steps.append("The change is growing: record more often until the inspection, and have spare parts ready.")
+    caveats = {caveat for detail in findings.details.values() for caveat in detail.evidence.caveats}
+    steps += [caveat for caveat in (NO_MACHINE, NO_SPEED) if caveat in caveats and not current]
+
+    if (total := findings.ranked["asset"].nunique()) > 1:
+        which = listing([asset or "(unnamed)" for asset in assets], most=3)
+        headline = f"{len(assets):,} of {total:,} assets need{'s' * (len(assets) == 1)} attention: {which}"
+    elif current:
+        headline = f"Likely damage to the {part_name(current[0].part)}{_place(current[0])}"
+    elif len(named) == 1:
+        headline = f"Likely fault: {named.index[0]}"
+    elif len(named):
+        headline = f"Faults found: {listing(list(named.index), most=3)}"
+    else:
+        headline = "The machine has changed, and the change lasts" if onsets else "The machine does not run as it did"
+    return Summary("anomalous", headline, facts, steps)
+
+
+def _diagnosis_only(findings: Findings) -> Summary:
+    named, suspects = _named_faults(findings), _suspects(findings)
+    headline = f"Most like: {listing(list(named.index), most=3)}" if len(named) else "Unlike any learned fault"
+    facts = [
+        "This model learned no healthy recordings. It names the nearest fault, and cannot say that there is none.",
+        *_classified(findings),
+        *_lines(findings, suspects),
+    ]
+    steps = [_inspection(findings, suspect) for suspect in suspects[:2]]
+    steps.append("Fit again with healthy recordings as well, so that the model can tell whether anything is wrong.")
+    return Summary("unfamiliar", headline, facts, steps)
+
+
+def _of(findings: Findings, asset: str) -> str:
+    return f"{asset}: " if asset and findings.ranked["asset"].nunique() > 1 else ""
+
+
+def _witnesses(findings: Findings, asset: str) -> list[Detail]:
+    alarms = findings.anomalous
+    return [findings.details[row] for row in alarms.index[alarms["asset"] == asset] if row in findings.details]
+
+
+def _suspects(findings: Findings) -> list[Suspect]:
+    """The parts whose lines show in the anomalous recordings that were examined, the most often seen first."""
+    suspects: dict[tuple[str, str, str], Suspect] = {}
+    for row, asset in findings.anomalous["asset"].items():
+        if (detail := findings.details.get(row)) and detail.evidence.suspect:
+            line = detail.evidence.lines.iloc[0]
+            key = (asset, line["component"], line["suspect"])
+            suspects.setdefault(key, Suspect(*key, line["line"], [])).seen_in.append(detail)
+    return sorted(suspects.values(), key=lambda suspect: -len(suspect.seen_in))
+
+
+def _place(suspect: Suspect) -> str:
+    return next(filter(None, map(place, suspect.seen_in)), "")
+
+
+def _lines(findings: Findings, suspects: list[Suspect]) -> Iterator[str]:
+    for suspect in suspects[:_MOST_NAMED]:
+        examined, hz = (
+            len(_witnesses(findings, suspect.asset)),
+            suspect.seen_in[0].evidence.lines["frequency_hz"].iloc[0],
+        )
+        seen = "all" if len(suspect.seen_in) == examined > 2 else f"{len(suspect.seen_in)} of the"
+        share = f", in {seen} {examined} anomalous recordings examined" * (examined > 1)
+        yield f"{_of(findings, suspect.asset)}Impacts repeat at {number(hz)} Hz, the “{suspect.line}” line{share}."
+
+
+def _inspection(findings: Findings, suspect: Suspect) -> str:
+    part = part_name(suspect.part)
+    where = (part if suspect.component in part else f"{part} of “{suspect.component}”") + _place(suspect)
+    return f"{_of(findings, suspect.asset)}Inspect the {where}, and check the lubricant for metal."
+
+
+def _named_faults(findings: Findings) -> pd.Series:
+    faults = findings.anomalous["fault"]
+    return faults[~faults.isin(["", "unknown"])].value_counts()
+
+
+def _classified(findings: Findings) -> Iterator[str]:
+    if len(named := _named_faults(findings)):
+        faults = [f"{fault} ({count:,})" for fault, count in named.items()]
+        yield f"The classifier names {listing(faults, most=_MOST_NAMED)}."
+    if unknown := int((findings.anomalous["fault"] == "unknown").sum()):
+        yield f"For {counted(unknown, 'recording')}, no learned fault is a sure match."
+
+
+def _moved(findings: Findings) -> Iterator[str]:
+    worst = findings.details.get(findings.anomalous.index[0])
+    if worst and worst.moved is not None and len(worst.moved):
+        which = " of the worst recording" * (len(findings.anomalous) > 1)
+        yield f"The spectrum{which} changed most on {change(worst.moved.iloc[0])}."
+
+
+def change(band: pd.Series) -> str:
+    """A row of ``moved_bands`` in words."""
+    way = "up" if band["change_db"] > 0 else "down"
+    span = f"from {number(band['low_hz'])} to {number(band['high_hz'])} Hz"
+    return f"{band['channel']}, {way} {abs(band['change_db']):.1f} dB {span}"
