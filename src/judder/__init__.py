@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from judder.evaluation.comparison import evaluate
     from judder.model.fitting import fit
     from judder.model.model import Model, load
+    from judder.report.health import write_report
     from judder.studies.reproduction import reproduce
 
 # Each name is imported on first use, so that a command pays only for what it runs.
@@ -27,8 +28,20 @@ _HOMES = {
     "load": "judder.model.model",
     "read": "judder.data",
     "reproduce": "judder.studies.reproduction",
+    "write_report": "judder.report.health",
 }
-__all__ = ["InputError", "Model", "Recording", "evaluate", "fit", "inspect", "load", "read", "reproduce"]
+__all__ = [
+    "InputError",
+    "Model",
+    "Recording",
+    "evaluate",
+    "fit",
+    "inspect",
+    "load",
+    "read",
+    "reproduce",
+    "write_report",
+]
 __version__ = "0.1.0"
 
 
