@@ -1,0 +1,58 @@
+"""``judder serve``."""
+
+import logging
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judder.errors import InputError, require
+
+
+def command(
+    store: Annotated[
+        Path | None,
+        typer.Argument(metavar="STORE", help="The history that `judder monitor` keeps.", show_default=False),
+    ] = None,
+    host: Annotated[str, typer.Option(help="Where to listen. Anywhere but loopback needs JUDDER_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8350,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Monitor a simulated robot in which one joint wears out.")
+    ] = False,
+) -> None:
+    """Show the fleet in a browser: each asset's trend, alarms and evidence."""
+    if demo == (store is not None):
+        raise InputError("Name the store that judder monitor writes, such as history.db, or pass --demo instead.")
+    for module in ("fastapi", "uvicorn"):
+        require(module, extra="live", purpose="The dashboard")
+    from judder.live.dashboard.app import serving
+    from judder.live.running import stopped_by_signal
+
+    if store is None:
+        return _demo(host, port)
+    with serving(store, host, port), stopped_by_signal() as stop:
+        # Windows delivers Ctrl-C only between waits.
+        while not stop.wait(0.5):
+            pass
+
+
+def _demo(host: str, port: int) -> None:
+    from judder.cli.monitor import print_event
+    from judder.live import Monitor, fleet
+    from judder.live.dashboard.app import serving
+    from judder.live.running import run
+
+    logger = logging.getLogger("judder")
+    with tempfile.TemporaryDirectory(prefix="judder-demo-") as name:
+        folder, store, level = Path(name), Path(name, "history.db"), logger.level
+        logger.info(
+            "Learning six simulated joints. Then %s wears out, and %s falls silent.", fleet.WORN, fleet.UNPLUGGED
+        )
+        logger.setLevel(logging.WARNING)
+        fleet.fit_fleet(folder)
+        logger.setLevel(level)
+        monitor = Monitor(folder, store=store, silent_after_s=fleet.SILENT_AFTER_S, on_event=print_event)
+        with monitor, serving(store, host, port):
+            monitor.store.set_note("simulated", 1)
+            run(monitor, fleet.fleet())

@@ -1,0 +1,12 @@
+"""Watching machines as they run: samples in, verdicts and lasting alarms out.
+
+with Monitor("axis3.judder", store="history.db", on_event=print) as monitor:
+    for samples in acquisition:
+        verdicts = monitor.push(samples)
+"""
+
+from judder.live.monitor import Monitor
+from judder.live.payload import encode
+from judder.live.verdict import Verdict
+
+__all__ = ["Monitor", "Verdict", "encode"]

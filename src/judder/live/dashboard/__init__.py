@@ -1,0 +1,1 @@
+"""The web pages of a store: the fleet, and each asset."""

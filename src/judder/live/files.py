@@ -1,0 +1,83 @@
+"""Judging a file once."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from time import monotonic
+
+from judder.data import Recording
+from judder.data.tags import time_in_name
+from judder.errors import InputError
+from judder.live.models import Loaded, stamp
+from judder.live.store import Mark
+from judder.live.verdict import Verdict
+from judder.model.model import Model
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A finished file. ``part`` tells apart the rows of a manifest that name the same one."""
+
+    asset: str
+    recording: Recording
+    path: Path
+    part: str = ""
+    received: float = field(default_factory=monotonic)
+
+
+def printable(text: str) -> str:
+    """A file name need not be valid Unicode, which SQLite and JSON readers demand."""
+    return text.encode(errors="replace").decode()
+
+
+def began(recording: Recording) -> datetime:
+    """When the file begins: as it says, or else when it was last written."""
+    try:
+        if time := recording.tags.time or recording.time:
+            return time
+    except InputError:
+        if recording.path and (time := time_in_name(recording.path.name)):
+            return time
+    written = recording.path and recording.path.exists() and recording.path.stat().st_mtime
+    return datetime.fromtimestamp(written, UTC) if written else datetime.now(UTC)
+
+
+def is_scored(path: Path, mark: Mark | None) -> bool:
+    """A file that could not be read is not: other options, or another model, may yet read it."""
+    if mark is None or not mark.end_s:
+        return False
+    return (stamp(path) or ())[:2] == (mark.size, mark.modified_ns)
+
+
+def new_mark(arrival: Arrival, old: Mark | None) -> Mark:
+    """The file as it is now. Its ``end_s`` is how much of it needs no scoring: what a touched or grown file had."""
+    status, digest, end_s = arrival.path.stat(), hashlib.sha256(), 0.0
+    with arrival.path.open("rb") as file:
+        for stop in (old.size if old else 0, status.st_size):
+            while block := file.read(max(0, min(stop - file.tell(), 1 << 20))):
+                digest.update(block)
+            if old and digest.hexdigest() == old.sha256:
+                end_s = old.end_s
+    return Mark(arrival.path, arrival.part, status.st_size, status.st_mtime_ns, digest.hexdigest(), end_s)
+
+
+def unscored(recording: Recording, done_s: float, model: Model) -> Recording | None:
+    """What follows ``done_s``, unless that is less than a window."""
+    if not done_s:
+        return recording
+    try:
+        enough = model.inputs.select(recording).end_s - done_s >= model.inputs.window_s
+    except InputError:
+        return recording
+    return recording.part(done_s) if enough else None
+
+
+def judge_file(asset: str, recording: Recording, loaded: Loaded) -> tuple[Verdict, float, float]:
+    """The verdict that ``score`` gives, when the file begins, and how far into it the verdict reaches."""
+    row = loaded.model.score(recording).iloc[0].to_dict()
+    row["reason"], time = printable(row["reason"]), began(loaded.model.inputs.select(recording))
+    start_s, end_s = (0.0 if math.isnan(row[name]) else row[name] for name in ("start_s", "end_s"))
+    origin = {"asset": asset, "source": printable(recording.name), "model": loaded.id}
+    return Verdict.of(row, recording.tags, time=time + timedelta(seconds=start_s), **origin), time.timestamp(), end_s

@@ -1,0 +1,48 @@
+"""A simulated robot with six joints: one wears out, and the sensor of another falls silent."""
+
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from judder.data import Tags
+from judder.live.monitor import Item
+from judder.live.packets import Packet
+from judder.live.sources.folder import waiting
+from judder.live.stretches import STRETCH_S
+from judder.model.fitting import fit
+from judder.model.stream import StreamHeader
+from judder.progress import track
+from judder.simulation import record
+
+JOINTS = {f"joint{unit}": unit for unit in range(1, 7)}
+WORN, UNPLUGGED = "joint3", "joint5"
+SILENT_AFTER_S = 2 * STRETCH_S
+_RIG, _WINDOW, _TRAINING_RUNS = "rv-reducer", 4000, 8
+_STEPS, _STEP_S = 144, 1200.0
+_WEAR_BEGINS, _UNPLUGGED_AT = 50, 100
+
+
+def fit_fleet(folder: Path) -> None:
+    """A model of each joint while it is healthy."""
+    for joint, unit in track(JOINTS.items(), "Learning each joint"):
+        healthy = [record(_RIG, unit=unit, seed=seed) for seed in range(_TRAINING_RUNS)]
+        fit(healthy, window=_WINDOW).save(folder / f"{joint}.judder")
+
+
+def fleet(step_wait_s: float = 0.25) -> Iterator[Item]:
+    """The last two days, at one stretch from each joint every 20 minutes, in under a minute. Then real time."""
+    began_s = time.time() - _STEPS * _STEP_S
+    for step in count():
+        severity = min(1.0, 0.05 * 20 ** ((min(step, _STEPS) - _WEAR_BEGINS) / (_STEPS - _WEAR_BEGINS)))
+        time_s = began_s + step * _STEP_S if step < _STEPS else time.time() - STRETCH_S
+        for joint, unit in JOINTS.items():
+            if joint != UNPLUGGED or step < _UNPLUGGED_AT:
+                state = "planet" if joint == WORN and step >= _WEAR_BEGINS else "healthy"
+                run = record(
+                    _RIG, state, severity=severity, unit=unit, seed=_TRAINING_RUNS + step, duration_s=STRETCH_S
+                )
+                header = StreamHeader("simulator", run.require_rate(), run.channels, named=True)
+                # Each is a recording of its own, so their numbers do not follow on.
+                yield Packet(joint, run.samples(), time_s, header, Tags(rpm=run.tags.rpm, load=run.tags.load), 0)
+        yield from waiting(step_wait_s if step < _STEPS else STRETCH_S)

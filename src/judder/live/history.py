@@ -1,0 +1,89 @@
+"""Reading a store: verdicts, events and the waveforms kept round alarms."""
+
+import json
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from judder.data import Recording
+from judder.errors import InputError
+from judder.live.alarms import Event
+from judder.live.models import model_in
+from judder.live.payload import frames
+from judder.live.store import Store
+from judder.model.model import Model
+
+
+class Kept(NamedTuple):
+    """The waveform of an alarm, and the model that raised it."""
+
+    recording: Recording
+    model: Model
+
+
+def verdicts(store: Store, asset: str, since_s: float | None = None) -> pd.DataFrame:
+    """An asset's verdicts with the columns of ``score``. Before the oldest one kept, each hour's mean stands in."""
+    since_s = -np.inf if since_s is None else since_s
+    rows = store.sql(
+        """SELECT time_s, index_sum / judged, 1, iif(2 * anomalous > judged, 'anomalous', 'healthy'), 'mean of an hour'
+        FROM hours WHERE asset = ? AND time_s >= ?
+        AND time_s + 3600 <= (SELECT min(time_s) FROM verdicts WHERE asset = ?)
+        UNION ALL
+        SELECT time_s, score, score_limit, status, source FROM verdicts
+        WHERE asset = ? AND time_s + duration_s / 2 > ? ORDER BY time_s""",
+        *(asset, since_s, asset, asset, since_s),
+    )
+    table = pd.DataFrame(map(tuple, rows), columns=["time", "score", "limit", "status", "path"])
+    table["time"] = pd.to_datetime([datetime.fromtimestamp(time_s) for time_s in table["time"]])
+    return table.astype({"score": float, "limit": float})
+
+
+def events(store: Store, asset: str | None, most: int, kind: str | None = None) -> list[Event]:
+    """The newest first, each with its ``number``, whether it is ``acknowledged`` and whether it has a ``waveform``."""
+    rows = store.sql(
+        f"""SELECT number, body, acknowledged_s, number IN (SELECT event FROM waveforms) FROM events
+        WHERE asset IS ? {"AND kind = ?" if kind else ""} ORDER BY number DESC LIMIT ?""",
+        *(asset, *([kind] if kind else []), most),
+    )
+    return [
+        json.loads(body) | {"number": number, "acknowledged": seen is not None, "waveform": bool(kept)}
+        for number, body, seen, kept in rows
+    ]
+
+
+def waveform(store: Store, event: int) -> Kept | None:
+    rows = store.sql(
+        """SELECT asset, header, samples, content FROM waveforms
+        JOIN events ON event = number JOIN models ON model = id WHERE event = ?""",
+        event,
+    )
+    if not rows:
+        return None
+    asset, text, samples, content = rows[0]
+    header = json.loads(text)
+    time, machine = datetime.fromtimestamp(header["time_s"], UTC).astimezone(), header["machine"]
+    recording = Recording(
+        frames(samples, "float32", len(header["channels"])),
+        sample_rate=header["sample_rate"],
+        channels=header["channels"] if header["named"] else None,
+        units=header["units"],
+        name=f"{asset}, alarm of {time:%Y-%m-%d %H:%M:%S}",
+        asset=asset,
+        time=time,
+        machine=machine if machine and Path(machine).is_file() else None,
+        **header["conditions"],
+    )
+    return Kept(recording, model_in(content))
+
+
+def alarm_waveforms(path: str | PathLike[str]) -> list[Kept]:
+    """Every waveform in a store, oldest first."""
+    with Store(path) as store:
+        found = [waveform(store, event) for (event,) in store.sql("SELECT event FROM waveforms ORDER BY event")]
+    if kept := [one for one in found if one]:
+        return kept
+    raise InputError(f"{path} holds no waveform. One is kept for each alarm, and there has been none.")

@@ -1,0 +1,115 @@
+"""Packets of samples, and whether each one continues the last."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import NamedTuple
+
+import numpy as np
+
+from judder.data import Channel, Tags
+from judder.errors import InputError
+from judder.model.model import Model
+from judder.model.stream import StreamHeader
+
+JITTER_S = 0.1
+"""How far a packet's time may be from the end of the one before it."""
+RESET_AFTER_S = 30.0
+"""When nothing but old times has come for this long, it is the sensor's clock that was set back."""
+_LARGEST = 1e12
+"""No sensor measures more, and the power of more would overflow."""
+
+
+@dataclass(frozen=True)
+class Packet:
+    """Gap-free ``(channels, n)`` samples, the first taken at ``time_s`` since 1970. The header's name is the source."""
+
+    asset: str
+    samples: np.ndarray
+    time_s: float
+    header: StreamHeader
+    tags: Tags = field(default_factory=Tags)
+    sequence: int | None = None
+    received: float = field(default_factory=monotonic)
+
+    @property
+    def end_s(self) -> float:
+        return self.time_s + self.samples.shape[1] / self.header.sample_rate
+
+
+def header_for(
+    model: Model,
+    source: str,
+    sample_rate: float | None = None,
+    channels: Sequence[str] | None = None,
+    units: Sequence[str | None] | None = None,
+) -> StreamHeader:
+    """Describes samples that are the model's own in all that is not given."""
+    names = channels or [channel.name for channel in model.inputs.channels if channel.role != "ignore"]
+    if units and len(units) != len(names):
+        raise InputError(f"{source} has {len(names)} channels but {len(units)} units. Give one for each.")
+    described = tuple(map(Channel, names, units or [None] * len(names)))
+    return StreamHeader(source, sample_rate or model.inputs.sample_rate, described, named=bool(channels))
+
+
+def finite_ends(packet: Packet) -> list[Packet]:
+    """The packet or, if some values are no numbers, what lies before the first and after the last of them."""
+    samples = packet.samples
+    if samples.min() > -_LARGEST and samples.max() < _LARGEST:
+        return [packet]
+    bad = np.flatnonzero(~(np.abs(samples) < _LARGEST).all(axis=0))
+    resumes_s = packet.time_s + (bad[-1] + 1) / packet.header.sample_rate
+    return [
+        replace(packet, samples=samples[:, : bad[0]]),
+        replace(packet, samples=samples[:, bad[-1] + 1 :], time_s=resumes_s),
+    ]
+
+
+class Loss(NamedTuple):
+    """Input that was not scored, or that never came."""
+
+    kind: str
+    amount: int = 1
+    asset: str | None = None
+    reason: str = ""
+
+
+class Placing(NamedTuple):
+    taken: bool
+    joined: bool
+    loss: Loss | None = None
+
+
+class Sequencer:
+    """Two packets are joined only if both their numbers and their times say that nothing lies between them.
+
+    ``stored_until_s`` is where the asset's stored verdicts end, so that a restart judges nothing a second time.
+    """
+
+    def __init__(self, stored_until_s: float | None = None) -> None:
+        self._start_s = -np.inf if stored_until_s is None else stored_until_s - JITTER_S
+        self.end_s: float | None = None
+        self._sequences: deque[int | None] = deque(maxlen=64)
+        self._refusing_since: float | None = None
+
+    def place(self, packet: Packet) -> Placing:
+        last = self._sequences[-1] if self._sequences else None
+        step = None if last is None or packet.sequence is None else packet.sequence - last
+        # Coarse clocks give several packets one time, and then only their numbers order them.
+        old = packet.time_s < self._start_s or (packet.time_s == self._start_s and (step or 0) < 1)
+        if old and step != 1:
+            self._refusing_since = packet.received if self._refusing_since is None else self._refusing_since
+            if packet.received - self._refusing_since < RESET_AFTER_S:
+                kind = "repeated" if step is not None and packet.sequence in self._sequences else "late"
+                return Placing(False, False, Loss(kind, 1, packet.asset))
+        end_s = self.end_s
+        self._start_s, self.end_s, self._refusing_since = packet.time_s, packet.end_s, None
+        self._sequences.append(packet.sequence)
+        if end_s is None:
+            return Placing(True, False)
+        if step is not None and step > 1:
+            return Placing(True, False, Loss("lost", step - 1, packet.asset))
+        # With no numbers, only the time can show that one short packet is missing.
+        slack_s = min(JITTER_S, (packet.end_s - packet.time_s) / 2) if step is None else JITTER_S
+        return Placing(True, step in (None, 1) and abs(packet.time_s - end_s) <= slack_s)

@@ -1,0 +1,156 @@
+"""The layout of the store, and opening one."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from judder.errors import InputError
+
+APPLICATION_ID = 0x4A554444  # "JUDD"
+
+_VERSION_1 = """
+CREATE TABLE assets (
+    name TEXT PRIMARY KEY,
+    standing TEXT NOT NULL
+);
+CREATE TABLE verdicts (
+    asset TEXT NOT NULL REFERENCES assets ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    time_s REAL NOT NULL,
+    duration_s REAL NOT NULL,
+    source TEXT NOT NULL,
+    model TEXT NOT NULL,
+    status TEXT NOT NULL,
+    score REAL,
+    score_limit REAL,
+    fault TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    details TEXT NOT NULL,
+    PRIMARY KEY (asset, number)
+) WITHOUT ROWID;
+CREATE TABLE hours (
+    asset TEXT NOT NULL REFERENCES assets ON DELETE CASCADE,
+    time_s INTEGER NOT NULL,
+    judged INTEGER NOT NULL,
+    anomalous INTEGER NOT NULL,
+    index_sum REAL NOT NULL,
+    index_max REAL NOT NULL,
+    PRIMARY KEY (asset, time_s)
+) WITHOUT ROWID;
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    asset TEXT REFERENCES assets ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    body TEXT NOT NULL,
+    acknowledged_s REAL
+);
+CREATE INDEX events_of_asset ON events (asset, kind, number);
+CREATE TABLE outbox (
+    sink TEXT NOT NULL,
+    event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+    PRIMARY KEY (sink, event)
+) WITHOUT ROWID;
+CREATE INDEX outbox_of_event ON outbox (event);
+CREATE TABLE models (
+    id TEXT PRIMARY KEY,
+    content BLOB NOT NULL
+);
+CREATE TABLE waveforms (
+    event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+    model TEXT NOT NULL REFERENCES models,
+    header TEXT NOT NULL,
+    samples BLOB NOT NULL
+);
+CREATE TABLE files (
+    path BLOB NOT NULL,
+    part TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    modified_ns INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    end_s REAL NOT NULL,
+    UNIQUE (path, part)
+);
+CREATE TABLE notes (
+    name TEXT PRIMARY KEY,
+    value NOT NULL
+)
+"""
+
+MIGRATIONS = [_VERSION_1]
+"""Entry n takes a store from version n to n + 1. Released entries never change: append one."""
+
+
+def is_store(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            head = file.read(72)
+    except OSError:
+        return False
+    return head.startswith(b"SQLite format 3\0") and int.from_bytes(head[68:]) == APPLICATION_ID
+
+
+def connect(path: Path | None, *, create: bool) -> sqlite3.Connection:
+    """Open a store, bringing an older one up to date. With no path it lives in memory."""
+    if path and not create and not path.is_file():
+        raise InputError(f"There is no store {path}. Check the path, or make one with judder monitor --store.")
+    connection = None
+    try:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        if _version(connection, path, create=create) < len(MIGRATIONS):
+            _migrate(connection, path)
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = FULL",
+            "foreign_keys = ON",
+            "journal_size_limit = 33554432",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+    except (sqlite3.Error, OSError, InputError) as error:
+        if connection:
+            connection.close()
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{path} cannot be opened as a store ({error}). Check the path and its permissions."
+        ) from error
+
+
+def _version(connection: sqlite3.Connection, path: Path | None, *, create: bool) -> int:
+    query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    application, version, tables = connection.execute(query).fetchone()
+    if application != APPLICATION_ID and (tables or not create):
+        raise InputError(
+            f"{path} is not a Judder store. Name the file that judder monitor --store wrote, or a new one."
+        )
+    if version > len(MIGRATIONS):
+        raise InputError(
+            f"{path} has schema version {version}; this Judder reads up to version {len(MIGRATIONS)}. Upgrade Judder."
+        )
+    return int(version)
+
+
+def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        # Another process may have got there first.
+        for script in MIGRATIONS[_version(connection, path, create=True) :]:
+            for statement in script.split(";"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def claim(path: Path) -> closing[sqlite3.Connection]:
+    """Be the only monitor of a store. SQLite's lock is portable, and goes with the process however that ends."""
+    lock = sqlite3.connect(f"{path.resolve()}-lock", timeout=0, isolation_level=None, check_same_thread=False)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        lock.close()
+        raise InputError(f"Another monitor is writing to {path}. Stop it, or give this one its own --store.") from error
+    return closing(lock)

@@ -1,0 +1,1 @@
+"""Where samples come from. Each source is a generator of what ``Monitor.take`` takes."""

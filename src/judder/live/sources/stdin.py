@@ -1,0 +1,118 @@
+"""Samples on standard input, as lines of text or raw values."""
+
+import os
+import queue
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import numpy as np
+
+from judder.data import ReadOptions, Tags
+from judder.data.channels import split_units
+from judder.errors import InputError
+from judder.live.monitor import Item, Monitor
+from judder.live.packets import Loss, Packet, header_for
+from judder.live.payload import RAW_FORMATS, as_samples, frames
+
+_CHUNK = 1 << 16
+_SEPARATOR = re.compile(r"\s*[,;\t]\s*")
+
+
+def read_pipe(descriptor: int, monitor: Monitor, read: ReadOptions, asset: str | None, form: str) -> Iterator[Item]:
+    """``read.channels`` names the columns. A pipe loses nothing: its writer waits for the monitor."""
+    if form != "text" and form not in RAW_FORMATS:
+        raise InputError(f"--format must be text or one of {', '.join(RAW_FORMATS)}; got {form!r}.")
+    name = asset or monitor.models.default_asset
+    model, chunks = monitor.models.require(name).model, _chunks(descriptor)
+    if read.sample_rate is None:
+        raise InputError("Standard input states no sample rate. Pass --sample-rate.")
+    headings = [heading.strip() for text in read.channels for heading in text.split(",")]
+    width = len(headings or header_for(model, "stdin").channels)
+    blocks = _text(chunks, headings, width) if form == "text" else _raw(chunks, form, width)
+    tags, header = Tags(asset=asset, rpm=read.rpm, machine=read.machine), None
+    for block in blocks:
+        if not isinstance(block, np.ndarray):
+            yield block
+            continue
+        if header is None:
+            header = header_for(model, "stdin", read.sample_rate, *split_units(headings))
+            model.inputs.wire(header)
+        yield Packet(name, block, monitor.next_time_s(name, block.shape[1] / header.sample_rate), header, tags)
+
+
+def _chunks(descriptor: int) -> Iterator[bytes | None]:
+    """A thread reads, so that the monitor can notice silence. None says that nothing has come."""
+    ready: queue.Queue[bytes] = queue.Queue(16)
+
+    def fill(own: int) -> None:
+        try:
+            while chunk := os.read(own, _CHUNK):
+                ready.put(chunk)
+        finally:
+            os.close(own)
+            ready.put(b"")
+
+    threading.Thread(target=fill, args=(os.dup(descriptor),), daemon=True).start()
+    while True:
+        try:
+            if not (chunk := ready.get(timeout=0.25)):
+                return
+            yield chunk
+        except queue.Empty:
+            yield None
+
+
+def _raw(chunks: Iterable[bytes | None], form: str, width: int) -> Iterator[np.ndarray | None]:
+    frame, held = width * np.dtype(RAW_FORMATS[form]).itemsize, b""
+    for chunk in chunks:
+        held += chunk or b""
+        whole = len(held) // frame * frame
+        yield as_samples(frames(held[:whole], form, width)) if whole else None
+        held = held[whole:]
+
+
+def _lines(chunks: Iterable[bytes | None]) -> Iterator[list[str]]:
+    held = b""
+    for chunk in chunks:
+        whole, _, held = (held + (chunk or b"")).rpartition(b"\n")
+        if len(held) > _CHUNK:
+            raise InputError("Standard input has no line ends. For raw samples, pass --format.")
+        yield whole.decode("utf_8_sig", "replace").splitlines()
+    yield held.decode("utf_8_sig", "replace").splitlines()
+
+
+def _text(chunks: Iterable[bytes | None], headings: list[str], width: int) -> Iterator[np.ndarray | Loss | None]:
+    """A first line of names goes into ``headings``. A bad line keeps its place in time, as values that are NaN."""
+    started = False
+    for lines in _lines(chunks):
+        cells = [_cells(line.strip()) for line in lines if line.strip() and not line.startswith("#")]
+        if cells and not started and not _numbers(cells[0]):
+            first = cells.pop(0)
+            headings[:] = headings or first
+            width = len(headings)
+        if cells and not started and len(cells[0]) != width:
+            raise InputError(
+                f"Standard input has {len(cells[0])} columns where {width} are expected. "
+                "Name every column with --channels or a first line, or pass --format for raw samples."
+            )
+        started |= bool(cells)
+        for length, rows in groupby(map(_numbers, cells), len):
+            block, good = list(rows), length == width
+            if not good:
+                yield Loss("malformed", len(block), None, f"a line is not {width} numbers")
+            yield as_samples(np.transpose(block) if good else np.full((width, len(block)), np.nan))
+        yield None
+
+
+def _cells(line: str) -> list[str]:
+    cells = _SEPARATOR.split(line)
+    return cells if len(cells) > 1 or line.endswith(("]", ")")) else line.split()
+
+
+def _numbers(cells: list[str]) -> list[float]:
+    try:
+        return [float(cell) for cell in cells]
+    except ValueError:
+        return []

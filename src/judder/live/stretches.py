@@ -1,0 +1,159 @@
+"""One stream, cut into stretches that each get a verdict."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from judder.data.streams import RATE_TOLERANCE
+from judder.errors import InputError
+from judder.live.models import Loaded
+from judder.live.packets import Packet
+from judder.live.verdict import Verdict
+from judder.live.waveforms import Piece, Tape, Waveform, kept_length
+from judder.model.stream import Stream
+from judder.model.verdicts import Verdicts, joined, reduce_windows
+
+STRETCH_S = 10.0
+FASTEST = 64
+"""A stream may be sampled this many times faster than its model. The resampler's filter grows with the ratio."""
+_BATCH_VALUES, _BATCH_PACKETS = 1 << 18, 1000
+_BROKEN_UP = "gaps leave no whole window"
+
+
+class Stretches:
+    """Judges the packets of one asset for as long as their header and the model stay the same.
+
+    Packets wait until they finish a stretch or fill a batch, since each call of the scoring path has a fixed cost.
+    A stretch may span a gap, but no window does.
+    """
+
+    def __init__(self, first: Packet, loaded: Loaded, stretch_s: float) -> None:
+        self.loaded, self.last, self._header = loaded, first, first.header
+        #: Whether the next verdict could raise an alarm. Only then are the samples worth their memory.
+        self.suspect = False
+        inputs, self._rate = loaded.model.inputs, first.header.sample_rate
+        self._window_s = inputs.window_s
+        self.span_s = max(1, round(stretch_s / self._window_s)) * self._window_s
+        self._stream, self._problem = None, ""
+        try:
+            if self._rate > FASTEST * inputs.sample_rate:
+                raise InputError(f"{self._header.name} is sampled over {FASTEST} times faster than the model.")
+            self._stream = Stream(loaded.model, self._header, first.tags)
+        except InputError as error:
+            self._problem = str(error)
+        self._tape, self._tags = Tape(self._rate), first.tags
+        self._waiting: list[np.ndarray] = []
+        self._windows: list[Verdicts] = []
+        self._opened_s: float | None = None
+        self._wasted = False
+        # The current gap-free run: its number, when it began, and how many samples were scored and received.
+        self._run, self._origin_s, self._scored, self._received = 0, 0.0, 0, 0
+        # Windows are timed by counting samples, from which the sender's clock drifts.
+        self._drift_s = 0.0
+
+    def fits(self, packet: Packet, loaded: Loaded) -> bool:
+        same_rate = math.isclose(packet.header.sample_rate, self._rate, rel_tol=RATE_TOLERANCE)
+        return loaded is self.loaded and same_rate and replace(packet.header, sample_rate=self._rate) == self._header
+
+    def push(self, packet: Packet, *, continues: bool) -> Iterator[Verdict]:
+        """A packet with no samples stands for some that were no numbers."""
+        if not continues:
+            yield from self._break(packet.time_s)
+        if packet.tags != self._tags:
+            yield from self._score()
+            self._tags = packet.tags
+            if self._stream:
+                self._stream.state(packet.tags)
+        if not self._received:
+            self._origin_s = packet.time_s
+        if self._opened_s is None:
+            self._opened_s = self._counted_s
+        self.last, self._drift_s = packet, packet.time_s - self._counted_s
+        if not packet.samples.size:
+            self._wasted = True
+            return
+        self._waiting.append(packet.samples)
+        self._received += packet.samples.shape[1]
+        values = (self._received - self._scored) * len(packet.samples)
+        due = self._counted_s >= self._opened_s + self.span_s - 0.5 / self._rate
+        if due or values >= _BATCH_VALUES or len(self._waiting) >= _BATCH_PACKETS:
+            yield from self._score()
+        if due and self._problem:
+            yield from self._close()
+
+    def pause(self) -> Iterator[Verdict]:
+        """Judge what has come so far. The next packet may still continue it."""
+        yield from self._score()
+        if self._windows or self._problem:
+            yield from self._close()
+
+    def end(self) -> Iterator[Verdict]:
+        return self._break(math.inf)
+
+    def waveform(self, verdict: Verdict) -> Waveform | None:
+        """The samples behind the verdict that was just given."""
+        piece = self._tape.round_worst(verdict.windows, self._kept) if verdict.windows else None
+        if piece is None:
+            return None
+        channels, named = tuple(self._header.channels), self._header.named
+        time_s = piece.start_s + self._drift_s
+        return Waveform(piece.samples, time_s, self._rate, channels, named, piece.tags, self.loaded)
+
+    @property
+    def _counted_s(self) -> float:
+        return self._origin_s + self._received / self._rate
+
+    @property
+    def _kept(self) -> int:
+        return kept_length(len(self._header.channels), self._rate, self.loaded)
+
+    def _break(self, next_s: float) -> Iterator[Verdict]:
+        yield from self._score()
+        if self._stream:
+            yield from self._take(self._stream.flush())
+        self._wasted |= 0 < self._received / self._rate < self._window_s
+        if not (self._windows or self._wasted or self._problem):
+            self._opened_s = None
+        if self._opened_s is not None:
+            if 0 <= next_s - self._drift_s - self._opened_s < self.span_s - self._window_s / 2:
+                self._opened_s += self._drift_s
+            else:
+                yield from self._close()
+        self._run, self._scored, self._received, self._drift_s = self._run + 1, 0, 0, 0.0
+
+    def _score(self) -> Iterator[Verdict]:
+        if self._waiting:
+            samples, self._waiting = np.concatenate(self._waiting, axis=1), []
+            piece = Piece(self._origin_s + self._scored / self._rate, samples, self._tags, self._run)
+            self._scored = self._received
+            if self._stream:
+                self._tape.add(piece, self._kept if self.suspect else 0)
+                yield from self._take(self._stream.push(samples, self._origin_s))
+
+    def _take(self, windows: Verdicts | None) -> Iterator[Verdict]:
+        while windows and len(windows["start_s"]):
+            if self._opened_s is None or windows["start_s"][0] >= self._opened_s + self.span_s:
+                self._opened_s = float(windows["start_s"][0])
+            last = int(np.searchsorted(windows["end_s"], self._opened_s + self.span_s - self._window_s / 2))
+            self._windows.append({name: values[: last + 1] for name, values in windows.items()})
+            if last == len(windows["start_s"]):
+                return
+            yield from self._close()
+            self._opened_s = float(windows["end_s"][last])
+            windows = {name: values[last + 1 :] for name, values in windows.items()}
+
+    def _close(self) -> Iterator[Verdict]:
+        if self._opened_s is None:
+            return
+        if windows := joined(self._windows) if self._windows else None:
+            row = reduce_windows(self.loaded.model, windows)
+        else:
+            status, reason = ("unreadable", self._problem) if self._problem else ("bad_signal", _BROKEN_UP)
+            row = {"start_s": self._opened_s, "end_s": self._counted_s, "status": status, "reason": reason}
+        self._windows, self._opened_s, self._wasted = [], None, False
+        time = datetime.fromtimestamp(row["start_s"] + self._drift_s, UTC)
+        origin = {"asset": self.last.asset, "source": self._header.name, "model": self.loaded.id}
+        yield Verdict.of(row, self._tags, time=time, windows=windows, **origin)

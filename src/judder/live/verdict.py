@@ -1,0 +1,72 @@
+"""What the monitor concludes about one stretch of a stream, or one file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Self
+
+from judder.data import Tags
+from judder.model.verdicts import Verdicts
+
+CONDITIONS = ("rpm", "load", "temperature", "program")
+
+
+def stated(tags: Tags) -> dict[str, Any]:
+    """The operating conditions that are given."""
+    return {name: value for name in CONDITIONS if (value := getattr(tags, name)) is not None}
+
+
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """``time`` is when the samples began, on their own clock. ``model`` is the start of the model file's SHA-256."""
+
+    asset: str
+    time: datetime
+    duration_s: float
+    source: str
+    model: str
+    status: str
+    score: float | None = None
+    limit: float | None = None
+    fault: str = ""
+    reason: str = ""
+    #: Operating conditions, and the ``p_`` and ``share_`` columns of ``score``.
+    details: Mapping[str, Any] = field(default_factory=dict)
+    #: A stream's verdicts on each window, with times in seconds since 1970. They are not stored.
+    windows: Verdicts | None = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], tags: Tags, **origin: Any) -> Self:
+        """From a row such as ``score`` gives."""
+        shares = {name: _finite(value) for name, value in row.items() if name.startswith(("p_", "share_"))}
+        return cls(
+            duration_s=_finite(row["end_s"] - row["start_s"]) or 0.0,
+            status=row["status"],
+            score=_finite(row.get("score")),
+            limit=_finite(row.get("limit")),
+            fault=row.get("fault", ""),
+            reason=row["reason"],
+            details=stated(tags) | shares,
+            **origin,
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """The fields that an event repeats, as JSON values."""
+        names = ("source", "model", "status", "score", "limit", "fault", "reason")
+        return {"time": self.time.isoformat()} | {name: getattr(self, name) for name in names}
+
+    @property
+    def time_s(self) -> float:
+        """Seconds since 1970. A time with no zone is local."""
+        return self.time.timestamp()
+
+    @property
+    def health_index(self) -> float | None:
+        """The score over its limit, where that decided the status."""
+        judged = self.status in ("healthy", "anomalous")
+        return self.score / self.limit if judged and self.score is not None and self.limit else None

@@ -1,0 +1,100 @@
+"""The samples round an alarm."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from judder.data import Channel, Recording, Tags
+from judder.live.models import Loaded
+from judder.model.verdicts import Verdicts
+
+MOST_VALUES = 1 << 20
+LONGEST_S = 30.0
+_SAME_SPEED = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Waveform:
+    """Gap-free samples as they came, with the model that judged them."""
+
+    samples: np.ndarray
+    time_s: float
+    sample_rate: float
+    channels: tuple[Channel, ...]
+    named: bool
+    tags: Tags
+    loaded: Loaded
+
+    @classmethod
+    def in_recording(cls, recording: Recording, time_s: float, loaded: Loaded) -> Self:
+        """The part round the worst window of a recording whose file begins at ``time_s``."""
+        recording = loaded.model.inputs.select(recording)
+        rate, windows = recording.require_rate(), loaded.model.score(recording, windows=True)
+        worst_s = _worst_first({name: column.to_numpy() for name, column in windows.items()})[0]
+        segment = next(s for s in recording.segments if s.end_s(rate) > worst_s)
+        length_s = kept_length(len(recording.channels), rate, loaded) / rate
+        start_s = max(segment.start_s, min(worst_s - length_s / 2, segment.end_s(rate) - length_s))
+        samples = recording.part(start_s, min(start_s + length_s, segment.end_s(rate))).samples()
+        return cls(samples, time_s + start_s, rate, recording.channels, recording.named, recording.tags, loaded)
+
+
+def kept_length(channels: int, sample_rate: float, loaded: Loaded) -> int:
+    """How many samples of each channel are kept: never fewer than the model can judge."""
+    windows = math.ceil(2 * loaded.model.inputs.window_s * sample_rate)
+    return max(windows, min(MOST_VALUES // channels, round(LONGEST_S * sample_rate)))
+
+
+def _worst_first(windows: Verdicts) -> np.ndarray:
+    """The middles of the windows: anomalous ones first, and the highest score first."""
+    order = np.lexsort((-np.nan_to_num(windows["score"]), windows["status"] != "anomalous"))
+    return (windows["start_s"] + windows["end_s"])[order] / 2
+
+
+class Piece(NamedTuple):
+    start_s: float
+    samples: np.ndarray
+    tags: Tags
+    run: int
+    """Pieces with the same number follow each other without a gap."""
+
+
+class Tape:
+    """The latest samples of a stream."""
+
+    def __init__(self, sample_rate: float) -> None:
+        self._rate, self._length = sample_rate, 0
+        self._pieces: deque[Piece] = deque()
+
+    def add(self, piece: Piece, keep: int) -> None:
+        """Append a piece, and forget all but about ``keep`` samples before it."""
+        while self._pieces and self._length - self._pieces[0].samples.shape[1] >= keep:
+            self._length -= self._pieces.popleft().samples.shape[1]
+        self._pieces.append(piece)
+        self._length += piece.samples.shape[1]
+
+    def round_worst(self, windows: Verdicts, length: int) -> Piece | None:
+        """At most ``length`` samples round the worst window still on the tape, with no gap or change of speed."""
+        for at_s in _worst_first(windows):
+            for index, piece in enumerate(self._pieces):
+                if 0 <= at_s - piece.start_s < piece.samples.shape[1] / self._rate:
+                    run = self._like(index)
+                    samples = np.hstack([one.samples for one in run])
+                    middle = round((at_s - run[0].start_s) * self._rate)
+                    start = max(0, min(middle - length // 2, samples.shape[1] - length))
+                    start_s = run[0].start_s + start / self._rate
+                    return piece._replace(start_s=start_s, samples=samples[:, start : start + length])
+        return None
+
+    def _like(self, index: int) -> list[Piece]:
+        pieces = list(self._pieces)
+        run, rpm = pieces[index].run, pieces[index].tags.rpm or 0
+        unlike = [
+            i
+            for i, p in enumerate(pieces)
+            if p.run != run or not math.isclose(p.tags.rpm or 0, rpm, rel_tol=_SAME_SPEED)
+        ]
+        first = max((i + 1 for i in unlike if i < index), default=0)
+        return pieces[first : min((i for i in unlike if i > index), default=None)]

@@ -1,0 +1,113 @@
+"""The payload, and the inbox in which messages wait."""
+
+import json
+import struct
+import tracemalloc
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from judder import InputError
+from judder.live import Monitor, encode
+from judder.live.packets import Loss
+from judder.live.payload import MAX_BYTES, decode
+from judder.live.sources.inbox import Inbox
+
+HEADER = {
+    "asset": "j1",
+    "time": "2025-03-01T01:00:00+01:00",
+    "sequence": 7,
+    "sample_rate": 2000,
+    "channels": ["x", "y"],
+}
+SAMPLES = [[1, 2, 3], [4, 5, 6]]
+TIME = datetime(2025, 3, 1, tzinfo=UTC)
+
+
+def message(**changes):
+    return json.dumps(HEADER | {"samples": SAMPLES} | changes).encode()
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        message(),
+        message(time=TIME.timestamp(), a_later_field=1),
+        json.dumps(HEADER, indent=1).encode() + b"\0" + struct.pack("<6f", 1, 4, 2, 5, 3, 6),
+        message(samples=None, format="int16", scale=0.5) + b"\0" + struct.pack("<6h", 2, 8, 4, 10, 6, 12),
+        encode(SAMPLES, **HEADER | {"time": TIME}),
+    ],
+)
+def test_each_spelling_gives_the_same_packet(payload):
+    packet = decode(payload, "topic", 0)
+    assert (packet.asset, packet.time_s, packet.sequence) == ("j1", TIME.timestamp(), 7)
+    assert packet.samples.tolist() == SAMPLES
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        (b"", "JSON"),
+        (b"[" * 10_000, "JSON"),
+        (message(version=2), "version"),
+        (message(asset="a\nb"), "asset"),
+        (message(asset="a" * 101), "asset"),
+        (message(time="2025-03-01T00:00:00"), "timezone"),
+        (message(time="9999-01-01T00:00:00Z"), "1970"),
+        (message(sample_rate=0), "sample_rate"),
+        (message(rpm=float("nan")), "rpm"),
+        (message(units=["g"]), "units"),
+        (message(channels=["x", "x"]), "differ"),
+        (message(samples=[[1, 2], [3]]), "one length"),
+        (message(samples=[[], []]), "empty"),
+        (message(samples=None), "either"),
+        (message(samples=None) + b"\0" + bytes(12), "one length"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_malformed_message_says_what_is_wrong(payload, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(payload, "topic", 0)
+
+
+NUMBERS = st.sampled_from([0, -1, 1e-3, 2000, 2001.5, 3000, 1e5, 1e12, 1e308, 7e9])
+CHANGES = st.fixed_dictionaries(
+    {},
+    optional=dict.fromkeys(("time", "sample_rate", "rpm", "load", "temperature", "scale"), NUMBERS)
+    | {
+        "sequence": st.integers(0, 3),
+        "program": st.text(max_size=3),
+        "units": st.sampled_from([["V"], [None], ["mg"]]),
+    },
+)
+
+
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(changes=st.lists(CHANGES, min_size=1, max_size=6))
+def test_after_any_odd_messages_another_asset_is_still_judged(joint, changes):
+    header, inbox = HEADER | {"channels": ["axial"], "time": TIME}, Inbox()
+    for change in changes:
+        inbox.put(encode(joint.worn[:, :4000], **header | change), "topic")
+    with Monitor(joint.model, stretch_s=1) as monitor:
+        for item in iter(iter(inbox).__next__, None):
+            monitor.take(item)
+            if not inbox.waiting_bytes:
+                break
+        assert monitor.push(joint.healthy[:, :2000], asset="other")[-1].status == "healthy"
+
+
+def test_under_overload_memory_stays_bounded_and_every_message_is_accounted_for():
+    inbox, samples = Inbox(most_bytes=1 << 20), np.zeros((2, 1000))
+    tracemalloc.start()
+    for number in range(2000):
+        inbox.put(encode(samples, **HEADER | {"sequence": number}), "topic")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    inbox.put(bytes(MAX_BYTES + 1), "topic")
+    overload, oversized, *packets = iter(iter(inbox).__next__, None)
+    assert peak < 2 << 20
+    assert (overload.kind, oversized) == ("overload", Loss("oversized", 1))
+    assert [packet.sequence for packet in packets] == list(range(overload.amount, 2000))
