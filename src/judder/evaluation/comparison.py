@@ -121,12 +121,8 @@ def evaluate(
     return Evaluation(
         compare("detector", try_detector) if detectors else None,
         compare("classifier", try_classifier) if classifiers else None,
-        any_simulated(labelled.recordings + (tested.recordings if tested else [])),
+        any(recording.simulated for recording in labelled.recordings + (tested.recordings if tested else [])),
     )
-
-
-def any_simulated(recordings: Sequence[Recording]) -> bool:
-    return any(str(recording.tags.extra.get("simulated")).casefold() == "true" for recording in recordings)
 
 
 def _named(job: str, methods: Methods, config: Config, **shared: Any) -> dict[str, Method]:

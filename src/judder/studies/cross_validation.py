@@ -21,6 +21,7 @@ from judder.studies.study import LEAK_FREE, Arrays, Request, count_windows, runn
 WINDOW, STRIDE, FOLDS = 1024, 170, 5
 PUBLISHED = {"width": 64, "steps": 8000, "batch_size": 32, "learning_rate": 1e-4, "schedule": "cosine"}
 _MAX_BYTES = 256 << 20
+_MOST_SEEN = 1000
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,11 @@ _THEIRS = "The article's protocol"
 
 
 def _train_and_test(method: Any, windows: WindowSet, fold: Fold) -> Arrays:
-    """Training accuracy is taken on as many windows as are tested."""
+    """Training accuracy is taken on a sample, as the fold's whole training side would cost more than training."""
     rows = fold.train if isinstance(method, NetworkClassifier) else some(fold.train, 2 * method.wanted_windows, 0)
-    train, test, seen = (windows.take(part) for part in (rows, fold.test, some(rows, len(fold.test), 0)))
+    train, test, seen = (
+        windows.take(part) for part in (rows, fold.test, some(rows, min(len(fold.test), _MOST_SEEN), 0))
+    )
     start = time.perf_counter()
     method.fit(train.samples, train.columns["label"], train.context)
     fit_s = time.perf_counter() - start

@@ -21,7 +21,7 @@ def _panels(table: pd.DataFrame, **options: Any) -> tuple[go.Figure, list[tuple[
 
 def _styled(figure: go.Figure, height: int = 400) -> go.Figure:
     """The legend goes below, clear of the panels' titles."""
-    legend = {"y": 0, "yref": "container", "yanchor": "bottom", "itemsizing": "constant"}
+    legend = {"y": 0, "yref": "container", "yanchor": "bottom"}
     return themed(figure, height).update_layout(legend=legend).update_annotations(font_size=13)
 
 
@@ -55,7 +55,7 @@ def distributions(scores: pd.DataFrame) -> go.Figure:
         for label, rows in panel.groupby("label", sort=False):
             marker = {"color": colours[label], "size": 3}
             figure.add_box(y=rows["score"], name=inert(label), marker=marker, row=1, col=column)
-    figure.update_xaxes(type="category").update_yaxes(type="log")
+    figure.update_xaxes(type="category").update_yaxes(type="log", tickformat=".3~g")
     return figure.update_yaxes(title=f"Score of {inert(scores['method'].iloc[0])}", col=1).update_layout(
         showlegend=False, height=340
     )
@@ -112,4 +112,4 @@ def projections(table: pd.DataFrame) -> go.Figure:
             figure.add_scatter3d(mode="markers", marker=marker, **legend, **place)
     axes = {f"{axis}axis": {"title": f"LDA {number}", "showgrid": True} for number, axis in enumerate("xyz", 1)}
     figure.update_scenes(aspectmode="cube", camera={"eye": {"x": 1.7, "y": 1.7, "z": 1.1}}, **axes)
-    return _styled(figure, 440).update_layout(margin_l=0)
+    return _styled(figure, 440).update_layout(margin_l=0, legend_itemsizing="constant")

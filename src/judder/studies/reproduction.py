@@ -8,7 +8,6 @@ from typing import Any
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.errors import InputError
-from judder.evaluation.comparison import any_simulated
 from judder.evaluation.protocols import check_split
 from judder.model.config import Config, load_config
 from judder.model.labels import label_recordings
@@ -63,7 +62,7 @@ def reproduce(
         recordings = simulate(**module.SIMULATION, seed=seed)
     else:
         recordings = find_recordings(data, ReadOptions(**reading))
-    labelled, simulated = label_recordings(recordings, healthy), any_simulated(recordings)
+    labelled, simulated = label_recordings(recordings, healthy), any(recording.simulated for recording in recordings)
     findings = module.run(Request(labelled, folder, full, split, window, roles, parameters, seed, device))
     changed = [
         f"{key} = {value} for {name}"

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from judder.methods import DETECTORS
+
 HEADINGS = {
     "article": "The article",
     "article_protocol": "Ours, article's protocol",
@@ -14,6 +16,9 @@ HEADINGS = {
 
 
 def heading(name: str) -> str:
+    """Methods keep the names by which they are asked for."""
+    if name.partition(",")[0] in DETECTORS:
+        return name
     return HEADINGS.get(name) or name.replace("_", " ").capitalize()
 
 

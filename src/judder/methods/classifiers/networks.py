@@ -12,7 +12,7 @@ from judder.methods.base import Classifier
 from judder.methods.parameters import check_choices, check_counts, check_ranges
 from judder.scorers import Context, Scorer
 from judder.scorers.base import Joined
-from judder.scorers.images import LimitBand, StackRows, UnitRange
+from judder.scorers.images import LimitBand, Rescale, StackRows, UnitRange
 from judder.scorers.networks import NearestCentre, Softmax
 
 _WINDOWS_PER_CENTRE = 64
@@ -34,11 +34,11 @@ class NetworkClassifier(Classifier):
         *,
         columns: int = 8,
         width: int = 64,
-        steps: int = 600,
-        batch_size: int = 32,
+        steps: int = 1600,
+        batch_size: int = 16,
         learning_rate: float = 2e-3,
         schedule: str = "one-cycle",
-        label_smoothing: float = 0.0,
+        label_smoothing: float = 0.1,
         weight_decay: float = 0.0,
         seed: int = 0,
         device: str = "auto",
@@ -56,6 +56,9 @@ class NetworkClassifier(Classifier):
 
     def _fit(self, windows: np.ndarray, codes: np.ndarray, context: Context) -> Scorer:
         features, head = next(self.stages(windows, codes, context))
+        if self.label_smoothing:
+            # Smoothing teaches the network never to be sure, and calibration can only lower its confidence.
+            head = Softmax(2 * head.weights, 2 * head.bias)
         shuffled = np.random.default_rng(self.seed).permutation(len(codes))
         rows = np.concatenate([shuffled[codes[shuffled] == code][:_WINDOWS_PER_CENTRE] for code in np.unique(codes)])
         return Scorer(
@@ -84,7 +87,9 @@ class NetworkClassifier(Classifier):
             device=self.device,
             bf16=True,
         )
-        layout = Scorer((LimitBand(np.array(context.bands or (1.0,))), UnitRange(), StackRows(self.columns)))
+        # Convolutions pad with zeros, which should stand for the middle of the range and not for its lowest value.
+        centring = Rescale(np.full(1, 0.5, np.float32), np.ones(1, np.float32))
+        layout = Scorer((LimitBand(np.array(context.bands or (1.0,))), UnitRange(), centring, StackRows(self.columns)))
         matrices = layout(windows, context)
         for network, head in classify(
             matrices, codes, self.architecture, self.width, self.label_smoothing, plan, steps
