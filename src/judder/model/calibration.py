@@ -63,11 +63,11 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
     if fresh:
         new = _usable(joined(fresh), detection, [recording.name for recording in recordings], force)
         new["group"] = new["recording"] * 5 + (time_blocks(new, 5) if len(fresh) == 1 else 0)
-        new["same_recording"] = np.full(len(new["score"]), len(fresh) == 1)
+        new["whole"] = np.full(len(new["score"]), len(fresh) > 1)
         nearest = detection.conditions.nearest
         stands = np.isin(nearest(held_out), nearest(new), invert=True) | bool(seen)
         held_out = {name: np.concatenate([values[stands], new[name]]) for name, values in held_out.items()}
-    limit = Limit.learn(held_out["score"], held_out, rate)
+    limit = Limit.learn(held_out, rate)
     step = -(-len(held_out["score"]) // _MOST_KEPT)
     kept = {name: values[::step] for name, values in held_out.items()}
     return replace(detection, false_alarm_rate=rate, limit=limit, held_out=kept)

@@ -21,7 +21,7 @@ from judder.model.sampling import WindowSet
 from judder.scorers.base import ORDER
 
 FOLDS = 5
-_ODD = 2.0
+_ODD = 1.5
 _OWN_REGIME = 2.5
 _KEPT = ("recording", "source", "start_s", "end_s", *NUMBERS, *NAMES)
 
@@ -57,13 +57,13 @@ def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detect
         )
         moves.append(Move(REGIME, 1.0, _high(apart[whole])))
         whole[:] = False
-    whole &= ~_odd(healthy, np.where(whole, apart, np.nan), recordings)
+    odd = _odd(healthy, np.where(whole, apart, np.nan), recordings)
     held_out = {name: columns[name] for name in _KEPT if name in columns}
-    held_out["score"] = np.where(whole, apart, within)
-    held_out["same_recording"] = ~whole
+    held_out["score"] = np.where(odd, np.nan, np.where(whole, apart, within))
+    held_out["whole"] = whole
     held_out["group"] = columns["recording"] * FOLDS + np.where(whole, 0, blocks)
     held_out = {name: values[np.isfinite(held_out["score"])] for name, values in held_out.items()}
-    limit = Limit.learn(held_out["score"], held_out, rate)
+    limit = Limit.learn(held_out, rate)
     conditions = replace(conditions, moves=tuple(moves), widest_move=detector.widest_move)
     return Detection(
         name_of(detector), _parameters(detector), detector.scorer_, rate, limit, conditions, held_out,

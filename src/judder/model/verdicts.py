@@ -87,13 +87,15 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
     # A failing sensor also disturbs the windows beside those in which it shows.
     if outcome == "anomalous" and len(bad) and len(deciding) <= 2 * len(bad):
         outcome, deciding = "bad_signal", bad
-    why = "" if outcome == "healthy" else _commonest(reason[deciding])
+    why = "" if outcome == "healthy" else ABOVE_LIMIT if deciding is alarming else _commonest(reason[deciding])
     if outcome in ("anomalous", "bad_signal") and len(deciding) < len(running) / 2:
         why += f" in {len(deciding)} of {len(status)} windows, first at {windows['start_s'][deciding].min():.4g} s"
     means = {
         name: float(values[deciding].mean()) for name, values in windows.items() if name.startswith(("p_", "share_"))
     }
     named = "" if outcome == "healthy" else _commonest(fault[deciding])
+    if deciding is alarming and model.diagnosis:
+        named = named or "unknown"
     span = {"start_s": windows["start_s"][0], "end_s": windows["end_s"][-1]}
     return span | {"score": score, "limit": limit, "status": outcome, "fault": named} | means | {"reason": why}
 
