@@ -32,6 +32,10 @@ _TROUBLES = {
     "bad_signal": "Check the sensor, its cable and its range where the signal was bad, and record again.",
     "unreadable": "Correct the recordings that could not be read, and score them again.",
 }
+_TO_NAME_A_PART = {
+    NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
+    NO_SPEED: "Score again with the shaft's speed, so that the damaged part can be named.",
+}
 _MOST_NAMED = 4
 
 
@@ -171,9 +175,9 @@ def _alarms(findings: Findings, assets: list[str]) -> Summary:
 
     current = [suspect for suspect in suspects if suspect.asset in assets]
     steps = [_inspection(findings, suspect) for suspect in current[:2]]
-    steps += [f"Inspect for {listing(list(named.index), most=_MOST_NAMED)}, as the classifier names."] * bool(
-        len(named)
-    )
+    if len(named):
+        which = f"“{named.index[0]}”, which the classifier names" if len(named) == 1 else "the faults named below"
+        steps.append(f"Inspect for {which}.")
     if not steps:
         steps.append("Check the lubrication, the mounting and the alignment, and listen to the drive as it runs.")
     if not current:
@@ -183,11 +187,11 @@ def _alarms(findings: Findings, assets: list[str]) -> Summary:
     elif any(trend.doubling_hours for trend in onsets.values()):
         steps.append("The change is growing: record more often until the inspection, and have spare parts ready.")
     caveats = {caveat for detail in findings.details.values() for caveat in detail.evidence.caveats}
-    steps += [caveat for caveat in (NO_MACHINE, NO_SPEED) if caveat in caveats and not current]
+    steps += [step for caveat, step in _TO_NAME_A_PART.items() if caveat in caveats and not current]
 
     if (total := findings.ranked["asset"].nunique()) > 1:
-        which = listing([asset or "(unnamed)" for asset in assets], most=3)
-        headline = f"{len(assets):,} of {total:,} assets need{'s' * (len(assets) == 1)} attention: {which}"
+        headline = f"{len(assets):,} of {total:,} assets need{'s' * (len(assets) == 1)} attention"
+        headline += f": {listing([asset or '(unnamed)' for asset in assets])}" * (len(assets) <= 3)
     elif current:
         headline = f"Likely damage to the {part_name(current[0].part)}{_place(current[0])}"
     elif len(named) == 1:

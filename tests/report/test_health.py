@@ -1,0 +1,168 @@
+import html
+import re
+from datetime import UTC, datetime, timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+import judder
+from judder.report import findings
+from judder.simulation import record
+
+
+def words(path):
+    """What a reader sees, figures aside."""
+    page = re.sub(r"<(script|style).*?</\1>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+@pytest.fixture
+def report(detector, tmp_path):
+    def report(recordings, model=detector, **options):
+        summary = judder.write_report(model, recordings, tmp_path / "report.html", **options)
+        return summary, words(tmp_path / "report.html")
+
+    return report
+
+
+@pytest.fixture
+def saved(detector, pump, tmp_path):
+    detector.save(tmp_path / "pump.judder")
+    soundfile.write(tmp_path / "worn.wav", pump.samples(1), 4000, "FLOAT")
+    return tmp_path / "pump.judder", tmp_path / "worn.wav"
+
+
+def test_a_growing_fault_is_dated_named_and_put_first(report, pump):
+    days = [pump.record(0 if day < 6 else 0.2 * day, day=day, name=f"day{day}") for day in range(12)]
+    summary, text = report(days[::-1], machine=pump.machine)
+    assert (summary.tone, summary.headline) == ("anomalous", "Likely damage to the outer race")
+    assert "outer race of “front bearing”" in summary.steps[0]
+    for fact in ("6 of 12 recordings are anomalous", "began on 2025-05-07", "repeat at 37 Hz", "The worst day11"):
+        assert fact in text
+    order = [
+        summary.headline,
+        "The worst recordings",
+        "Trend",
+        "Waveform",
+        "Spectrum against",
+        "Envelope",
+        "Packet map",
+    ]
+    assert [text.index(part) for part in order] == sorted(text.index(part) for part in order)
+    assert "imulated" not in text
+
+
+def test_without_a_machine_or_times_it_names_nothing_and_says_what_is_missing(report, pump):
+    summary, text = report([pump.record(), pump.record(1)])
+    assert summary.tone == "anomalous"
+    assert "outer" not in text
+    assert "machine file" in summary.steps[-1]
+    assert "A trend needs" in text
+
+
+def test_healthy_recordings_are_an_all_clear(report, pump):
+    summary, _ = report([pump.record(), pump.record(level=0.01)], machine=pump.machine)
+    assert (summary.tone, summary.headline) == ("healthy", "No sign of a fault")
+
+
+def test_there_is_no_all_clear_when_the_latest_recording_could_not_be_judged(report, pump):
+    summary, _ = report([pump.record(day=day, level=float(day < 29), duration_s=0.6) for day in range(30)])
+    assert summary.tone == "unfamiliar"
+    assert "sensor" in summary.steps[0]
+
+
+def test_a_repaired_machine_is_not_sent_for_inspection_again(report, pump):
+    summary, _ = report([pump.record(day < 4, day=day) for day in range(16)], machine=pump.machine)
+    assert summary.headline == "Healthy now, after earlier alarms"
+    assert not any("Inspect" in step for step in summary.steps)
+
+
+def test_one_healthy_recording_does_not_cancel_an_alarm(report, pump):
+    assert report([pump.record(1, day=0), pump.record(day=1)])[0].tone == "anomalous"
+
+
+def test_each_asset_is_judged_by_its_own_history(report, pump):
+    zones = [UTC, timezone(timedelta(hours=2))]
+    recordings = [
+        pump.record(asset == "B", asset=asset, time=datetime(2025, 5, 1 + day, tzinfo=zones[day % 2]))
+        for asset in "AB"
+        for day in range(5)
+    ]
+    summary, text = report([*recordings, pump.record(asset="A")])
+    assert summary.headline == "1 of 2 assets needs attention: B"
+    assert "B: A lasting change" in text
+
+
+@pytest.mark.parametrize("status", ["idle", "bad_signal", "unfamiliar", "unreadable"])
+def test_a_report_with_nothing_judged_says_so(report, pump, detector, status):
+    settings = {"idle": {"level": 0.01}, "bad_signal": {"level": 0}, "unfamiliar": {"rpm": 1500}}
+    recordings = [pump.record(day=day, **settings.get(status, {"duration_s": 0.1})) for day in range(2)]
+    verdicts = detector.score(recordings)
+    assert set(verdicts["status"]) == {status}
+    summary, text = report(recordings)
+    assert summary.headline == "Nothing could be judged"
+    assert verdicts["reason"][0] in text
+
+
+def test_a_model_that_only_diagnoses_claims_neither_health_nor_alarm(report, pump):
+    train = [pump.record(damage, label=label) for label, damage in [("light", 0), ("heavy", 2)] for _ in range(4)]
+    model = judder.fit(train, healthy="none", window=1024)
+    summary, text = report([pump.record(2, day=day) for day in range(3)], model)
+    assert summary.headline == "Most like: heavy"
+    assert "cannot say that there is none" in text
+    assert "Health index" not in text
+
+
+def test_a_pit_is_placed_along_the_stroke_and_marked_as_simulated(report):
+    strokes = {"motion": "strokes", "extras": ["position"], "duration_s": 4.8, "sample_rate": 8000}
+    model = judder.fit([record("roller-screw", seed=seed, **strokes) for seed in range(5)])
+    summary, text = report([record("roller-screw", "screw-pit", severity=3, **strokes)], model)
+    assert float(re.search(r"near ([\d.]+) mm", summary.headline)[1]) == pytest.approx(60, abs=5)
+    assert "Score against position" in text
+    assert "Simulated data" in text
+
+
+def test_a_long_recording_is_examined_round_its_worst_window(detector, pump, monkeypatch):
+    monkeypatch.setattr(findings, "EXCERPT_SAMPLES", 16_000)
+    samples = np.concatenate([pump.samples(0, 50), pump.samples(1, 2), pump.samples(0, 8)])
+    recordings = [judder.Recording(samples, sample_rate=4000, rpm=600, machine=pump.machine)]
+    detail = findings.find(detector, recordings, detector.score(recordings)).details[0]
+    assert detail.excerpt.duration_s == pytest.approx(4, abs=0.01)
+    assert detail.excerpt.start_s < 51 < detail.excerpt.end_s
+    assert detail.evidence.suspect == "outer"
+
+
+def test_twenty_thousand_recordings_stay_small(report, detector, pump, tmp_path):
+    count, one = 20_000, pump.record(1)
+    verdicts = detector.score(one).loc[[0] * count].reset_index(drop=True)
+    verdicts["time"] = pd.date_range("2025-01-01", periods=count, freq="h")
+    verdicts["score"] *= np.random.default_rng(0).uniform(1, 2, count)
+    _, text = report([one] * count, verdicts=verdicts)
+    assert "20,000 of 20,000" in text
+    assert (tmp_path / "report.html").stat().st_size < 7e6
+
+
+def test_verdicts_of_other_recordings_are_refused(report, detector, pump):
+    recording = pump.record()
+    with pytest.raises(judder.InputError, match="one row for each recording"):
+        report(recording, verdicts=detector.score(recording, windows=True))
+
+
+def test_the_command_reports_despite_bad_files_and_gives_away_no_folder(run, saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cut.wav").write_bytes(b"RIFF....WAVE")
+    (tmp_path / "list.csv").write_text("path,rpm,machine\nworn.wav,600,gone.toml\ncut.wav,,\nlost.wav,,\n")
+    assert run("score", saved[0], "list.csv", "--windows", "--report", "out.html").code == 2
+    text = words(tmp_path / "out.html")
+    assert all(part in text for part in ("1 anomalous 2 unreadable", "cut.wav", "lost.wav", "gone.toml"))
+    assert tmp_path.name not in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+def test_the_report_never_replaces_an_input(run, saved, tmp_path):
+    model, recording = saved[0].rename(tmp_path / "model.html"), saved[1]
+    for target in (model, recording):
+        before = target.read_bytes()
+        assert run("score", model, recording, "--report", target).code == 2
+        assert target.read_bytes() == before
