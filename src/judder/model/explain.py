@@ -21,6 +21,7 @@ MachineLike = Machine | str | PathLike[str]
 
 CAVEAT_SEPARATOR = " | "
 _LINE = ("component", "line", "frequency_hz", "order", "strength", "p_value", "sidebands", "direction")
+_PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "problem": 2}
 _MOST_MOVED = 3
 
 
@@ -35,7 +36,8 @@ def explain(
     """A row of physical evidence for each recording. ``reading`` takes the fields of ReadOptions.
 
     With a machine, ``suspect`` is the part whose lines are present. With a model, ``moved`` says which bands left
-    the healthy range. A recording that cannot be explained gets a row too, with the cause in ``problem``.
+    the healthy range. A manifest's machine column overrides ``machine``.
+    A recording that cannot be explained gets a row too, with the cause in ``problem``.
     """
     drive = as_machine(machine) if machine else None
     fitted = model if model is None or isinstance(model, Model) else load(model)
@@ -50,7 +52,7 @@ def explain(
         rows.append(row)
         given.append(given_columns(fitted.inputs.select(recording) if fitted else recording))
     table = pd.DataFrame(rows)
-    table = table[sorted(table, key=lambda name: {"caveats": 1, "problem": 2}.get(name, 0))]
+    table = table[sorted(table, key=lambda name: _PLACES.get(name, 0))]
     return with_given_columns(table, pd.DataFrame(given))
 
 
