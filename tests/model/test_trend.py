@@ -5,6 +5,7 @@ import pytest
 import judder
 from judder.data import find_recordings
 from judder.errors import InputError
+from judder.model.persistence import Persistence
 from judder.model.trend import trend, trends
 
 START = pd.Timestamp("2030-01-01")
@@ -46,6 +47,11 @@ def test_blips_and_a_repaired_fault_are_no_lasting_change():
 
 def test_a_fault_from_the_start_has_no_known_onset():
     assert "on or before 2030-01-01" in trend(verdicts(np.full(4, 3.0))).summary
+
+
+def test_a_stricter_rule_waits_longer():
+    rule = Persistence(raise_after=6, within=12)
+    assert [trend(verdicts(np.full(count, 3.0)), rule).onset for count in (5, 6, 5)] == [None, START, None]
 
 
 def test_assets_are_kept_apart():

@@ -106,8 +106,8 @@ def _change(model: Model, recording: Recording) -> dict[str, Any]:
     )
     change["moved_db"] = moved["change_db"].iloc[0] if len(moved) else None
     if change["status"] == "anomalous" and any(channel.role == "position" for channel in model.inputs.used):
-        along = score_by_position(model, recording)
-        change["worst_position"] = along["position"][along["score"].idxmax()]
+        along = score_by_position(model, recording).dropna(subset="score")
+        change["worst_position"] = along["position"][along["score"].idxmax()] if len(along) else None
     return change
 
 

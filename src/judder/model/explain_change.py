@@ -7,9 +7,16 @@ from judder.data import Recording
 from judder.errors import InputError
 from judder.model.baseline import Comparison
 from judder.model.model import Model
+from judder.model.motion import stated_conditions
+from judder.model.sampling import check_length
+from judder.model.verdicts import joined, judge_windows
+from judder.model.windower import Windower
 from judder.signal.strokes import runs
 
 _BANDS = 32
+_WINDOWS_PER_STEP = 20
+# A window's direction is 1 or -1 unless it holds a reversal.
+_ONE_WAY = 0.9
 
 
 def moved_bands(comparison: Comparison) -> pd.DataFrame:
@@ -32,20 +39,25 @@ def moved_bands(comparison: Comparison) -> pd.DataFrame:
 
 
 def score_by_position(model: Model, recording: Recording, *, bins: int = 20) -> pd.DataFrame:
-    """The median score of the moving windows in equal steps of position, with the directions apart.
+    """The median score of the moving windows in equal steps of position, with the directions apart and no reversals.
 
     Columns: ``direction``, ``position``, ``score``, ``limit`` and ``windows``.
     """
-    windows = model.score(recording, windows=True)
-    if windows["status"].iloc[0] == "unreadable":
-        raise InputError(windows["reason"].iloc[0])
-    if "position" not in windows or len(windows) < 2:
-        raise InputError(
-            f"{recording.name}: a score against position needs several windows, and a model fitted with a position "
-            "channel (--role position=COLUMN)."
-        )
-    windows["direction"] = np.where(np.gradient(windows["position"]) >= 0, "forward", "reverse")
-    moving = windows[~windows["status"].isin(["idle", "bad_signal"])]
+    inputs = model.inputs
+    if not any(channel.role == "position" for channel in inputs.used):
+        raise InputError("A score against position needs a model fitted with --role position=COLUMN.")
+    recording = inputs.select(recording)
+    check_length(recording, inputs)
+    # A window covers much of a stroke, so those of a short recording overlap until every step has some.
+    stride = round(recording.duration_s * inputs.sample_rate / (_WINDOWS_PER_STEP * bins))
+    stated = stated_conditions(recording.tags) | dict(model.orders)
+    windower = Windower(inputs, inputs.wire(recording), stated, min(max(stride, inputs.window // 8), inputs.window))
+    batches = windower.batches(recording)
+    windows = pd.DataFrame(joined([judge_windows(model, *b) | {"way": b.columns["direction"]} for b in batches]))
+    # A speed channel may have no sign, so the position has the last word.
+    forward = np.gradient(windows["position"]) >= 0 if len(windows) > 1 else windows["way"] > 0
+    windows["direction"] = np.where(forward, "forward", "reverse")
+    moving = windows[~windows["status"].isin(["idle", "bad_signal"]) & (windows["way"].abs() > _ONE_WAY)]
     edges = np.histogram_bin_edges(moving["position"], bins)
     centres = (edges[:-1] + edges[1:]) / 2
     groups = moving.assign(position=centres[np.digitize(moving["position"], edges[1:-1])])

@@ -53,8 +53,11 @@ def trends(verdicts: pd.DataFrame) -> dict[str, Trend]:
     return {asset: one for asset, one in found.items() if one.points["time"].nunique() > 1}
 
 
-def trend(verdicts: pd.DataFrame) -> Trend:
-    """The trend of one machine, from its verdicts: a table with ``time``, ``score``, ``limit`` and ``status``."""
+def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> Trend:
+    """The trend of one machine, from its verdicts: a table with ``time``, ``score``, ``limit`` and ``status``.
+
+    Only the counts of ``rule`` are used, and not its state.
+    """
     if missing := [name for name in ("time", "score", "limit", "status") if name not in verdicts]:
         raise InputError(
             f"A trend needs verdicts with {' and '.join(missing)}. Times come from a manifest's time column, "
@@ -67,7 +70,8 @@ def trend(verdicts: pd.DataFrame) -> Trend:
         {"time": verdict_times(judged), "health_index": judged["score"] / judged["limit"], "status": judged["status"]}
     ).sort_values("time", kind="stable")
 
-    rule, lasting = Persistence(), np.zeros(len(points), bool)
+    rule = Persistence(rule.raise_after, rule.within, rule.clear_after) if rule else Persistence()
+    lasting = np.zeros(len(points), bool)
     for row, status in enumerate(points["status"]):
         raised = rule.update(status == "anomalous", row)
         if rule.since is not None:
