@@ -48,7 +48,7 @@ def test_the_trend_keeps_an_outlier_and_shows_what_was_not_judged():
     times = pd.date_range("2025-01-01", periods=9000, freq="h")
     verdicts = pd.DataFrame({"time": times, "score": 1.0, "limit": 4.0, "status": "healthy"})
     verdicts.loc[4567, "score"], verdicts.loc[17, "status"] = 3.0, "idle"
-    healthy, idle = figures.trend(verdicts).data
+    healthy, idle, _ = figures.trend(verdicts).data
     assert len(healthy.x) <= 2000
     assert (healthy.x[np.argmax(healthy.y)], max(healthy.y)) == (times[4567], 0.75)
     assert (idle.name, list(idle.x), idle.yaxis) == ("idle", [times[17]], "y2")

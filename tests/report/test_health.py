@@ -83,6 +83,14 @@ def test_one_healthy_recording_does_not_cancel_an_alarm(report, pump):
     assert report([pump.record(1, day=0), pump.record(day=1)])[0].tone == "anomalous"
 
 
+@pytest.mark.parametrize(("index", "tone"), [(1.001, "unfamiliar"), (50, "anomalous")])
+def test_one_alarm_in_a_hundred_may_be_chance_unless_it_is_high(report, pump, detector, index, tone):
+    recordings = [pump.record()] * 100
+    verdicts = detector.score(recordings[0]).loc[[0] * 100].reset_index(drop=True)
+    verdicts.loc[7, ["score", "status"]] = index * verdicts["limit"][7], "anomalous"
+    assert report(recordings, verdicts=verdicts)[0].tone == tone
+
+
 def test_each_asset_is_judged_by_its_own_history(report, pump):
     zones = [UTC, timezone(timedelta(hours=2))]
     recordings = [

@@ -24,7 +24,7 @@ MOST_LISTED, MOST_SHOWN = 8, 3
 EXCERPT_SAMPLES = 1 << 21
 #: Few enough for single impacts to show in a figure.
 CLOSE_UP_SAMPLES, CLOSE_UP_IMPACTS = 1 << 15, 30
-_URGENCY = ("anomalous", "unfamiliar", "healthy", "bad_signal", "idle", "unreadable")
+_URGENCY = ("anomalous", "healthy", "unfamiliar", "bad_signal", "idle", "unreadable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +109,9 @@ def _to_show(ranked: pd.DataFrame, found: dict[str, Trend]) -> dict[int, str]:
         alarms = trend.points[(trend.points["status"] == "anomalous") & (trend.points["time"] >= trend.onset)]
         shown.setdefault(alarms.index[-1], "The latest alarm")
         shown.setdefault(alarms.index[0], "The first alarm of the change")
-    for row in ranked.index[ranked["status"] == "bad_signal"][:1]:
-        shown.setdefault(row, "A bad signal")
+    for status, why in {"unfamiliar": "In unfamiliar conditions", "bad_signal": "A bad signal"}.items():
+        for row in ranked.index[ranked["status"] == status][:1]:
+            shown.setdefault(row, why)
     return dict(list(shown.items())[:MOST_SHOWN])
 
 

@@ -14,6 +14,7 @@ from judder.errors import InputError
 from judder.model.model import Model
 from judder.model.scoring import score_recordings
 from judder.report import figures
+from judder.report.figures.scores import health_index
 from judder.report.findings import MOST_LISTED, Detail, Findings, find
 from judder.report.page import render, write_html
 from judder.report.summary import Summary, change, counted, number, part_name, place, summarise
@@ -84,8 +85,8 @@ def _when(time: Any) -> str:
 
 def _period(findings: Findings) -> str:
     text = counted(len(findings.ranked), "recording")
-    times = sorted(filter(None, map(_when, findings.ranked.get("time", []))))
-    return f"{text}, {' to '.join(dict.fromkeys([times[0], times[-1]]))}" if times else text
+    days = sorted({f"{time:%Y-%m-%d}" for time in findings.ranked.get("time", []) if pd.notna(time)})
+    return f"{text}, {' to '.join(dict.fromkeys([days[0], days[-1]]))}" if days else text
 
 
 def _name(findings: Findings, row: int) -> str:
@@ -139,11 +140,13 @@ def _assets(findings: Findings) -> pd.DataFrame:
 
 def _unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:
     """A row for each reason, the commonest first."""
-    groups = sorted(verdicts.groupby(["status", "reason"], sort=False)["path"], key=lambda group: -len(group[1]))
+    paths: dict[tuple[str, str], list[str]] = {}
+    for path, status, reason in verdicts[["path", "status", "reason"]].itertuples(index=False):
+        paths.setdefault((status, reason.removeprefix(f"{path}: ")), []).append(path)
     return _filled(
         [
-            {"Reason": reason, "Status": status, "Count": f"{len(paths):,}", "Recordings": listing([*paths], most=3)}
-            for (status, reason), paths in groups
+            {"Reason": reason, "Status": status, "Recordings": first + f" and {len(others):,} more" * bool(others)}
+            for (status, reason), (first, *others) in sorted(paths.items(), key=lambda item: -len(item[1]))
         ]
     )
 
@@ -174,7 +177,7 @@ def _detail(findings: Findings, row: int, why: str) -> dict[str, Any]:
     shown |= {"notes": [note for note in (*notes, verdict["reason"]) if note], "problem": findings.problems.get(row)}
     if detail is None:
         return shown
-    span = f"{number(detail.excerpt.start_s)} to {number(detail.excerpt.end_s)} s"
+    span = f"{detail.excerpt.start_s:,.0f} to {detail.excerpt.end_s:,.0f} s"
     part = [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
     running = verdict["status"] not in ("idle", "bad_signal")
     return shown | {
@@ -201,14 +204,16 @@ def _panels(model: Model, detail: Detail, verdict: pd.Series, *, running: bool) 
         caption = f"How often {evidence.channel} swells between {low} and {high} Hz"
         caption += f", at {evidence.rpm:,.0f} rpm." if evidence.rpm else "."
         if evidence.suspect:
-            caption += f" The red lines point to the {part_name(evidence.suspect)}{place(detail)}."
+            caption += f" The red stripes point to the {part_name(evidence.suspect)}{place(detail)}."
         elif len(evidence.lines):
             caption += " No part's line stands out."
         yield [Panel(figures.envelope(evidence), "Envelope spectrum", caption)]
     streaks = "Wavelet packet power. Impacts are upright streaks; tones and resonances are level stripes."
     rest = [Panel(figures.packet_map(detail.close_up, detail.channel), "Packet map", streaks)]
-    if model.detection and len(detail.windows) > 2:
+    if health_index(detail.windows).count() > 2:
         caption = f"Each mark is a window of {number(model.inputs.window_s)} s."
+        if verdict["status"] == "anomalous" and "anomalous" not in set(detail.windows["status"]):
+            caption += " No single one passes the limit, but together they run too high."
         rest.append(Panel(figures.windows(detail.windows), "Through the recording", caption))
     if detail.by_position is not None and detail.by_position["limit"].notna().any():
         unit = next(channel.unit for channel in model.inputs.used if channel.role == "position")

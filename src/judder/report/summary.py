@@ -29,14 +29,16 @@ _PARTS = {
 }
 _TROUBLES = {
     "unfamiliar": "If the machine was healthy in the unfamiliar conditions, add those recordings and fit again.",
-    "bad_signal": "Check the sensor, its cable and its range where the signal was bad, and record again.",
+    "bad_signal": "Check the sensor, its cable and its range, and record again. Clipping may mean a louder machine.",
     "unreadable": "Correct the recordings that could not be read, and score them again.",
 }
 _TO_NAME_A_PART = {
     NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
     NO_SPEED: "Score again with the shaft's speed, so that the damaged part can be named.",
 }
-_MOST_NAMED = 4
+_CARRY_ON = "Carry on, and record again at the usual interval."
+_CONFIRM = "Record again under the same conditions. A fault stays, and a knock or a false alarm does not."
+_MOST_NAMED, _CHANCE = 4, 0.05
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def summarise(findings: Findings) -> Summary:
         summary = _alarms(findings, assets) if (assets := _still_alarming(findings)) else _past_alarms(findings)
     if summary.tone == "healthy" and (doubt := _blind_spot(findings)):
         headline = f"{summary.headline}, in what could be judged"
-        return Summary("unfamiliar", headline, [*summary.facts, doubt], troubles + summary.steps)
+        return Summary("unfamiliar", headline, [*summary.facts, doubt], troubles)
     return Summary(summary.tone, summary.headline, summary.facts, summary.steps + troubles)
 
 
@@ -119,7 +121,7 @@ def _no_alarm(findings: Findings) -> Summary:
     some = f"{len(healthy):,} of {total:,} recordings {'is' if len(healthy) == 1 else 'are'}"
     which = some if len(healthy) < total else "The recording is" if total == 1 else f"All {total:,} recordings are"
     facts = [f"{which} healthy. The highest health index is {number(healthy['health_index'].max())}; the limit is 1."]
-    return Summary("healthy", "No sign of a fault", facts, ["Carry on, and record again at the usual interval."])
+    return Summary("healthy", "No sign of a fault", facts, [_CARRY_ON])
 
 
 def _still_alarming(findings: Findings) -> list[str]:
@@ -134,13 +136,16 @@ def _still_alarming(findings: Findings) -> list[str]:
 
 
 def _by_chance(findings: Findings) -> str:
-    """Says so if a healthy machine would raise as many alarms at least one time in twenty."""
-    assert findings.model.detection
-    rate, judged = findings.model.detection.false_alarm_rate, _judged(findings)
-    lasted = any(trend.points["lasting"].any() for trend in findings.trends.values())
-    if lasted or bdtrc(len(findings.anomalous) - 1, judged, rate) < 0.05:
-        return ""
-    return f"At this model's false-alarm rate of {100 * rate:g} %, a healthy machine may raise as many alarms."
+    """Says so if, one time in twenty, a healthy machine would raise as many alarms, and one as high."""
+    detection, judged, alarms = findings.model.detection, _judged(findings), findings.anomalous
+    assert detection
+    rate, worst = detection.false_alarm_rate, alarms["health_index"].max()
+    as_many = bdtrc(len(alarms) - 1, judged, rate) >= _CHANCE
+    as_high = worst <= (judged * rate / _CHANCE) ** detection.limit.slope
+    scored = (alarms["health_index"] > 1).all()
+    if as_many and as_high and scored and not any(t.points["lasting"].any() for t in findings.trends.values()):
+        return f"At this model's false-alarm rate of {100 * rate:g} %, a healthy machine may raise such alarms."
+    return ""
 
 
 def _count(findings: Findings) -> str:
@@ -158,7 +163,7 @@ def _count(findings: Findings) -> str:
 def _past_alarms(findings: Findings) -> Summary:
     chance, suspects = _by_chance(findings), _suspects(findings)
     facts = [_count(findings), "The latest recordings are healthy.", *_lines(findings, suspects), chance]
-    steps = ["Carry on, and record again at the usual interval."]
+    steps = [_CARRY_ON]
     if not chance or suspects:
         steps = ["Look up what happened at the times of the alarms: a repair, an overload or a collision.", *steps]
     tone = "healthy" if chance and not suspects else "unfamiliar"
@@ -171,7 +176,8 @@ def _alarms(findings: Findings, assets: list[str]) -> Summary:
     facts = [_count(findings)]
     facts += [_of(findings, asset) + trend.summary for asset, trend in list(onsets.items())[:_MOST_NAMED]]
     facts += [*_lines(findings, suspects), *_classified(findings), *_moved(findings)]
-    facts += [chance] if not suspects and (chance := _by_chance(findings)) else []
+    if not suspects and not len(named) and (chance := _by_chance(findings)):
+        return Summary("unfamiliar", "A weak alarm, which needs confirming", [*facts, chance], [_CONFIRM])
 
     current = [suspect for suspect in suspects if suspect.asset in assets]
     steps = [_inspection(findings, suspect) for suspect in current[:2]]
@@ -183,7 +189,7 @@ def _alarms(findings: Findings, assets: list[str]) -> Summary:
     if not current:
         steps.append("Rule out a loose or moved sensor, and any change of speed, load or program since training.")
     if not onsets:
-        steps.append("Record again under the same conditions. A fault stays, and a knock or a false alarm does not.")
+        steps.append(_CONFIRM)
     elif any(trend.doubling_hours for trend in onsets.values()):
         steps.append("The change is growing: record more often until the inspection, and have spare parts ready.")
     caveats = {caveat for detail in findings.details.values() for caveat in detail.evidence.caveats}
@@ -193,7 +199,9 @@ def _alarms(findings: Findings, assets: list[str]) -> Summary:
         headline = f"{len(assets):,} of {total:,} assets need{'s' * (len(assets) == 1)} attention"
         headline += f": {listing([asset or '(unnamed)' for asset in assets])}" * (len(assets) <= 3)
     elif current:
-        headline = f"Likely damage to the {part_name(current[0].part)}{_place(current[0])}"
+        likely = 2 * len(current[0].seen_in) >= len(_witnesses(findings, current[0].asset))
+        damage = f"damage to the {part_name(current[0].part)}{_place(current[0])}"
+        headline = f"{'Likely' if likely else 'Possible'} {damage}"
     elif len(named) == 1:
         headline = f"Likely fault: {named.index[0]}"
     elif len(named):

@@ -7,13 +7,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judder.model import trend as trends
+from judder.model.persistence import Persistence
 from judder.report.figures.marks import along_stroke, extremes
 from judder.report.theme import BLUE, INK, MUTED, RED, STATUS_COLOURS, inert, themed
 
 _MOST_POINTS = 1500
 _MOST_LABELS = 5
 # Shapes as well as colours, for grey printers and colour-blind readers.
-_SYMBOLS = {"healthy": "circle", "anomalous": "diamond", "unfamiliar": "square"}
+_SYMBOLS = {"healthy": "circle", "anomalous": "diamond"}
 
 
 def health_index(verdicts: pd.DataFrame) -> pd.Series:
@@ -21,9 +22,9 @@ def health_index(verdicts: pd.DataFrame) -> pd.Series:
     return (verdicts["score"] / verdicts["limit"]).where(verdicts["status"].isin(list(_SYMBOLS)))
 
 
-def trend(verdicts: pd.DataFrame) -> go.Figure:
-    """One machine's health index over time, with the onset of any lasting change."""
-    onset = trends.trend(verdicts).onset
+def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> go.Figure:
+    """One machine's health index over time, with the onset of any change that lasts by ``rule``."""
+    onset = trends.trend(verdicts, rule).onset
     timed = verdicts[verdicts["time"].notna()]
     times = trends.verdict_times(timed)
     figure = _index_figure(timed, times.dt.tz_localize(None), "%{x|%Y-%m-%d %H:%M:%S}", height=280)
@@ -77,7 +78,9 @@ def _index_figure(verdicts: pd.DataFrame, x: pd.Series, where: str, *, height: i
     for status, colour in STATUS_COLOURS.items():
         rows = points[points["status"] == status].sort_values("x")
         for placed, part in rows.groupby(rows["index"] > 0):
-            part = part.iloc[extremes(part["index"].fillna(0).to_numpy(), _MOST_POINTS)]
+            # Extremes alone would leave the cloud hollow.
+            usual = np.arange(0, len(part), math.ceil(len(part) / _MOST_POINTS))
+            part = part.iloc[np.union1d(usual, extremes(part["index"].fillna(0).to_numpy(), _MOST_POINTS // 3))]
             name = status.replace("_", " ")
             tick = {"symbol": "line-ns-open", "size": 9, "line_width": 2}
             figure.add_scatter(
@@ -90,7 +93,8 @@ def _index_figure(verdicts: pd.DataFrame, x: pd.Series, where: str, *, height: i
                 text=[inert(path) for path in part["name"]],
                 hovertemplate=f"%{{text}}<br>{where}<br>{name}{': %{y:.3~r}' if placed else ''}<extra></extra>",
             )
-    figure.update_layout(showlegend=True)
+    # Plotly leaves out an axis that no trace uses.
+    figure.add_scatter(x=[], y=[], showlegend=False).update_layout(showlegend=True)
     _with_limit(figure, points["index"])
     return figure.update_layout(yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True})
 

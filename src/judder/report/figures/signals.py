@@ -76,7 +76,7 @@ def spectrum(comparison: Comparison, channel: str | None = None) -> go.Figure:
 def envelope(evidence: Evidence) -> go.Figure:
     """The envelope spectrum with the machine's lines, from ``judder.model.explain.evidence_for``.
 
-    A line that was found is solid, and repeated at its harmonics. One that was only looked for is dotted.
+    A line that was found is a broad stripe, repeated at its harmonics. One that was only looked for is dotted.
     """
     if evidence.spectrum is None or evidence.spectrum.empty:
         raise InputError("This recording has no envelope spectrum, as it moves too briefly. Record for longer.")
@@ -92,12 +92,14 @@ def envelope(evidence: Evidence) -> go.Figure:
             y=np.tile([0, top, np.nan], len(at_hz)),
             name=name,
             mode="lines",
-            line={"color": RED if first else colour, "width": 1.2, "dash": "solid" if line.suspect else "dot"},
+            line={"color": RED if first else colour}
+            | ({"width": 5} if line.suspect else {"width": 1.2, "dash": "dot"}),
+            opacity=0.3 if line.suspect else 1,
             hoverinfo="skip",
         )
         for harmonic, hz in enumerate(at_hz if first else [], 1):
             text, y = (f"<b>{name}</b>", 1) if harmonic == 1 else (f"×{harmonic}", 0.9)
-            place = {"x": hz, "xanchor": "left", "xshift": 1, "y": y, "yref": "paper", "yanchor": "top"}
+            place = {"x": hz, "xanchor": "left", "xshift": 3, "y": y, "yref": "paper", "yanchor": "top"}
             figure.add_annotation(text=text, showarrow=False, font_color=RED, bgcolor="white", **place)
     figure.add_scatter(
         x=shown["frequency_hz"].to_numpy(np.float32),
