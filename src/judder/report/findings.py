@@ -128,16 +128,19 @@ def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: b
     evidence, impacts = evidence_for(excerpt, model=model), close_up
     if evidence.suspect and verdict["status"] == "anomalous":
         impacts = _around(close_up, worst, CLOSE_UP_IMPACTS / evidence.lines["frequency_hz"].iloc[0])
+
+    # Channels that were matched by position have other names here than in training.
+    ours = [sensor.name for sensor in model.inputs.sensors]
+    theirs = [recording.channels[row].name for row in model.inputs.wire(recording).rows[: len(ours)]]
     comparison = model.compare(excerpt) if fully else None
+    comparison = comparison and comparison._replace(sensors=theirs)
     moved = None if comparison is None else moved_bands(comparison)
     placed = comparison is not None and "position" in windows and excerpt.duration_s > 4 * model.inputs.window_s
 
-    ours = [sensor.name for sensor in model.inputs.sensors]
-    theirs = [recording.channels[row].name for row in model.inputs.wire(recording).rows]
     if verdict["status"] == "bad_signal":
         named = [n for n, name in enumerate(ours) if verdict["reason"].startswith((f"{name} ", f"{name},"))]
     elif moved is not None and len(moved):
-        named = [ours.index(moved["channel"].iloc[0])]
+        named = [theirs.index(moved["channel"].iloc[0])]
     else:
         named = [n for n, name in enumerate(theirs) if name == evidence.channel]
     sensor = next(iter(named), 0)
