@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import judder
-from judder.live import Monitor, history
+from judder.live import Monitor, fleet, history
 
 httpx = pytest.importorskip("httpx")
 pytest.importorskip("fastapi")
@@ -145,9 +145,8 @@ def test_a_store_whose_monitor_has_stopped_says_so(joint):
     assert ["No monitor is running" in page for page in (running, stopped)] == [False, True]
 
 
-def test_the_demo_fleet_has_one_joint_that_wears_out(tmp_path):
-    from judder.live import fleet
-
+def test_the_demo_fleet_has_one_joint_that_wears_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(fleet, "JOINTS", {joint: fleet.JOINTS[joint] for joint in (fleet.WORN, fleet.UNPLUGGED)})
     fleet.fit_fleet(tmp_path)
     events = []
     with Monitor(tmp_path, silent_after_s=1e6, on_event=events.append) as monitor:

@@ -162,6 +162,14 @@ def test_a_manifest_gives_assets_times_and_parts(joint, write, run):
     assert (alarm["asset"], alarm["time"]) == ("=j1", "2025-03-01T00:00:04")
 
 
+def test_a_manifest_with_no_times_is_replayed_in_its_own_order(joint, write, run):
+    for age, name in enumerate("cab"):
+        os.utime(write(Path(f"{name}.npz"), second(joint.healthy, age)), (1e9 - age, 1e9 - age))
+    Path("manifest.csv").write_text("path\nc.npz\na.npz\nb.npz\n")
+    lines = run("monitor", joint.path, "manifest.csv", "--verdicts").out.splitlines()
+    assert [json.loads(line)["source"] for line in lines] == ["c.npz", "a.npz", "b.npz"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

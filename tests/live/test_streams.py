@@ -17,6 +17,13 @@ from judder.simulation import record
 T0 = datetime(2025, 3, 1, tzinfo=UTC).timestamp()
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=T0, time=lambda: clock.now, monotonic=lambda: clock.now)
+    monkeypatch.setattr("judder.live.monitor.time", clock)
+    return clock
+
+
 def column(verdicts, name):
     return np.concatenate([verdict.windows[name] for verdict in verdicts])
 
@@ -43,6 +50,12 @@ def test_a_stretch_gets_the_verdict_of_the_same_samples_in_a_file(joint):
         [verdict] = monitor.push(samples, time=T0, **joint.running)
     assert (verdict.asset, verdict.status, verdict.time_s, verdict.duration_s) == ("joint", "anomalous", T0, 10)
     assert (verdict.score, verdict.limit) == pytest.approx((expected["score"], expected["limit"]), rel=1e-5)
+
+
+def test_a_reason_counts_time_from_the_start_of_its_stretch(joint):
+    with Monitor(joint.model) as monitor:
+        [verdict] = monitor.push(np.hstack([joint.healthy[:, :16_000], joint.worn[:, :4000]]), **joint.running)
+    assert verdict.reason.endswith("first at 8 s")
 
 
 def push_packets(joint, numbers, *, numbered=True, length=600):
@@ -80,18 +93,18 @@ def test_bursts_each_get_a_verdict_at_their_own_time(joint):
     assert [(verdict.time_s - T0, verdict.duration_s) for verdict in verdicts] == [(0, 2), (600, 2), (1200, 2)]
 
 
-def test_a_burst_is_judged_without_waiting_for_the_next(joint, until):
-    with Monitor(joint.model, stretch_s=2) as monitor:
-        assert monitor.push(joint.healthy[:, :2100]) == []
-        assert [verdict.duration_s for verdict in until(monitor.tick)] == [pytest.approx(1)]
-
-
-def test_samples_with_no_time_are_not_joined_across_a_pause(joint, monkeypatch):
-    clock = SimpleNamespace(time=lambda: now, monotonic=lambda: now)
-    monkeypatch.setattr("judder.live.monitor.time", clock)
-    now, verdicts = T0, []
+def test_a_burst_is_judged_without_waiting_for_the_next(joint, clock):
     with Monitor(joint.model) as monitor:
-        for now in (T0, T0 + 2, T0 + 600):  # noqa: B007
+        assert monitor.push(joint.healthy[:, :2100]) == []
+        clock.now += 12
+        assert [verdict.duration_s for verdict in monitor.tick()] == [pytest.approx(1)]
+
+
+def test_samples_with_no_time_are_not_joined_across_a_pause(joint, clock):
+    verdicts = []
+    with Monitor(joint.model) as monitor:
+        for seconds in (0, 2, 600):
+            clock.now = T0 + seconds
             verdicts += monitor.push(joint.healthy[:, :3000])
         verdicts += monitor.flush()
     assert column(verdicts, "start_s") - T0 == pytest.approx([0, 1, 2, 600])

@@ -32,14 +32,18 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def stated_time(recording: Recording) -> datetime | None:
+    """A file that cannot be read may still have a date in its name."""
+    try:
+        return recording.time
+    except InputError:
+        return time_in_name(recording.path.name) if recording.path else None
+
+
 def began(recording: Recording) -> datetime:
     """When the file begins: as it says, or else when it was last written."""
-    try:
-        if time := recording.tags.time or recording.time:
-            return time
-    except InputError:
-        if recording.path and (time := time_in_name(recording.path.name)):
-            return time
+    if time := stated_time(recording):
+        return time
     written = recording.path and recording.path.exists() and recording.path.stat().st_mtime
     return datetime.fromtimestamp(written, UTC) if written else datetime.now(UTC)
 

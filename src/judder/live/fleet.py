@@ -34,7 +34,7 @@ def fleet(step_wait_s: float = 0.25) -> Iterator[Item]:
     """The last two days, at one stretch from each joint every 20 minutes, in under a minute. Then real time."""
     began_s = time.time() - _STEPS * _STEP_S
     for step in count():
-        severity = min(1.0, 0.05 * 20 ** ((min(step, _STEPS) - _WEAR_BEGINS) / (_STEPS - _WEAR_BEGINS)))
+        severity = 0.2 * 10 ** ((min(step, _STEPS) - _WEAR_BEGINS) / (_STEPS - _WEAR_BEGINS))
         time_s = began_s + step * _STEP_S if step < _STEPS else time.time() - STRETCH_S
         for joint, unit in JOINTS.items():
             if joint != UNPLUGGED or step < _UNPLUGGED_AT:

@@ -149,7 +149,10 @@ class Stretches:
         if self._opened_s is None:
             return
         if windows := joined(self._windows) if self._windows else None:
-            row = reduce_windows(self.loaded.model, windows)
+            # A reason says when in the stretch something began, so the reducer gets times from its start.
+            span = {"start_s": windows["start_s"][0], "end_s": windows["end_s"][-1]}
+            relative = {name: windows[name] - span["start_s"] for name in span}
+            row = reduce_windows(self.loaded.model, windows | relative) | span
         else:
             status, reason = ("unreadable", self._problem) if self._problem else ("bad_signal", _BROKEN_UP)
             row = {"start_s": self._opened_s, "end_s": self._counted_s, "status": status, "reason": reason}

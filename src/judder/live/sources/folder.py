@@ -15,7 +15,7 @@ from time import monotonic
 from judder.data import ReadOptions, Recording, find_recordings
 from judder.data.finding import MANIFESTS, is_hidden, may_be_recording
 from judder.errors import InputError
-from judder.live.files import Arrival, began, is_scored, printable
+from judder.live.files import Arrival, began, is_scored, printable, stated_time
 from judder.live.models import stamp
 from judder.live.monitor import Item, Monitor
 
@@ -43,9 +43,12 @@ def in_time_order(found: Iterable[Arrival], monitor: Monitor) -> Iterator[Item]:
     timed = []
     for arrival in found:
         loaded = monitor.models.find(arrival.asset)
-        timed.append((began(loaded.model.inputs.select(arrival.recording) if loaded else arrival.recording), arrival))
+        recording = loaded.model.inputs.select(arrival.recording) if loaded else arrival.recording
+        # The order of a manifest's rows says more than when their files were copied.
+        listed = recording.tags.from_manifest and not stated_time(recording)
+        timed.append((math.inf if listed else began(recording).timestamp(), arrival))
         yield None
-    for _, arrival in sorted(timed, key=lambda pair: pair[0].timestamp()):
+    for _, arrival in sorted(timed, key=lambda pair: pair[0]):
         yield replace(arrival, received=monotonic())
 
 
