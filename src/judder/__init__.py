@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from judder.data import Recording, read
     from judder.data.inspection import inspect
     from judder.evaluation.comparison import evaluate
+    from judder.model.explain import explain
     from judder.model.fitting import fit
     from judder.model.model import Model, load
+    from judder.model.trend import trends
     from judder.report.health import write_report
+    from judder.simulation import simulate
     from judder.studies.reproduction import reproduce
 
 # Each name is imported on first use, so that a command pays only for what it runs.
@@ -23,11 +26,14 @@ _HOMES = {
     "Model": "judder.model.model",
     "Recording": "judder.data",
     "evaluate": "judder.evaluation.comparison",
+    "explain": "judder.model.explain",
     "fit": "judder.model.fitting",
     "inspect": "judder.data.inspection",
     "load": "judder.model.model",
     "read": "judder.data",
     "reproduce": "judder.studies.reproduction",
+    "simulate": "judder.simulation",
+    "trends": "judder.model.trend",
     "write_report": "judder.report.health",
 }
 __all__ = [
@@ -35,11 +41,14 @@ __all__ = [
     "Model",
     "Recording",
     "evaluate",
+    "explain",
     "fit",
     "inspect",
     "load",
     "read",
     "reproduce",
+    "simulate",
+    "trends",
     "write_report",
 ]
 __version__ = "0.1.0"

@@ -64,7 +64,9 @@ class Recording:
         return recording
 
     def _set_up(self, origin: Path | Memory, name: str, tags: Tags, options: ReadOptions) -> None:
-        self._origin, self.name, self.tags, self._options = origin, name, tags, options
+        self._origin, self.tags, self._options = origin, tags, options
+        # A file name need not be valid text, and tables hold nothing else.
+        self.name = name.encode(errors="replace").decode()
         self._selections: tuple[Sequence[str], ...] = (options.channels,) if options.channels else ()
         self._span_s = (0.0, math.inf)
         self._known_layout: Layout | None = None

@@ -32,6 +32,8 @@ class Method(BaseEstimator):
     """The published window length, used when the user gives none."""
     wanted_windows: ClassVar[int] = 2000
     """Windows overlap more, up to a point, until there are about this many to train on."""
+    most_overlap: ClassVar[int] = 8
+    """That point: how many windows may hold the same sample."""
 
     scorer_: Scorer
     shape_: tuple[int, ...]

@@ -18,12 +18,13 @@ _DEGREES = 3.0
 
 @dataclass(frozen=True)
 class Sensors:
-    """Channels of one kind and band, with a few of their windows."""
+    """Channels of one kind and band, with a few of their windows, ``among`` so many channels in all."""
 
     kind: str
     channels: np.ndarray
     top: float
     probes: np.ndarray
+    among: int
 
     @property
     def shaken(self) -> bool:
@@ -38,22 +39,9 @@ class Sensors:
     def floor(self) -> np.ndarray:
         return np.maximum(1e-9 * np.median(self.probes.var(axis=2), axis=0), 1e-30).astype(np.float32)
 
-    def levels(self, *scales: tuple[int, float], pair_count: int = 0) -> BandLevels:
-        """Band levels for each count and knee. The segment is half a window, to resolve the shaft's own lines."""
-        segment = self.probes.shape[-1] // 2
-        bins = segment // 2 + 1
-        banks = [triangular_bands(bins, top=self.top, count=count, knee=knee * bins) for count, knee in scales]
-        paired = pair_count and len(self.channels) > 1
-        pairs = triangular_bands(bins, top=self.top, count=pair_count, knee=bins) if paired else None
-        return BandLevels(segment, np.hstack(banks), self.floor, pairs)
-
-    def bursts(self, count: int) -> Bursts:
-        length = self.probes.shape[-1]
-        segment = min(
-            2 ** math.ceil(math.log2(128 * _TOP / self.top) - 0.5), max(length // 16, int(8 / self.top)), length // 2
-        )
-        bins = segment // 2 + 1
-        return Bursts(segment, triangular_bands(bins, top=self.top, count=count, knee=1e3 * bins), self.floor)
+    def fewer(self, count: int) -> int:
+        """Fitting grows with the cube of the number of features, so many channels get fewer bands each."""
+        return max(int(count * min(1, 3 / self.among)), 4)
 
     def by_turn(self, context: Context, orders: np.ndarray, *, envelope: bool) -> Rhythms | None:
         """Levels between these ``orders`` of the shaft; None unless every window has a speed that the band can show."""
@@ -85,11 +73,12 @@ def sensor_groups(windows: np.ndarray, context: Context) -> list[Sensors]:
         raise InputError(f"The window must have at least 32 samples; got {windows.shape[-1]}.")
     tops = np.minimum(context.bands or np.ones(windows.shape[1]), _TOP)
     probes = windows[:: math.ceil(len(windows) / 64)]
-    return [
-        Sensors(kind, channels := np.array([c for c in all_channels if tops[c] == top]), top, probes[:, channels])
-        for kind, all_channels in context.branches(windows.shape[1]).items()
-        for top in dict.fromkeys(tops[all_channels].tolist())
+    groups = [
+        (kind, np.array([channel for channel in channels if tops[channel] == top]), top)
+        for kind, channels in context.branches(windows.shape[1]).items()
+        for top in dict.fromkeys(tops[channels].tolist())
     ]
+    return [Sensors(kind, channels, top, probes[:, channels], windows.shape[1]) for kind, channels, top in groups]
 
 
 @dataclass
@@ -105,6 +94,28 @@ class Features:
         self.width += step(sensors.probes[:1], self.context.take(slice(1))).shape[1]
         self.steps.append(Scorer((Pick(sensors.channels), step)))
         return np.arange(first, self.width)
+
+    def add_levels(self, sensors: Sensors, *scales: tuple[int, float], pair_count: int = 0) -> list[np.ndarray]:
+        """For each count and knee of bands, columns shaped ``(channels, bands)``; last, those of the coherences.
+
+        The segment is half a window, to resolve low frequencies.
+        """
+        segment = sensors.probes.shape[-1] // 2
+        bins, top = segment // 2 + 1, sensors.top
+        banks = [triangular_bands(bins, top=top, count=count, knee=knee * bins) for count, knee in scales]
+        paired = pair_count and len(sensors.channels) > 1
+        pairs = triangular_bands(bins, top=top, count=pair_count, knee=bins) if paired else None
+        columns = self.add(sensors, BandLevels(segment, np.hstack(banks), sensors.floor, pairs))
+        edges = np.cumsum([bank.shape[1] for bank in banks])
+        levels, coherences = np.split(columns, [len(sensors.channels) * edges[-1]])
+        return [*np.hsplit(levels.reshape(-1, edges[-1]), edges[:-1]), coherences]
+
+    def add_bursts(self, sensors: Sensors, count: int) -> np.ndarray:
+        """The columns of the burstiness and of the level between bursts, shaped ``(2, channels, bands)``."""
+        length, top = sensors.probes.shape[-1], sensors.top
+        segment = min(2 ** round(math.log2(128 * _TOP / top)), max(length // 16, int(8 / top)), length // 2)
+        bands = triangular_bands(segment // 2 + 1, top=top, count=count, knee=1e3 * segment)
+        return self.add(sensors, Bursts(segment, bands, sensors.floor)).reshape(2, len(sensors.channels), -1)
 
     @property
     def step(self) -> Joined:

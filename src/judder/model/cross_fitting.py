@@ -1,6 +1,7 @@
 """Fitting a method, and calibrating it on windows that share no sample with what it was trained on."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -83,7 +84,11 @@ def fit_diagnosis(classifier: Classifier, windows: WindowSet, healthy: str | Non
     by_recording = _deal(columns, columns["recording"], strata)
     blocks = time_blocks(columns | {"recording": pieces}, FOLDS if classifier.cheap else FOLDS + 2)
     folds = []
-    by_asset = asset_folds(columns, labels, FOLDS) if classifier.cheap and any(name.startswith(ORDER) for name in columns) else []
+    by_asset = (
+        asset_folds(columns, labels, FOLDS)
+        if classifier.cheap and any(name.startswith(ORDER) for name in columns)
+        else []
+    )
     for train, test in by_asset or purged_folds(np.where(by_recording < 0, blocks, by_recording), columns):
         # A label with too few windows to split is only trained on.
         scarce = ~np.isin(labels, labels[train])
@@ -98,7 +103,10 @@ def fit_diagnosis(classifier: Classifier, windows: WindowSet, healthy: str | Non
     right = np.arange(len(truth)), truth
     # Never below 1: held-out windows are nearer to the training data than later ones will be.
     temperature = min(np.geomspace(1, 64, 25), key=lambda t: -np.log(tempered(probabilities, t)[right] + 1e-4).sum())
-    mistaken = tempered(probabilities, temperature)[labels[tested] == healthy][:, np.array(classes) != healthy]
+    mistaken = tempered(probabilities, temperature)[labels[tested] == healthy][:, np.array(classes) != healthy].sum(
+        axis=1
+    )
+    stretches = (pieces * FOLDS * 2 + blocks)[tested][labels[tested] == healthy]
     return Diagnosis(
         name_of(classifier),
         _parameters(classifier),
@@ -107,8 +115,8 @@ def fit_diagnosis(classifier: Classifier, windows: WindowSet, healthy: str | Non
         healthy,
         float(temperature),
         DRIFT * _high(unlike) if unlike.size else 0.0,
-        float(mistaken.max(initial=0.99)) if mistaken.size else 1.0,
-        float(np.mean(probabilities.argmax(axis=1) == truth)),
+        float(mistaken.max(initial=0.999)) if mistaken.size else math.inf,
+        max([0.9, *(1.2 * float(mistaken[rows].mean()) for rows in rows_by(stretches))]) if mistaken.size else math.inf,
     )
 
 

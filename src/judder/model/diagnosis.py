@@ -10,14 +10,18 @@ from judder.scorers import Context, Scorer
 
 CONFIDENT = 0.8
 """The least probability at which a fault is named."""
+MOVED_UNLIKE, MOVED_CONFIDENT = 2.5, 0.98
+"""Under new operating conditions a window may be this many times more unlike its label, if it is this confident."""
 
 
 class Opinion(NamedTuple):
     probabilities: np.ndarray
     fault: np.ndarray
-    """The likeliest label if it is a fault, is confident and the window resembles it; otherwise ``unknown``."""
+    """The likeliest label if it is confident and the window resembles it, else ``unknown``; empty for healthy."""
+    resembles: np.ndarray
+    """The likeliest label if the window resembles it, however unsure, else ``unknown``."""
     certain: np.ndarray
-    """Whether that is surer than for any held-out healthy window, and so raises an alarm by itself."""
+    """Whether some fault is surer than for any held-out healthy window, which raises an alarm by itself."""
 
 
 def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
@@ -27,7 +31,7 @@ def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """``temperature``, ``most_unlike`` and ``certainty`` were set on held-out windows."""
+    """The numbers were set on held-out windows."""
 
     method: str
     parameters: Mapping[str, Any]
@@ -37,12 +41,17 @@ class Diagnosis:
     temperature: float
     most_unlike: float
     certainty: float
-    held_out_accuracy: float
+    lasting_certainty: float
+    """The mean probability of some fault, over a recording, at which that raises an alarm by itself."""
 
-    def __call__(self, windows: np.ndarray, context: Context) -> Opinion:
+    def __call__(self, windows: np.ndarray, context: Context, moved: np.ndarray) -> Opinion:
         output = self.scorer(windows, context)
         probabilities = tempered(output[:, : len(self.labels)], self.temperature)
         label, confidence = np.array(self.labels, object)[probabilities.argmax(axis=1)], probabilities.max(axis=1)
-        resembles = (output[:, len(self.labels) :] <= self.most_unlike).all(axis=1)
-        named = (label != self.healthy) & (confidence >= CONFIDENT) & resembles
-        return Opinion(probabilities, np.where(named, label, "unknown"), named & (confidence > self.certainty))
+        unlike = output[:, len(self.labels) :].sum(axis=1)
+        named = (confidence >= CONFIDENT) & (unlike <= self.most_unlike)
+        faulty = probabilities[:, np.array(self.labels) != self.healthy].sum(axis=1)
+        certain = (unlike <= self.most_unlike) & (faulty > self.certainty)
+        named |= moved & (confidence >= MOVED_CONFIDENT) & (unlike <= MOVED_UNLIKE * self.most_unlike)
+        fault = np.where(label == self.healthy, "", np.where(named, label, "unknown"))
+        return Opinion(probabilities, fault, np.where(named | (unlike <= self.most_unlike), label, "unknown"), certain)

@@ -21,6 +21,7 @@ from judder.model.labels import HEALTHY, Labelled, label_recordings
 from judder.model.limits import check_rate
 from judder.model.model import Model
 from judder.model.motion import fault_orders
+from judder.model.notices import tell_notices
 from judder.model.sampling import WindowSet, collect
 from judder.model.screening import Screen
 from judder.model.tuning import tune_detector
@@ -67,10 +68,9 @@ def fit(
     model = fit_windows(windows, **methods, false_alarm_rate=false_alarm_rate)
     if model.detection:
         _log.info(describe_limit(model.detection, model.inputs))
-    machines = {recording.tags.machine for recording in labelled.recordings} - {None}
-    if len({load_machine(path) for path in machines if path}) == 1 if len(machines) > 1 else machines:
-        machine = load_machine(machines.pop() or "")
-        model = replace(model, machine=machine.model_dump(mode="json"), orders=fault_orders(machine))
+    machines = [load_machine(path) for path in {r.tags.machine for r in labelled.recordings} if path]
+    if machines and all(machine == machines[0] for machine in machines):
+        model = replace(model, machine=machines[0].model_dump(mode="json"), orders=fault_orders(machines[0]))
     return model
 
 
@@ -84,7 +84,8 @@ def prepare(
     """Sample windows for these methods. ``sampling`` goes to ``collect``."""
     inputs = settle_inputs(labelled, methods, window, roles)
     wanted = max(getattr(method, "wanted_windows", Method.wanted_windows) for method in methods)
-    return collect(labelled.recordings, labelled.labels, inputs, wanted=wanted, **sampling)
+    overlap = max(getattr(method, "most_overlap", Method.most_overlap) for method in methods)
+    return collect(labelled.recordings, labelled.labels, inputs, wanted=wanted, most_overlap=overlap, **sampling)
 
 
 def settle_inputs(
@@ -133,17 +134,12 @@ def fit_windows(
 
 def _check_all(recordings: Sequence[Recording]) -> None:
     """Open every file before any training, and report all that cannot be read at once."""
-    problems, notices = [], {}
+    problems = []
     for recording in track(recordings, "Checking"):
         try:
             _ = recording.duration_s
         except InputError as error:
             problems.append(str(error))
-            continue
-        for notice in recording.notices:
-            notices.setdefault(notice, []).append(recording.name)
     if problems:
-        more = [f"The same holds for, or something else is wrong with, {len(problems) - 5} more."] * (len(problems) > 5)
-        raise InputError("\n".join(problems[:5] + more))
-    for notice, names in list(notices.items())[:10]:
-        _log.info("%s: %s", listing(names, most=2), notice)
+        raise InputError("\n".join(problems[:5] + [f"{len(problems) - 5} more cannot be read."] * (len(problems) > 5)))
+    tell_notices(recordings)

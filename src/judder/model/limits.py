@@ -54,10 +54,12 @@ class Limit:
         drift = (
             min(3 * np.std([one.mean() for one in recordings]), math.log(_MOST_DRIFT)) if measured else math.log(DRIFT)
         )
-        value = max(_bound(logs, independent, rate), float(np.quantile(logs, 1 - rate)) + drift)
+        value = _bound(logs, independent, rate, drift)
         share = min(_TAIL, max(3 * rate, 20 / independent))
         slope = _tail(logs, share)[1] * (1 + 1 / math.sqrt(max(share * independent, 1)))
-        lasting, run = _lasting(recordings, rate / 2) if measured and len(whole) == len(apart) else (value, 1)
+        lasting, run = value, 1
+        if len(recordings) > 2 and len(whole) == len(apart):
+            lasting, run = _lasting(recordings, rate / 2, drift, _LEAST_LASTING_RISE * (1 if measured else DRIFT))
         wanted = math.ceil(_ENOUGH_BEYOND / rate)
         return cls(math.exp(value), slope, independent, wanted, math.exp(min(lasting - value, 0)), run)
 
@@ -76,26 +78,28 @@ class Limit:
         return max(float(adjusted.max()), lasting), order[:count]
 
 
-def _bound(logs: np.ndarray, independent: float, rate: float) -> float:
-    """The quantile, one standard error to the safe side, and with few scores at least that of a fitted tail.
+def _bound(logs: np.ndarray, independent: float, rate: float, drift: float) -> float:
+    """The quantile, raised by ``drift`` or by one standard error, and with few scores at least that of a fitted tail.
 
     The top quarter is taken to fall off exponentially, which is heavier than the usual log-normal tail. The bound is
     the Bayesian predictive one, which widens as the evidence thins: ``u + m b ((1 / (4 rate)) ** (1 / m) - 1)`` for
     ``m`` scores that lie a mean ``b`` above ``u``.
     """
     counted = float(np.quantile(logs, 1 - max(rate - math.sqrt(rate / independent), 0), method="higher"))
+    counted = max(counted, float(np.quantile(logs, 1 - rate)) + drift)
     if independent * rate >= _ENOUGH_BEYOND:
         return counted
     (start, excess), beyond = _tail(logs, _TAIL), max(_TAIL * independent, 2)
     return max(counted, start + beyond * excess * ((_TAIL / rate) ** (1 / beyond) - 1))
 
 
-def _lasting(recordings: list[np.ndarray], rate: float) -> tuple[float, int]:
+def _lasting(recordings: list[np.ndarray], rate: float, drift: float, least_rise: float) -> tuple[float, int]:
     """The bound on the mean of a run of windows. Averaging would expose harmless drift, so it has a least rise."""
     run = min(int(np.median([len(logs) for logs in recordings])), _LONGEST_RUN)
     runs = [logs[: len(logs) // run * run].reshape(-1, run).mean(axis=1) for logs in recordings]
     means, groups = np.concatenate(runs), np.repeat(np.arange(len(runs)), [len(one) for one in runs])
-    return max(_bound(means, _independent(means, groups), rate), np.median(means) + math.log(_LEAST_LASTING_RISE)), run
+    least = np.median(means) + max(math.log(least_rise), 1.5 * drift)
+    return max(_bound(means, _independent(means, groups), rate, 0), least), run
 
 
 def _tail(logs: np.ndarray, share: float) -> tuple[float, float]:

@@ -21,7 +21,6 @@ from judder.progress import track
 from judder.scorers import Context
 
 MAX_BYTES = 96 << 20
-_MOST_OVERLAP = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +78,7 @@ def collect(
     inputs: Inputs,
     *,
     wanted: int = 2000,
+    most_overlap: int = 8,
     stride: int | None = None,
     max_bytes: int = MAX_BYTES,
     seed: int = 0,
@@ -92,7 +92,7 @@ def collect(
     lengths = np.array([recording.duration_s * inputs.sample_rate for recording in recordings])
     room = 2 * wanted if stride is None else math.inf
     room = min(room, max(64, max_bytes // (4 * inputs.window * len(inputs.sensors))))
-    stride = stride or _stride(lengths.sum(), inputs.window, min(wanted, room))
+    stride = stride or _stride(lengths.sum(), inputs.window, min(wanted, room), most_overlap)
     counts = pd.Series(np.maximum(lengths - inputs.window, 0) // stride + 1).groupby(list(labels)).sum()
     shares = (_fair_share(counts.to_numpy(), room) / counts).clip(upper=1)
     samples = np.empty((int((shares * counts).sum()) + len(counts) + 1, len(inputs.sensors), inputs.window), np.float32)
@@ -131,10 +131,10 @@ def _stated(recording: Recording) -> dict[str, object]:
     return stated_conditions(recording.tags) | dict(fault_orders(machine))
 
 
-def _stride(total: float, window: int, wanted: float) -> int:
+def _stride(total: float, window: int, wanted: float, most_overlap: int) -> int:
     """The window divided by a power of two, so that the windows which scoring would cut are among those cut."""
     overlap = 1
-    while overlap < _MOST_OVERLAP and window % (2 * overlap) == 0 and total / window * overlap * 1.5 < wanted:
+    while overlap < most_overlap and window % (2 * overlap) == 0 and total / window * overlap * 1.5 < wanted:
         overlap *= 2
     return window // overlap
 

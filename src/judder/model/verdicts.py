@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from judder.model.diagnosis import Diagnosis
+
 if TYPE_CHECKING:
     from judder.model.model import Model
 
@@ -14,6 +16,7 @@ Verdicts = dict[str, np.ndarray]
 
 ABOVE_LIMIT = "score above the limit"
 RECOGNISED = "the classifier recognises this fault"
+_FEWEST_TO_AGREE, _AGREEMENT = 4, 0.7
 BAD_SHARE = 0.05
 """A recording with more bad signal than this cannot be called healthy."""
 
@@ -24,6 +27,7 @@ def judge_windows(model: "Model", windows: np.ndarray, columns: Mapping[str, np.
     score, limit = np.full((2, count), np.nan)
     status, reason, fault = (np.full(count, text, object) for text in ("anomalous", RECOGNISED, ""))
     details: Verdicts = {}
+    moved = np.zeros(count, bool)
     if detection := model.detection:
         parts = detection.scorer(windows, context)
         score, bounds = parts.sum(axis=1, dtype=float), detection.conditions.bounds(columns, detection.limit.value)
@@ -31,16 +35,19 @@ def judge_windows(model: "Model", windows: np.ndarray, columns: Mapping[str, np.
         cleared, unfamiliar = score <= bounds.clear, (score > bounds.clear) & (score <= bounds.limit)
         reason = np.where(cleared, "", np.where(unfamiliar, bounds.reason, ABOVE_LIMIT))
         status[cleared], status[unfamiliar] = "healthy", "unfamiliar"
+        moved = bounds.clear != detection.limit.value
         if parts.shape[1] > 1:
             shares = parts.T / np.maximum(score, np.finfo(float).tiny)
             details = {f"share_{kind}": share for kind, share in zip(dict.fromkeys(context.kinds), shares, strict=True)}
+    extras = {name: columns[name] for name in ("position",) if name in columns}
     if diagnosis := model.diagnosis:
-        opinion = diagnosis(windows, context)
+        opinion = diagnosis(windows, context, moved)
+        extras["resembles"] = opinion.resembles
         recognised = opinion.certain & (status == "healthy")
         status[recognised], reason[recognised] = "anomalous", RECOGNISED
-        named = (status == "anomalous") | ((status == "unfamiliar") & (opinion.fault != "unknown"))
-        fault[named] = opinion.fault[named]
-        reason[(reason == RECOGNISED) & (fault == "unknown")] = "unlike any learned fault"
+        fault = np.where(status == "healthy", "", opinion.fault)
+        fault[(status == "anomalous") & (fault == "")] = "unknown"
+        reason[(reason == RECOGNISED) & (opinion.resembles == "unknown")] = "unlike any learned fault"
         details = {
             f"p_{label}": p for label, p in zip(diagnosis.labels, opinion.probabilities.T, strict=True)
         } | details
@@ -48,13 +55,12 @@ def judge_windows(model: "Model", windows: np.ndarray, columns: Mapping[str, np.
     rows = screened != ""
     status[rows], reason[rows], fault[rows] = screened[rows], why[rows], ""
     times = {name: columns[name] for name in ("start_s", "end_s")}
-    position = {"position": columns["position"]} if "position" in columns else {}
     return (
         times
         | {"score": score, "limit": limit, "status": status, "fault": fault}
         | details
         | {"reason": reason}
-        | position
+        | extras
     )
 
 
@@ -72,10 +78,13 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
     score, limit, alarming = _excess(model, windows, running)
     # Alarms that do not come from the score have no tail to weigh them by, so they must last.
     other = np.flatnonzero((status == "anomalous") & (reason != ABOVE_LIMIT))
+    recognised = False
     if len(alarming):
         outcome, deciding = "anomalous", alarming
     elif len(other) > (len(running) / 4 if model.detection else 0):
         outcome, deciding = "anomalous", other
+    elif recognised := _recognised(model, windows, running[status[running] != "unfamiliar"]):
+        outcome, deciding = "anomalous", running
     elif len(bad) > BAD_SHARE * (len(bad) + len(running)):
         outcome, deciding = "bad_signal", bad
     elif not len(running):
@@ -87,17 +96,35 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
     # A failing sensor also disturbs the windows beside those in which it shows.
     if outcome == "anomalous" and len(bad) and len(deciding) <= 2 * len(bad):
         outcome, deciding = "bad_signal", bad
-    why = "" if outcome == "healthy" else ABOVE_LIMIT if deciding is alarming else _commonest(reason[deciding])
+    why = "" if outcome == "healthy" else _commonest(reason[deciding])
+    if outcome == "anomalous" and deciding is not other:
+        why = RECOGNISED if recognised else ABOVE_LIMIT
     if outcome in ("anomalous", "bad_signal") and len(deciding) < len(running) / 2:
         why += f" in {len(deciding)} of {len(status)} windows, first at {windows['start_s'][deciding].min():.4g} s"
     means = {
         name: float(values[deciding].mean()) for name, values in windows.items() if name.startswith(("p_", "share_"))
     }
-    named = "" if outcome == "healthy" else _commonest(fault[deciding])
-    if deciding is alarming and model.diagnosis:
-        named = named or "unknown"
+    named = _commonest(fault[deciding]) if outcome in ("anomalous", "unfamiliar") else ""
+    if why.startswith((ABOVE_LIMIT, RECOGNISED)) and model.diagnosis and named in ("", "unknown"):
+        named = _agreed_fault(model.diagnosis, windows, deciding)
     span = {"start_s": windows["start_s"][0], "end_s": windows["end_s"][-1]}
     return span | {"score": score, "limit": limit, "status": outcome, "fault": named} | means | {"reason": why}
+
+
+def _recognised(model: "Model", windows: Verdicts, rows: np.ndarray) -> bool:
+    """Whether most windows resemble a learned fault, and together are surer of one than healthy ones ever were."""
+    diagnosis = model.diagnosis
+    if diagnosis is None or diagnosis.healthy is None or len(rows) < _FEWEST_TO_AGREE:
+        return False
+    faulty = np.isin(windows["resembles"][rows], ("unknown", diagnosis.healthy), invert=True)
+    chance = 1 - windows[f"p_{diagnosis.healthy}"][rows].mean()
+    return faulty.mean() >= _AGREEMENT and chance >= diagnosis.lasting_certainty
+
+
+def _agreed_fault(diagnosis: Diagnosis, windows: Verdicts, rows: np.ndarray) -> str:
+    """Windows that are each too unsure to name a fault can name it together."""
+    label, count = Counter(windows["resembles"][rows]).most_common(1)[0]
+    return label if count >= max(_AGREEMENT * len(rows), _FEWEST_TO_AGREE) and label != diagnosis.healthy else "unknown"
 
 
 def _excess(model: "Model", windows: Verdicts, running: np.ndarray) -> tuple[float, float, np.ndarray]:

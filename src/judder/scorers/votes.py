@@ -7,6 +7,7 @@ import numpy as np
 from judder.scorers.base import Context
 
 _SOFTENING = 4.0
+_HEDGING = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Vote:
 
     A view votes with minus the log of its distances, as Student's t would, so one in which the window is far from every
     label says little. Its vote shrinks further by its ``doubts`` power of that distance. A view with a NaN
-    feature abstains.
+    feature abstains. Probabilities flatten where the window is unlike the winning label and views dissent.
     """
 
     views: tuple[View, ...]
@@ -58,16 +59,19 @@ class Vote:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         logits, distances = self.logits(x, context)
+        likeliest = logits.argmax(axis=1)
+        unlike = distances[0][np.arange(len(x)), likeliest] / len(self.views[0].features)
+        dissent = np.mean([distance.argmin(axis=1) != likeliest for distance in distances[1:] or distances], axis=0)
+        logits = logits / (1 + _HEDGING * np.log(np.maximum(unlike, 1)) * dissent**2)[:, None]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        unlike = distances[np.arange(len(x)), logits.argmax(axis=1)] / len(self.views[0].features)
         return np.column_stack([odds / odds.sum(axis=1, keepdims=True), unlike])
 
-    def logits(self, x: np.ndarray, context: Context) -> tuple[np.ndarray, np.ndarray]:
-        """The log odds of each label, and the first view's distances."""
+    def logits(self, x: np.ndarray, context: Context) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The log odds of each label, and each view's distances."""
         logits = self.prior + (self.lines(x, context) if self.lines else 0.0)
         distances = [np.maximum(view(x, context), 0) + _SOFTENING for view in self.views]
         for view, distance, weight, doubt in zip(self.views, distances, self.weights, self.doubts, strict=True):
             size = len(view.features)
             trust = np.minimum((size + _SOFTENING) / distance.min(axis=1, keepdims=True), 1) ** doubt
             logits = logits - weight * np.sqrt(size) * np.nan_to_num(trust * np.log(distance))
-        return logits, distances[0]
+        return logits, distances

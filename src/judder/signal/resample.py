@@ -1,14 +1,14 @@
 """Lowering the sample rate of a stream, with the same result however it is cut into blocks."""
 
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 STOPBAND_DB = 80
 
 
-@cache
+@lru_cache(maxsize=16)
 def _low_pass(rate: float, pass_hz: float, stop_hz: float) -> np.ndarray:
     from scipy.signal import firwin, kaiserord
 

@@ -132,7 +132,7 @@ def _weigh(
 ) -> tuple[float, float]:
     """The weights of the views and of the lines. A spectrum can tell specimens apart better than it tells faults."""
     if not folds or rows.x.shape[1] == layout.width:
-        return 1.0, 1.0
+        return 1.0, 0.5
     views, lines, truth = [], [], np.concatenate([rows.codes[test] for _, test in folds])
     for train, test in folds:
         vote = _vote(rows.of(train), layout, compounds)

@@ -13,6 +13,7 @@ from judder.scorers.spectral import Rhythms
 _SLICES = 8
 _TOP_ORDER = 12
 _SHAFT_ORDERS = 4
+_FEWEST_PERIODS = 12
 
 
 class Layout(NamedTuple):
@@ -30,31 +31,26 @@ class Layout(NamedTuple):
 
 def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
     features, groups = Features(context), sensor_groups(windows, context)
-    # The covariance grows with the square of the number of features, so many channels get fewer bands each.
-    share = min(1.0, 3 / windows.shape[1])
-    fine, coarse, few = (max(int(count * share), 4) for count in (bands, 24, 12))
     whole: list[np.ndarray] = []
     steady: list[np.ndarray] = []
     slices: list[list[np.ndarray]] = [[] for _ in range(_SLICES)]
     shaken = np.zeros(windows.shape[1], bool)
     for sensors in groups:
-        count = len(sensors.channels)
         if sensors.has_spectrum:
-            levels = sensors.levels((fine, 0.125), (coarse, 0.002), pair_count=coarse)
-            whole.append(columns := features.add(sensors, levels))
-            fine_columns = columns[: count * levels.bands.shape[1]].reshape(count, -1)
-            fine_columns = fine_columns[:, : sensors.levels((fine, 0.125)).bands.shape[1]]
-            for pieces, piece in zip(slices, np.array_split(fine_columns, _SLICES, axis=1), strict=True):
+            few = sensors.fewer(24)
+            levels = features.add_levels(sensors, (sensors.fewer(bands), 0.125), (few, 0.002), pair_count=few)
+            bursts = features.add_bursts(sensors, sensors.fewer(12))
+            whole += [columns.ravel() for columns in (*levels, bursts)]
+            for pieces, piece in zip(slices, np.array_split(levels[0], _SLICES, axis=1), strict=True):
                 pieces.append(piece.ravel())
-            whole.append(features.add(sensors, sensors.bursts(few)))
-            steady.append(np.split(whole[-1], 2)[0].reshape(count, -1)[:, ::2].ravel())
+            steady.append(bursts[0, :, ::2].ravel())
             steady += [features.add(sensors, step) for step in _rhythms(sensors, context)]
             shaken[sensors.channels] = sensors.shaken
         if not (sensors.shaken and sensors.has_spectrum):
             whole.append(features.add(sensors, sensors.mean()))
     views = [(whole, 2.0, 0.5), (steady, 1.0, 0.0), *((pieces, 0.3, 0.5) for pieces in slices)]
     spectral, width = features.step, features.width
-    if combs := _combs(context):
+    if combs := _combs(context, windows.shape[-1]):
         for sensors in groups:
             if sensors.shaken and sensors.has_spectrum:
                 features.add(sensors, combs)
@@ -69,10 +65,13 @@ def _rhythms(sensors: Sensors, context: Context) -> list[Rhythms]:
     return [envelope or sensors.envelope_by_window(), *filter(None, [shaft])]
 
 
-def _combs(context: Context) -> Combs | None:
-    """The shaft and every fault line that all windows have; a rolling element also shows at half its rate."""
+def _combs(context: Context, length: int) -> Combs | None:
+    """The shaft and every fault line, if a window is long enough to tell them. A ball also shows at half its rate."""
     names = [name for name, orders in context.columns.items() if name.startswith(ORDER) and (orders > 0).all()]
     if not names or not (context.columns["rpm"] > 0).all():
+        return None
+    turns = context.columns["rpm"].min() / 60 * length / context.sample_rate
+    if turns * np.median([context.columns[name].min() for name in names]) < _FEWEST_PERIODS:
         return None
     halved = [name for name in names if name.startswith(f"{ORDER}ball")]
     return Combs(("", *names, *halved), (1.0,) * (1 + len(names)) + (0.5,) * len(halved))
