@@ -62,7 +62,7 @@ def test_windows_are_stacked_by_rows():
     assert StackRows(3)(np.arange(7).reshape(1, 1, 7), Context()).tolist() == [[[[0, 1, 2], [3, 4, 5]]]]
 
 
-@pytest.mark.parametrize(("features", "shape"), [("coefficients", (3, 64, 64)), ("log-energy", (3, 16, 16))])
+@pytest.mark.parametrize(("features", "shape"), [("coefficients", (3, 16, 256)), ("log-energy", (3, 16, 16))])
 def test_each_axis_becomes_one_packet_matrix(features, shape):
     windows = tones(4, 0.1, seed=0, channels=3, length=4096)
 

@@ -44,7 +44,8 @@ def tune_detector(
     @cache
     def sample(length: int) -> WindowSet:
         inputs = choose_inputs(labelled.recordings, length, roles)
-        windows = collect(healthy, [HEALTHY] * len(healthy), inputs, wanted=detector.wanted_windows, seed=seed)
+        amount = {"wanted": detector.wanted_windows, "most_overlap": detector.most_overlap}
+        windows = collect(healthy, [HEALTHY] * len(healthy), inputs, **amount, seed=seed)
         screen = Screen.learn(windows.columns, inputs.sensors, np.ones(len(windows), bool))
         return windows.take(screen(windows.columns)[0] == "")
 

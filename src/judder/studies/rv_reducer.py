@@ -15,8 +15,8 @@ from judder.studies.study import ARTICLE, Arrays, Findings, Request, side_by_sid
 
 SIMULATION = {"rig": "rv-reducer", "units": 5, "duration_s": 10}
 BUDGET = Budget(
-    {"width": 8, "steps": 300, "batch_size": 16, "learning_rate": 5e-3, "schedule": "one-cycle"},
-    trials=3,
+    {"width": 8, "steps": 900, "batch_size": 16, "learning_rate": 1e-2, "schedule": "one-cycle"},
+    trials=1,
     compared=1,
     most_tested=500,
 )
@@ -61,7 +61,7 @@ def _kind(label: str) -> str:
 def _lda(study: CrossValidation) -> pd.DataFrame:
     """The pooled features of the first shuffled fold. This network has the published width on any budget."""
     request, windows, fold = study.request, study.windows, study.splits[ARTICLE].folds[0]
-    budget = {} if request.full else {"width": 64, "steps": 240, "learning_rate": 2e-3}
+    budget = {} if request.full else {"width": 64, "steps": 160, "learning_rate": 2e-3}
     method = study.method("resnet", budget=budget)
     fold = Fold(1, 1, fold.train, some(fold.test, _LDA_SHOWN, request.seed))
     result = request.remembered("lda", method, windows, fold, partial(_project, method, windows, fold))

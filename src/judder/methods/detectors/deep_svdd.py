@@ -20,10 +20,13 @@ class DeepSVDD(PacketDetector):
 
     Each kind of sensor has a network of its own. Their distances are added in units of their mean in training.
 
-    ``features`` is ``coefficients`` or ``log-energy``. ``columns`` is the width of each channel's matrix; by default
-    coefficients form the squarest one, and energies one row per band. ``width`` is the number of first filters, to
-    which every other layer is in proportion.
+    ``features`` is ``coefficients`` or ``log-energy``. ``columns`` is the width of each channel's matrix; by default it
+    has one row per band. ``width`` is the number of first filters, to which every other layer is in proportion.
     """
+
+    # Even a few seconds must leave about the article's 601 windows, once some are held out to set the limit.
+    wanted_windows = 1000
+    most_overlap = 32
 
     def __init__(
         self,

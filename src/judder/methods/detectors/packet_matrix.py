@@ -43,8 +43,6 @@ class PacketDetector(Detector):
         if self.features == "log-energy":
             steps.append(Rescale(*(f(x, axis=(0, 2, 3))[:, None, None] for f in (np.mean, _spread))))
             x = steps[-1](x, context)
-        else:
-            length = _squarest(length, 2**self.level)
         if columns is not None and columns > x[0, 0].size:
             raise InputError(f"columns must be at most the {x[0, 0].size} values of a channel; got {columns}.")
         steps.append(StackRows(columns or length))
@@ -67,9 +65,3 @@ def _positive(scale: np.ndarray) -> np.ndarray:
 
 def _spread(x: np.ndarray, axis: tuple[int, ...]) -> np.ndarray:
     return _positive(x.std(axis=axis))
-
-
-def _squarest(length: int, bands: int) -> int:
-    """The number of columns nearest to a square for which no row mixes two bands."""
-    divisors = [columns for columns in range(1, length + 1) if length % columns == 0]
-    return min(divisors, key=lambda columns: abs(math.log(columns**2 / (length * bands))))
