@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from judder.evaluation.comparison import evaluate
     from judder.model.explain import explain
     from judder.model.fitting import fit
-    from judder.model.model import Model, load
+    from judder.model.fleet import Fleet, load
+    from judder.model.fleet_fitting import fit_fleet
+    from judder.model.model import Model
     from judder.model.trend import trends
     from judder.report.health import write_report
     from judder.simulation import simulate
@@ -23,13 +25,15 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
+    "Fleet": "judder.model.fleet",
     "Model": "judder.model.model",
     "Recording": "judder.data",
     "evaluate": "judder.evaluation.comparison",
     "explain": "judder.model.explain",
     "fit": "judder.model.fitting",
+    "fit_fleet": "judder.model.fleet_fitting",
     "inspect": "judder.data.inspection",
-    "load": "judder.model.model",
+    "load": "judder.model.fleet",
     "read": "judder.data",
     "reproduce": "judder.studies.reproduction",
     "simulate": "judder.simulation",
@@ -37,12 +41,14 @@ _HOMES = {
     "write_report": "judder.report.health",
 }
 __all__ = [
+    "Fleet",
     "InputError",
     "Model",
     "Recording",
     "evaluate",
     "explain",
     "fit",
+    "fit_fleet",
     "inspect",
     "load",
     "read",

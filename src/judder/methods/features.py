@@ -9,11 +9,15 @@ from judder.errors import InputError
 from judder.scorers import Context, Scorer, Step
 from judder.scorers.base import Joined, Pick
 from judder.scorers.spectral import BandLevels, Bursts, Mean, Rhythms
-from judder.signal.bands import triangular_bands
+from judder.signal.bands import frame_filters, triangular_bands
+from judder.signal.envelope import taper
+from judder.signal.spectra import hann
 
 _TOP = 0.9
 """Above this share of the band, instruments and resamplers roll off, each in its own way."""
 _DEGREES = 3.0
+_TAPER = 0.3
+_FRAME, _SPAN = 64, 128
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Sensors:
     @property
     def has_spectrum(self) -> bool:
         return self.kind != "temperature" and self.top * self.probes.shape[-1] >= 16
+
+    @property
+    def scarce(self) -> bool:
+        """Whether a window holds so few samples that segments should overlap, which costs time."""
+        return self.top * self.probes.shape[-1] < 512
 
     @property
     def floor(self) -> np.ndarray:
@@ -96,16 +105,14 @@ class Features:
         return np.arange(first, self.width)
 
     def add_levels(self, sensors: Sensors, *scales: tuple[int, float], pair_count: int = 0) -> list[np.ndarray]:
-        """For each count and knee of bands, columns shaped ``(channels, bands)``; last, those of the coherences.
-
-        The segment is half a window, to resolve low frequencies.
-        """
-        segment = sensors.probes.shape[-1] // 2
-        bins, top = segment // 2 + 1, sensors.top
+        """For each count and knee of bands, columns shaped ``(channels, bands)``; last, those of the coherences."""
+        length = sensors.probes.shape[-1]
+        shape = hann(length // 2) if sensors.scarce else taper(length, _TAPER)
+        bins, top = len(shape) // 2 + 1, sensors.top
         banks = [triangular_bands(bins, top=top, count=count, knee=knee * bins) for count, knee in scales]
         paired = pair_count and len(sensors.channels) > 1
         pairs = triangular_bands(bins, top=top, count=pair_count, knee=bins) if paired else None
-        columns = self.add(sensors, BandLevels(segment, np.hstack(banks), sensors.floor, pairs))
+        columns = self.add(sensors, BandLevels(shape / np.linalg.norm(shape), np.hstack(banks), sensors.floor, pairs))
         edges = np.cumsum([bank.shape[1] for bank in banks])
         levels, coherences = np.split(columns, [len(sensors.channels) * edges[-1]])
         return [*np.hsplit(levels.reshape(-1, edges[-1]), edges[:-1]), coherences]
@@ -113,9 +120,17 @@ class Features:
     def add_bursts(self, sensors: Sensors, count: int) -> np.ndarray:
         """The columns of the burstiness and of the level between bursts, shaped ``(2, channels, bands)``."""
         length, top = sensors.probes.shape[-1], sensors.top
-        segment = min(2 ** round(math.log2(128 * _TOP / top)), max(length // 16, int(8 / top)), length // 2)
-        bands = triangular_bands(segment // 2 + 1, top=top, count=count, knee=1e3 * segment)
-        return self.add(sensors, Bursts(segment, bands, sensors.floor)).reshape(2, len(sensors.channels), -1)
+        frame = max(min(2 ** round(math.log2(_FRAME * _TOP / top)), length // 16), min(int(8 / top), length // 2))
+        filters = frame_filters(frame, top=top)
+        bands = triangular_bands(filters.shape[1] // 2 + 1, top=1, count=count, knee=1e3 * frame)[1:]
+        frames = int(np.clip(length // frame // 16, 1, _SPAN // _FRAME))
+        step = Bursts(
+            filters,
+            frame // 2 if sensors.scarce else frame,
+            np.tile(bands, (2 * frames, 1)) / np.float32(frames),
+            sensors.floor,
+        )
+        return self.add(sensors, step).reshape(2, len(sensors.channels), -1)
 
     @property
     def step(self) -> Joined:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from judder.data import ReadOptions, Recording, find_recordings
@@ -27,6 +28,7 @@ from judder.model.screening import Screen
 from judder.model.tuning import tune_detector
 from judder.model.window_length import SHORTEST, choose_window
 from judder.progress import track
+from judder.workers import Workers
 
 _log = logging.getLogger("judder")
 
@@ -44,6 +46,7 @@ def fit(
     tune: bool = False,
     seed: int = 0,
     device: str = "auto",
+    scheduler: str | None = None,
     **reading: Any,
 ) -> Model:
     """Learn to detect from the healthy recordings in ``data`` and, if others have fault labels, to diagnose.
@@ -52,6 +55,7 @@ def fit(
     ``healthy`` names the healthy label, or is ``"none"`` to diagnose only. ``roles`` says which channels tell the
     operating conditions, as in ``{"speed": "motor_rpm"}``. ``reading`` takes ``sample_rate``, ``channels`` and the
     other fields of ReadOptions. ``tune`` chooses a packet detector's window, level and width on the healthy data.
+    With the address of a Dask ``scheduler``, one of its workers does the work.
     """
     check_rate(false_alarm_rate)
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
@@ -62,6 +66,23 @@ def fit(
             needs = "healthy recordings" if job == "detector" else "recordings with at least two labels"
             raise InputError(f"The {job} that was asked for needs {needs}. Add them, or leave out --{job}.")
         methods[job] = methods[job] if needed else None
+    learn = partial(
+        _learn, methods=methods, window=window, roles=roles, false_alarm_rate=false_alarm_rate, tune=tune, seed=seed
+    )
+    (model,) = Workers(scheduler=scheduler).map(learn, [labelled], "Fitting")
+    return model
+
+
+def _learn(
+    labelled: Labelled,
+    *,
+    methods: dict[str, Any],
+    window: int | None,
+    roles: Mapping[str, str] | None,
+    false_alarm_rate: float,
+    tune: bool,
+    seed: int,
+) -> Model:
     if tune:
         window = tune_detector(methods["detector"], labelled, window, roles, seed)
     windows = prepare(labelled, [method for method in methods.values() if method], window, roles, seed=seed)

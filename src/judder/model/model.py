@@ -3,12 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from judder.data import Channel, ReadOptions, Recording, Tags, find_recordings
 from judder.data.finding import Data
+from judder.errors import InputError
 from judder.model.archive import read_archive, write_archive
 from judder.model.baseline import Baseline, Comparison
 from judder.model.calibration import recalibrate
@@ -20,6 +22,7 @@ from judder.model.scoring import judged_batches, score_recordings
 from judder.model.screening import Screen
 from judder.model.stream import Stream, StreamHeader
 from judder.model.windower import Batch
+from judder.workers import Workers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,12 +49,16 @@ class Model:
         """What the classifier can name; empty if there is none."""
         return self.diagnosis.labels if self.diagnosis else ()
 
-    def score(self, data: Data, *, windows: bool = False, **reading: Any) -> pd.DataFrame:
+    def score(
+        self, data: Data, *, windows: bool = False, jobs: int = 1, scheduler: str | None = None, **reading: Any
+    ) -> pd.DataFrame:
         """A verdict for each recording in ``data``, or for each window. ``reading`` takes the fields of ReadOptions.
 
         A recording that cannot be read, or does not fit the model, gets the status ``unreadable`` and the reason.
+        ``jobs`` shares the recordings among local processes, and ``scheduler`` among the workers of a Dask cluster.
         """
-        return score_recordings(self, find_recordings(data, ReadOptions(**reading)), windows=windows)
+        recordings = find_recordings(data, ReadOptions(**reading))
+        return score_recordings(self, recordings, windows=windows, workers=Workers(jobs, scheduler))
 
     def stream(
         self,
@@ -102,4 +109,6 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. Nothing in it is run as code."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder, but one model is needed here. Name a file, such as ASSET.judder in it.")
     return read_archive(path, Model)

@@ -2,14 +2,23 @@
 
 import logging
 from collections.abc import Iterable
+from typing import Protocol
 
-from judder.data import Recording
 from judder.data.channels import listing
 
 _MOST = 20
 
 
-def tell_notices(recordings: Iterable[Recording]) -> None:
+class Noticed(Protocol):
+    """A recording, or what a worker sent back of one."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def notices(self) -> list[str]: ...
+
+
+def tell_notices(recordings: Iterable[Noticed]) -> None:
     names: dict[str, list[str]] = {}
     for recording in recordings:
         for notice in recording.notices:

@@ -1,7 +1,8 @@
 """Scoring recordings into a table."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,22 @@ from judder.model.sampling import check_length
 from judder.model.stream import Stream
 from judder.model.verdicts import BAD_SHARE, Verdicts, joined, reduce_windows
 from judder.model.windower import Batch
-from judder.progress import track
+from judder.workers import HERE, Workers
 
 if TYPE_CHECKING:
     from judder.model.model import Model
+
+FILES_PER_TASK = 64
+
+
+class Scored(NamedTuple):
+    """All that the table needs of one recording, so that only the process which scored it opens its file."""
+
+    name: str
+    verdicts: Verdicts
+    labels: tuple[str, ...]
+    given: dict[str, Any]
+    notices: list[str]
 
 
 def judged_batches(model: "Model", recording: Recording) -> Iterator[tuple[Batch, Verdicts]]:
@@ -28,15 +41,33 @@ def judged_batches(model: "Model", recording: Recording) -> Iterator[tuple[Batch
     return stream.batches(recording)
 
 
-def score_recordings(model: "Model", recordings: Sequence[Recording], *, windows: bool) -> pd.DataFrame:
+def score_recordings(
+    model: "Model", recordings: Sequence[Recording], *, windows: bool, workers: Workers = HERE
+) -> pd.DataFrame:
     """A row for each recording or window. One that cannot be read gets a row too, and costs the others nothing."""
-    selected, results = [], []
-    for recording in track(recordings, "Scoring"):
-        selected.append(model.inputs.select(recording))
-        results.append(_score(model, selected[-1], windows))
-    tell_notices([r for r, verdicts in zip(selected, results, strict=True) if "start_s" in verdicts])
+    score = partial(score_recording, model, windows=windows)
+    return tabulate(list(workers.map(score, recordings, "Scoring", together=FILES_PER_TASK)))
+
+
+def score_recording(model: "Model", recording: Recording, *, windows: bool) -> Scored:
+    recording = model.inputs.select(recording)
+    verdicts = _score(model, recording, windows)
+    notices = recording.notices if "start_s" in verdicts else []
+    return Scored(recording.name, verdicts, model.labels, given_columns(recording), notices)
+
+
+def unjudged(recording: Recording, reason: str) -> Scored:
+    """The row of a recording for which there is no model."""
+    verdicts = _one_row({"status": "unreadable", "fault": "", "reason": reason})
+    return Scored(recording.name, verdicts, (), given_columns(recording), [])
+
+
+def tabulate(scored: Sequence[Scored]) -> pd.DataFrame:
+    """The table of verdicts. The user is told how the files were read."""
+    tell_notices(scored)
+    results, labels = [one.verdicts for one in scored], [label for one in scored for label in one.labels]
     counts = [len(verdicts["status"]) for verdicts in results]
-    names = ["start_s", "end_s", "score", "limit", "status", "fault", *(f"p_{label}" for label in model.labels)]
+    names = ["start_s", "end_s", "score", "limit", "status", "fault", *(f"p_{label}" for label in labels)]
     names += [name for verdicts in results for name in verdicts if name != "resembles"]
     table = pd.DataFrame(
         {
@@ -44,9 +75,9 @@ def score_recordings(model: "Model", recordings: Sequence[Recording], *, windows
             for name in sorted(dict.fromkeys(names), key=lambda name: name in ("reason", "position"))
         }
     )
-    owners = np.repeat(np.arange(len(recordings)), counts)
-    table.insert(0, "path", np.array([recording.name for recording in recordings], object)[owners])
-    given = pd.DataFrame([given_columns(recording) for recording in selected])
+    owners = np.repeat(np.arange(len(scored)), counts)
+    table.insert(0, "path", np.array([one.name for one in scored], object)[owners])
+    given = pd.DataFrame([one.given for one in scored])
     return with_given_columns(table, given.iloc[owners].reset_index(drop=True))
 
 

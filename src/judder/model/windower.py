@@ -13,6 +13,8 @@ from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
 from judder.signal.windows import sliding_windows
 
+_BLOCK_VALUES = 1 << 20
+
 
 class Batch(NamedTuple):
     """Sensor windows at the model's rate, and for each its times, signal quality and operating conditions."""
@@ -51,9 +53,11 @@ class Windower:
         """The windows that these ``(channels, n)`` samples complete. ``start_s`` counts only after a flush."""
         if self._origin_s is None:
             self._origin_s = start_s
-        wired = samples[self._wiring.rows]
-        wired *= self._wiring.gains
-        self._raw = np.concatenate([self._raw, wired], axis=1) if self._raw.size else wired
+        held = self._raw.shape[1]
+        raw = np.empty((len(self._raw), held + samples.shape[1]), np.float32)
+        raw[:, :held], self._raw, wired = self._raw, raw, raw[:, held:]
+        for channel, row, gain in zip(wired, self._wiring.rows, self._wiring.gains, strict=True):
+            np.multiply(samples[row], gain, out=channel)
         return self._cut(self._resampler.push(wired[: self._sensors]) if self._resampler else None)
 
     def flush(self) -> Batch | None:
@@ -64,7 +68,7 @@ class Windower:
 
     def batches(self, recording: Recording) -> Iterator[Batch]:
         """Push a whole recording."""
-        for block in recording.blocks():
+        for block in recording.blocks(_BLOCK_VALUES // len(recording.channels)):
             yield from filter(None, [self.flush() if block.fresh else None, self.push(block.samples, block.start_s)])
         yield from filter(None, [self.flush()])
 
@@ -84,11 +88,11 @@ class Windower:
             raw = sliding_windows(self._raw, length=raw_length, stride=1)[starts - self._raw_at]
         else:
             raw = sliding_windows(self._raw[:, self._next - self._raw_at :], length=length, stride=stride)
-        rate = self._wiring.sample_rate
+        windows, rate = np.ascontiguousarray(windows), self._wiring.sample_rate
         start_s = (self._origin_s or 0.0) + starts / rate
         columns = {name: np.full(len(windows), value) for name, value in self.stated.items()}
         columns |= {"start_s": start_s, "end_s": start_s + raw_length / rate}
-        columns |= measure_quality(raw[:, : self._sensors])._asdict()
+        columns |= measure_quality(raw[:, : self._sensors] if self._resampler else windows)._asdict()
         columns |= measure_conditions(raw[:, self._sensors :], self._roles, rate)
         self._next += stride * len(windows)
         self._forget()

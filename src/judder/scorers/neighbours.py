@@ -13,8 +13,8 @@ _BATCH = 256
 class Neighbours:
     """The mean squared difference from the ``count`` nearest ``points``, split into parts that add up to it.
 
-    The ``features`` are centred and multiplied by ``metric`` first. ``parts`` is ``(features, parts)``, and a difference
-    upwards counts ``rise`` times as much as one downwards. A feature that is NaN is taken to lie at the centre.
+    The ``features`` are centred and multiplied by ``metric`` first. ``parts`` is ``(features, parts)``, and a
+    difference upwards counts ``rise`` times as much as one downwards. A feature that is NaN is taken to lie at the centre.
     The result is divided by those points' mean ``sparseness``, so that steady and turbulent running share one limit.
     """
 

@@ -5,28 +5,34 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.fft import rfft
 
 from judder.scorers.base import Context
-from judder.signal.bands import band_means
-from judder.signal.spectra import cache_sized, hann, power, segment_spectra
+from judder.signal.bands import Pooling, band_means
+from judder.signal.spectra import cache_sized, hann, means, power
 
 
 def _in_blocks(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray) -> np.ndarray:
-    blocks = (measure(x[rows]) for rows in cache_sized(x))
+    blocks = (measure(np.ascontiguousarray(x[rows])) for rows in cache_sized(x))
     return np.concatenate([np.hstack([part.reshape(len(part), -1) for part in parts]) for parts in blocks])
+
+
+def _frames(x: np.ndarray, length: int, hop: int) -> np.ndarray:
+    shape = (*x.shape[:2], (x.shape[2] - length) // hop + 1, length)
+    return np.ndarray(shape, x.dtype, x, strides=(*x.strides[:2], hop * x.itemsize, x.itemsize))
 
 
 @dataclass(frozen=True, eq=False)
 class BandLevels:
-    """The log of each channel's Welch power in each of ``bands``.
+    """The log of each channel's power in each of ``bands``, averaged over half-overlapping segments like ``taper``.
 
     With ``pair_bands``, the complex coherence of each channel with the next follows: the shape of the motion.
     """
 
-    segment: int
+    taper: np.ndarray
     bands: np.ndarray
     floor: np.ndarray
     pair_bands: np.ndarray | None = None
@@ -34,33 +40,40 @@ class BandLevels:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return _in_blocks(self._measure, x)
 
+    @cached_property
+    def _pool(self) -> Pooling:
+        return Pooling(self.bands if self.pair_bands is None else np.hstack([self.bands, self.pair_bands]))
+
+    @cached_property
+    def _pool_pairs(self) -> Pooling:
+        assert self.pair_bands is not None
+        return Pooling(self.pair_bands)
+
     def _measure(self, x: np.ndarray) -> list[np.ndarray]:
-        spectra, floor = segment_spectra(x, segment=self.segment), self.floor[:, None]
-        density = power(spectra).mean(axis=2)
-        levels = np.log(density @ self.bands + floor)
+        segments = _frames(x, len(self.taper), len(self.taper) // 2)
+        centred = segments - means(segments)
+        centred *= self.taper
+        spectra, count = rfft(centred, overwrite_x=True), self.bands.shape[1]
+        pooled = self._pool(power(spectra)).mean(axis=2) + self.floor[:, None]
         if self.pair_bands is None:
-            return [levels]
+            return [np.log(pooled)]
         first = np.arange(x.shape[1] - (x.shape[1] == 2))
-        second = (first + 1) % x.shape[1]
-        cross, size = (
-            (spectra[:, first] * spectra[:, second].conj()).mean(axis=2),
-            np.sqrt(density @ self.pair_bands + floor),
-        )
-        return [
-            levels,
-            *(2 * (part @ self.pair_bands) / (size[:, first] * size[:, second]) for part in (cross.real, cross.imag)),
-        ]
+        second, size = (first + 1) % x.shape[1], np.sqrt(pooled[..., count:])
+        cross, sizes = spectra[:, first] * spectra[:, second].conj(), size[:, first] * size[:, second]
+        coherence = (2 * self._pool_pairs(part.copy()).mean(axis=2) / sizes for part in (cross.real, cross.imag))
+        return [np.log(pooled[..., :count]), *coherence]
 
 
 @dataclass(frozen=True, eq=False)
 class Bursts:
-    """How unevenly each band's power is spread over short segments, then its level between the bursts.
+    """How unevenly each band's power is spread over time, then its level between the bursts.
 
     The first is the log of (log mean - mean log), which impacts raise and gain, speed and load change little. The
-    second is the mean log.
+    second is the mean log. Frames a ``hop`` apart go through ``filters``, and ``bands`` adds up the squares of a few.
     """
 
-    segment: int
+    filters: np.ndarray
+    hop: int
     bands: np.ndarray
     floor: np.ndarray
 
@@ -68,9 +81,13 @@ class Bursts:
         return _in_blocks(self._measure, x)
 
     def _measure(self, x: np.ndarray) -> list[np.ndarray]:
-        levels = power(segment_spectra(x, segment=self.segment)) @ self.bands + self.floor[:, None, None]
-        between = np.log(levels).mean(axis=2)
-        return [np.log(np.log(levels.mean(axis=2)) - between + np.float32(0.01)), between]
+        frames, summed = _frames(x, len(self.filters), self.hop), len(self.bands) // self.filters.shape[1]
+        responses = frames[:, :, : frames.shape[2] // summed * summed].reshape(-1, len(self.filters)) @ self.filters
+        levels = np.square(responses, out=responses).reshape(-1, len(self.bands)) @ self.bands
+        levels = levels.reshape(*x.shape[:2], -1, self.bands.shape[1]) + self.floor[:, None, None]
+        even = np.full(levels.shape[2], 1 / levels.shape[2], np.float32)
+        between = even @ np.log(levels)
+        return [np.log(np.log(even @ levels) - between + np.float32(0.01)), between]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +119,11 @@ class Rhythms:
         return levels.reshape(len(x), -1).astype(np.float32)
 
     def _spectrum(self, x: np.ndarray) -> list[np.ndarray]:
+        length = (x.shape[-1] - self.envelope) // self.step
         if self.envelope:
-            x = np.abs(np.diff(x, append=x[..., -2:-1]))
-        length = x.shape[-1] // self.step
-        slow = x[..., : length * self.step].reshape(*x.shape[:2], length, -1) @ np.full(self.step, 1 / self.step, "f4")
+            x = np.diff(x[..., : length * self.step + 1])
+            np.abs(x, out=x)
+        slow = means(x[..., : length * self.step].reshape(-1, self.step)).reshape(*x.shape[:2], length)
         mean = slow.mean(axis=-1, keepdims=True)
         slow = (slow - mean) / (mean + np.finfo(np.float32).tiny if self.envelope else 1)
         return [power(rfft(slow * np.sqrt(hann(length)) if self.envelope else slow * hann(length), 2 * length))]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judder.signal.spectra import cache_sized
+from judder.signal.spectra import cache_sized, means
 
 STUCK_SHARE, STUCK_SAMPLES = 0.02, 16
 CLIPPED_SHARE, CLIPPED_SAMPLES = 0.0025, 8
@@ -27,20 +27,20 @@ def measure_quality(windows: np.ndarray) -> Quality:
     level, stuck, clipped = np.zeros((3, *windows.shape[:2]), np.float32)
     shortest_run = max(STUCK_SAMPLES, STUCK_SHARE * length)
     for rows in cache_sized(windows):
-        block = windows[rows]
+        block = np.ascontiguousarray(windows[rows])
         high, low = block.max(axis=-1, keepdims=True), block.min(axis=-1, keepdims=True)
-        centred = block - block.mean(axis=-1, keepdims=True)
+        centred = block - means(block)
         level[rows] = np.sqrt(np.vecdot(centred, centred) / length) * (high > low)[..., 0]
-        clipped[rows] = _count((block == high) | (block == low))
-        repeats = block[..., 1:] == block[..., :-1]
-        for row, channel in np.argwhere(_count(repeats) >= shortest_run - 1):
-            changes = np.flatnonzero(~repeats[row, channel])
+        at_rail = block == high
+        at_rail |= block == low
+        if np.count_nonzero(at_rail) - 2 * high.size >= CLIPPED_SAMPLES - 2 or (high == low).any():
+            clipped[rows] = np.count_nonzero(at_rail, axis=-1)
+        # A run that matters holds three of these samples in a row.
+        probes = block[..., :: int(shortest_run) // 3]
+        same = probes[..., 1:] == probes[..., :-1]
+        for row, channel in np.argwhere((same[..., 1:] & same[..., :-1]).any(axis=-1)):
+            changes = np.flatnonzero(np.diff(block[row, channel]))
             stuck[rows][row, channel] = np.diff(changes, prepend=-1, append=length - 1).max()
     stuck[stuck < shortest_run] = 0
     clipped[clipped < max(CLIPPED_SAMPLES, CLIPPED_SHARE * length)] = 0
     return Quality(level, stuck / length, clipped / length)
-
-
-def _count(flags: np.ndarray) -> np.ndarray:
-    # Several times quicker than summing booleans along an axis.
-    return np.bitwise_count(np.packbits(flags, axis=-1)).sum(axis=-1, dtype=np.uint32)

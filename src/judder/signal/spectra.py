@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
-BLOCK_SAMPLES = 1 << 16
+BLOCK_SAMPLES = 1 << 18
 
 
 def cache_sized(windows: np.ndarray) -> Iterator[slice]:
@@ -23,25 +23,23 @@ def hann(length: int) -> np.ndarray:
     return (taper / np.linalg.norm(taper)).astype(np.float32)
 
 
-def segment_spectra(windows: np.ndarray, *, segment: int) -> np.ndarray:
-    """The FFTs of half-overlapping Hann segments, each less its mean: ``(..., segments, segment // 2 + 1)``.
-
-    White noise of variance 1 has power 1 in every bin.
-    """
-    pieces = sliding_window_view(windows, segment, axis=-1)[..., :: segment - segment // 2, :]
-    centred = pieces - pieces.mean(axis=-1, keepdims=True)
-    centred *= hann(segment)
-    return rfft(centred, overwrite_x=True)
+def means(samples: np.ndarray) -> np.ndarray:
+    """The mean along the last axis, which is kept. As a matrix product it is several times quicker than ``mean``."""
+    return (samples @ np.full(samples.shape[-1], 1 / samples.shape[-1], np.float32))[..., None]
 
 
 def power(spectrum: np.ndarray) -> np.ndarray:
-    return np.square(spectrum.real) + np.square(spectrum.imag)
+    """The squared magnitudes of a contiguous complex64 array."""
+    squares = np.square(spectrum.view(np.float32))
+    return squares[..., ::2] + squares[..., 1::2]
 
 
 def welch(windows: np.ndarray, *, segment: int, sample_rate: float = 1.0) -> np.ndarray:
     """Welch's one-sided power spectral density of ``(windows, channels, samples)``, as in ``scipy.signal.welch``."""
     density = np.empty((*windows.shape[:-1], segment // 2 + 1), np.float32)
     for rows in cache_sized(windows):
-        density[rows] = power(segment_spectra(windows[rows], segment=segment)).mean(axis=-2)
+        pieces = sliding_window_view(windows[rows], segment, axis=-1)[..., :: segment - segment // 2, :]
+        centred = np.ascontiguousarray(pieces - pieces.mean(axis=-1, keepdims=True), np.float32)
+        density[rows] = power(rfft(centred * hann(segment), overwrite_x=True)).mean(axis=-2)
     density[..., 1 : (segment + 1) // 2] *= 2
     return density / np.float32(sample_rate)

@@ -17,7 +17,7 @@ _POWERS = (0.85, 0.35, 0.35)
 """Of the distances in broad bands, in fine bands and in burstiness."""
 _FINE_BANDS, _BURST_BANDS = 96, 12
 _SHAFT_WEIGHT = 3.0
-_MOST_POINTS = 768
+_MOST_POINTS = 512
 
 
 class AutoDetector(Detector):
