@@ -6,12 +6,12 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-import judder
 from judder.cli import options
 from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.model.calibration import describe_limit
+from judder.model.model import load
 
 
 @reading
@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Set a model's alarm limit anew, without training it again."""
     options.check_model_output(output)
-    old = judder.load(model)
+    old = load(model)
     new = old.calibrate(data or None, false_alarm_rate=false_alarm_rate, healthy=healthy, force=force, **vars(read))
     new.save(output)
     assert old.detection and new.detection

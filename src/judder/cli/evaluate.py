@@ -42,6 +42,8 @@ def command(
     config: options.Config = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Compare methods on data that they were not trained on.
 
@@ -67,6 +69,8 @@ def command(
         config=config,
         seed=seed,
         device=device,
+        jobs=jobs,
+        scheduler=scheduler,
         **vars(read),
     )
     for name, job in evaluation.jobs().items():

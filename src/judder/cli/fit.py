@@ -1,6 +1,8 @@
 """``judder fit``."""
 
-from typing import Annotated
+import logging
+from enum import StrEnum
+from typing import Annotated, Any
 
 import typer
 
@@ -8,7 +10,12 @@ import judder
 from judder.cli import options
 from judder.cli.reading import reading
 from judder.data import ReadOptions
+from judder.data.channels import listing
 from judder.methods import CLASSIFIERS, DETECTORS
+
+
+class Per(StrEnum):
+    ASSET = "asset"
 
 
 @reading
@@ -16,6 +23,7 @@ def command(
     data: options.Data,
     output: options.NewModel,
     read: ReadOptions,
+    per: Annotated[Per | None, typer.Option(help="Learn a model for each asset. MODEL is then a folder.")] = None,
     window: options.Window = None,
     detector: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(DETECTORS)}.")] = "auto",
     classifier: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(CLASSIFIERS)}.")] = "auto",
@@ -28,15 +36,15 @@ def command(
     ] = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a model of one machine.
 
     Healthy recordings teach it to detect. With fault labels as well, from subfolder names or a manifest, it also
     names the fault.
     """
-    options.check_model_output(output)
-    model = judder.fit(
-        data,
+    settings: dict[str, Any] = dict(
         detector=detector,
         classifier=classifier,
         window=window,
@@ -49,8 +57,16 @@ def command(
         device=device,
         **vars(read),
     )
+    if per:
+        fleet = judder.fit_fleet(data, output, jobs=jobs, scheduler=scheduler, **settings)
+        print(f"Saved {output}: it has {len(fleet)} model{'s' * (len(fleet) > 1)}, for {listing(list(fleet), most=6)}.")
+        return
+    options.check_model_output(output)
+    if jobs != 1:
+        logging.getLogger("judder").info("One model is fitted in one process; --jobs shares out those of --per asset.")
+    model = judder.fit(data, scheduler=scheduler, **settings)
     model.save(output)
-    jobs = [f"detects with {model.detection.method}"] if model.detection else []
+    does = [f"detects with {model.detection.method}"] if model.detection else []
     if diagnosis := model.diagnosis:
-        jobs.append(f"names {len(diagnosis.labels)} labels with {diagnosis.method}")
-    print(f"Saved {output}: it {' and '.join(jobs)}.")
+        does.append(f"names {len(diagnosis.labels)} labels with {diagnosis.method}")
+    print(f"Saved {output}: it {' and '.join(does)}.")

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from judder.cli.options import Models
 from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError, require
@@ -37,9 +38,7 @@ def print_event(event: dict[str, Any]) -> None:
 
 @reading
 def command(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model file, or a folder with `ASSET.judder` for each asset.")
-    ],
+    model: Models,
     source: Annotated[
         str,
         typer.Argument(

@@ -15,6 +15,13 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file m
 NewModel = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Device = Annotated[str, typer.Option(help="Where networks train: auto, cpu or cuda.")]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Work in this many processes; 0 is one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, which must see the same files.")
+]
+Models = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, or a folder with `ASSET.judder` for each asset.")
+]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE.toml", help="Method parameters, in tables such as `[detector.deep-svdd]`.")
 ]

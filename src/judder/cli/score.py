@@ -13,12 +13,14 @@ from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError
+from judder.model.assets import find_with_assets
+from judder.model.fleet import Fleet
 from judder.report.tables import check_table_path, write_table
 
 
 @reading
 def command(
-    model: options.ModelPath,
+    model: options.Models,
     data: options.Data,
     read: ReadOptions,
     output: Annotated[
@@ -32,9 +34,12 @@ def command(
     fail_on_alarm: Annotated[
         bool, typer.Option("--fail-on-alarm", help="Exit with 1 on an alarm, or if nothing could be judged.")
     ] = False,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Judge recordings with a model: healthy, anomalous, idle, bad_signal, unfamiliar or unreadable."""
-    loaded, recordings = judder.load(model), find_recordings(data, read)
+    loaded = judder.load(model)
+    recordings = (find_with_assets if isinstance(loaded, Fleet) else find_recordings)(data, read)
     if output:
         check_table_path(output)
         options.check_not_an_input(output, data, recordings)
@@ -43,7 +48,7 @@ def command(
 
         check_report_path(report)
         options.check_not_an_input(report, [*data, str(model)], recordings)
-    verdicts = loaded.score(recordings, windows=windows)
+    verdicts = loaded.score(recordings, windows=windows, jobs=jobs, scheduler=scheduler)
     if output:
         write_table(verdicts, output)
     else:

@@ -38,19 +38,22 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
 
 def find_recordings(data: Data, options: ReadOptions = _NO_OPTIONS) -> list[Recording]:
     """The recordings in files, folders, glob patterns and manifests, in order. None of them is read yet."""
-    single = isinstance(data, str | os.PathLike | pd.DataFrame | Recording) or hasattr(data, "shape")
-    items: Any = [data] if single else data
-    found = [recording for item in items for recording in _in_item(item, options)]
+    found = [recording for item in items_in(data) for recording in _in_item(item, options)]
     if not found:
         raise InputError("No recordings were given. Name a file, a folder or a manifest.")
     _label_by_folder(found)
     return found
 
 
+def items_in(data: Any) -> list[Item]:
+    single = isinstance(data, str | os.PathLike | pd.DataFrame | Recording) or hasattr(data, "shape")
+    return [data] if single else list(data)
+
+
 def _label_by_folder(recordings: list[Recording]) -> None:
     """``healthy/ inner/`` means what their parent folder does. As loose files, the faults would count as healthy."""
     loose = [(r, r.path.parent) for r in recordings if r.path and not r.tags.label and not r.tags.from_manifest]
-    healthy = {place for folder in {f for _, f in loose} for place in (folder, *folder.parents) if _is_healthy(place)}
+    healthy = {place for folder in {f for _, f in loose} for place in (folder, *folder.parents) if is_healthy(place)}
     for parent in {folder.parent for folder in healthy}:
         below = [(r, folder.relative_to(parent).parts) for r, folder in loose if parent in folder.parents]
         if len({parts[0] for _, parts in below}) > 1:
@@ -58,7 +61,7 @@ def _label_by_folder(recordings: list[Recording]) -> None:
                 recording.tags = replace(recording.tags, label=parts[0])
 
 
-def _is_healthy(folder: Path) -> bool:
+def is_healthy(folder: Path) -> bool:
     return folder.name.casefold() in ("healthy", "normal")
 
 
@@ -129,7 +132,7 @@ def _in_folder(
             return
     above = [*above, folder.resolve()]
     # What lies below a folder called healthy is sorted by something else, such as the day.
-    plain = _is_healthy(above[0])
+    plain = is_healthy(above[0])
     for entry in entries:
         if entry.is_dir() and not is_hidden(entry) and entry.resolve() not in above:
             yield from _in_folder(entry, label or (None if plain else entry.name), options, skipped, above)

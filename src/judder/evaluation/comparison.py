@@ -1,8 +1,10 @@
 """``judder.evaluate``: methods side by side, on the same folds."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,7 +24,7 @@ from judder.model.fitting import prepare
 from judder.model.labels import HEALTHY, Labelled, label_recordings
 from judder.model.limits import check_rate
 from judder.model.sampling import WindowSet, collect
-from judder.progress import track
+from judder.workers import Workers
 
 Methods: TypeAlias = "str | Iterable[Any] | Mapping[str, Any] | None"
 _COSTS = ("not_judged", "fit_s", "windows_per_s")
@@ -80,17 +82,21 @@ def evaluate(
     config: Config = None,
     seed: int = 0,
     device: str = "auto",
+    jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Any,
 ) -> Evaluation:
     """Cross-validate methods on ``data``, or train on it and test on ``test``.
 
     ``detectors`` and ``classifiers`` hold names and estimators, in a list or under names of your own. With neither,
     ``auto`` does each job that the labels allow. ``split`` is asset, condition, recording, time or shuffled; by default
-    the strictest that the data allows. Each repeat deals the folds anew and trains with the next seed. The other
+    the strictest that the data allows. Each repeat deals the folds anew and trains with the next seed. ``jobs``
+    shares the folds among local processes, and ``scheduler`` among the workers of a Dask cluster. The other
     arguments are those of ``judder.fit``.
     """
     check_rate(false_alarm_rate)
     check_split(split, folds, repeats)
+    workers = Workers(jobs, scheduler)
     if test is not None and split:
         raise InputError("--test names the test data, so nothing is split. Leave out --split or --test.")
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
@@ -116,7 +122,8 @@ def evaluate(
         else:
             made = split_windows(windows.columns, split, learned=learned, folds=folds, repeats=repeats, seed=seed)
             others, how, note, plan = windows, made.how, made.describe(), made.folds
-        return _gathered(job, how, note, _trials(chosen[job], plan, windows, others, attempt, false_alarm_rate))
+        trial = partial(_trial, chosen[job], windows, others, attempt, false_alarm_rate)
+        return _gathered(job, how, note, workers.map(trial, list(product(plan, chosen[job])), "Folds"))
 
     return Evaluation(
         compare("detector", try_detector) if detectors else None,
@@ -140,23 +147,21 @@ def _named(job: str, methods: Methods, config: Config, **shared: Any) -> dict[st
     return named
 
 
-def _trials(
+def _trial(
     methods: Mapping[str, Method],
-    plan: Sequence[Fold],
     windows: WindowSet,
     others: WindowSet,
     attempt: Callable[..., Trial],
     false_alarm_rate: float,
-) -> Iterator[tuple[dict[str, Any], Trial]]:
-    for fold in track(plan, "Folds"):
-        train, test = windows.take(fold.train), others.take(fold.test)
-        for name, method in methods.items():
-            fresh = clone(method)
-            if isinstance(first_seed := fresh.get_params().get("seed"), int):
-                fresh.set_params(seed=first_seed + fold.repeat - 1)
-            place = {"method": name, "repeat": fold.repeat, "fold": fold.number}
-            sizes = {"train_windows": len(train), "test_windows": len(test)}
-            yield place | sizes, attempt(fresh, train, test, false_alarm_rate)
+    task: tuple[Fold, str],
+) -> tuple[dict[str, Any], Trial]:
+    fold, name = task
+    train, test, fresh = windows.take(fold.train), others.take(fold.test), clone(methods[name])
+    if isinstance(first_seed := fresh.get_params().get("seed"), int):
+        fresh.set_params(seed=first_seed + fold.repeat - 1)
+    place = {"method": name, "repeat": fold.repeat, "fold": fold.number}
+    sizes = {"train_windows": len(train), "test_windows": len(test)}
+    return place | sizes, attempt(fresh, train, test, false_alarm_rate)
 
 
 def _gathered(job: str, how: str, note: str, trials: Iterable[tuple[dict[str, Any], Trial]]) -> Comparison:

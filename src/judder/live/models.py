@@ -9,9 +9,8 @@ from os import PathLike
 from pathlib import Path
 
 from judder.errors import InputError
+from judder.model.assets import SUFFIX, known_as, model_files, no_models, only_asset
 from judder.model.model import Model, load
-
-SUFFIX = ".judder"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +55,18 @@ class Models:
         for name, path in self._files().items():
             self._load(name, path)
         if not self._loaded:
-            raise InputError(f"{given} holds no models. Put one in it for each asset, named ASSET{SUFFIX}.")
+            raise no_models(given)
 
     @property
     def default_asset(self) -> str:
         """The name for samples that come with none."""
         if self.per_asset:
-            return next(iter(self._loaded)) if len(self._loaded) == 1 else ""
+            return only_asset(self._loaded)
         return self._path.stem if self._path else "machine"
 
     def find(self, asset: str) -> Loaded | None:
-        # An asset's name comes from the network, so it is looked up among the files found and never made a path.
-        return self._loaded.get(asset if self.per_asset else "")
+        name = known_as(asset, self._loaded) if self.per_asset else ""
+        return None if name is None else self._loaded[name]
 
     def require(self, asset: str) -> Loaded:
         if loaded := self.find(asset):
@@ -87,7 +86,7 @@ class Models:
     def _files(self) -> dict[str, Path]:
         if self._path is None or not self.per_asset:
             return {"": self._path} if self._path else {}
-        return {path.stem: path for path in sorted(self._path.glob(f"[!.]*{SUFFIX}"))}
+        return model_files(self._path)
 
     def _load(self, name: str, path: Path) -> None:
         self._stamps[name] = stamp(path)

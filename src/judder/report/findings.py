@@ -12,6 +12,7 @@ from judder.model.baseline import Comparison
 from judder.model.evidence import Evidence
 from judder.model.explain import evidence_for
 from judder.model.explain_change import moved_bands, score_by_position
+from judder.model.fleet import Fleet
 from judder.model.model import Model
 from judder.model.scoring import judged_batches
 from judder.model.trend import Trend, trends, verdict_assets
@@ -31,6 +32,7 @@ _URGENCY = ("anomalous", "healthy", "unfamiliar", "bad_signal", "idle", "unreada
 class Detail:
     """One recording, looked into."""
 
+    model: Model
     windows: pd.DataFrame
     #: Ever shorter parts round the worst window: for the evidence, for the packet map and for the waveform.
     excerpt: Recording
@@ -50,6 +52,7 @@ class Detail:
 class Findings:
     """Rows are numbered as the recordings are."""
 
+    #: Of a fleet's models, the one that gave the highest health index.
     model: Model
     #: The verdicts, with ``health_index`` and an ``asset`` for each; the worst first.
     ranked: pd.DataFrame
@@ -65,11 +68,12 @@ class Findings:
         return self.ranked[self.ranked["status"] == "anomalous"]
 
 
-def find(model: Model, recordings: Sequence[Recording], verdicts: pd.DataFrame) -> Findings:
+def find(models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.DataFrame) -> Findings:
     """Rank the verdicts, one for each recording, and look into the few that matter most."""
     table = verdicts.reset_index(drop=True)
     table = table.assign(health_index=health_index(table), asset=verdict_assets(table))
     table["reason"] = [_without_paths(*pair) for pair in zip(table["reason"], recordings, strict=True)]
+    model = _leading(models, recordings, table) if isinstance(models, Fleet) else models
     # Without a detector there is no index, and the surest diagnosis comes first.
     weight = table["health_index"] if model.detection else table.filter(regex="^p_").max(axis=1)
     ranked = table.iloc[np.lexsort([-weight.fillna(0), table["status"].map(_URGENCY.index)])]
@@ -81,10 +85,16 @@ def find(model: Model, recordings: Sequence[Recording], verdicts: pd.DataFrame) 
     details, problems = {}, {}
     for row in track(dict.fromkeys([*shown, *brief]), "Examining"):
         try:
-            details[row] = _examine(model, recordings[row], table.loc[row], fully=row in shown)
+            own = models.model_for(recordings[row]) if isinstance(models, Fleet) else model
+            details[row] = _examine(own, recordings[row], table.loc[row], fully=row in shown)
         except InputError as error:
             problems[row] = _without_paths(str(error), recordings[row])
     return Findings(model, ranked, found, shown, details, problems)
+
+
+def _leading(fleet: Fleet, recordings: Sequence[Recording], table: pd.DataFrame) -> Model:
+    index = table["health_index"][table["status"] != "unreadable"].fillna(0)
+    return fleet.model_for(recordings[index.idxmax()]) if len(index) else next(iter(fleet.values()))
 
 
 def _without_paths(message: str, recording: Recording) -> str:
@@ -145,6 +155,7 @@ def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: b
         named = [n for n, name in enumerate(theirs) if name == evidence.channel]
     sensor = next(iter(named), 0)
     return Detail(
+        model=model,
         windows=windows,
         excerpt=excerpt,
         close_up=close_up,

@@ -11,8 +11,9 @@ import plotly.graph_objects as go
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
 from judder.errors import InputError
+from judder.model.assets import find_with_assets
+from judder.model.fleet import Fleet
 from judder.model.model import Model
-from judder.model.scoring import score_recordings
 from judder.report import figures
 from judder.report.figures.scores import health_index
 from judder.report.findings import MOST_LISTED, Detail, Findings, find
@@ -21,6 +22,7 @@ from judder.report.summary import Summary, change, counted, number, part_name, p
 from judder.report.theme import STATUS_COLOURS
 
 _MOST_TRENDS, _MOST_ROWS = 4, 20
+_OF_A_FLEET = "Each asset has its own. What follows is about the one that gave the highest health index."
 
 
 class Panel(NamedTuple):
@@ -36,7 +38,7 @@ def check_report_path(path: str | PathLike[str]) -> None:
 
 
 def write_report(
-    model: Model, data: Data, path: str | PathLike[str], *, verdicts: pd.DataFrame | None = None, **reading: Any
+    model: Model | Fleet, data: Data, path: str | PathLike[str], *, verdicts: pd.DataFrame | None = None, **reading: Any
 ) -> Summary:
     """Score ``data``, write the report to ``path``, and return its verdict in words.
 
@@ -44,18 +46,18 @@ def write_report(
     ReadOptions, such as ``machine`` and ``rpm``.
     """
     check_report_path(path)
-    recordings = find_recordings(data, ReadOptions(**reading))
+    recordings = (find_with_assets if isinstance(model, Fleet) else find_recordings)(data, ReadOptions(**reading))
     if verdicts is None:
-        verdicts = score_recordings(model, recordings, windows=False)
+        verdicts = model.score(recordings)
     elif list(verdicts["path"]) != [recording.name for recording in recordings]:
         raise InputError("verdicts must have one row for each recording in data, in order. Leave it out to score anew.")
     findings = find(model, recordings, verdicts)
     summary = summarise(findings)
-    write_html(Path(path), _page(findings, summary, recordings))
+    write_html(Path(path), _page(findings, summary, recordings, fleet=isinstance(model, Fleet)))
     return summary
 
 
-def _page(findings: Findings, summary: Summary, recordings: Sequence[Recording]) -> str:
+def _page(findings: Findings, summary: Summary, recordings: Sequence[Recording], *, fleet: bool) -> str:
     ranked, model = findings.ranked, findings.model
     counts, several = ranked["status"].value_counts(), ranked["asset"].nunique() > 1
     judged = ranked["status"].isin(["healthy", "anomalous"])
@@ -75,7 +77,7 @@ def _page(findings: Findings, summary: Summary, recordings: Sequence[Recording])
         details=[_detail(findings, row, why) for row, why in findings.shown.items()],
         unjudged=_unjudged(ranked[~judged].sort_index()),
         most_rows=_MOST_ROWS,
-        about=dict(_about(model)),
+        about=dict([("Models", _OF_A_FLEET)] * fleet + list(_about(model))),
     )
 
 
@@ -181,16 +183,17 @@ def _detail(findings: Findings, row: int, why: str) -> dict[str, Any]:
     part = [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
     running = verdict["status"] not in ("idle", "bad_signal")
     return shown | {
-        "rows": list(_panels(findings.model, detail, verdict, running=running)),
+        "rows": list(_panels(detail, verdict, running=running)),
         "lines": _lines(detail) if running else pd.DataFrame(),
         "indicators": _indicators(detail),
         "caveats": [*part, *detail.evidence.caveats * running],
     }
 
 
-def _panels(model: Model, detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[list[Panel]]:
+def _panels(detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[list[Panel]]:
     """Rows of one or two figures."""
-    evidence, closer = detail.evidence, detail.impacts is not detail.excerpt or not detail.whole
+    model, evidence = detail.model, detail.evidence
+    closer = detail.impacts is not detail.excerpt or not detail.whole
     caption = "A close-up of the worst part of the recording." if closer else "The whole recording."
     first = [Panel(figures.waveform(detail.impacts, detail.channel), "Waveform", caption)]
     if detail.comparison and detail.moved is not None:

@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,12 +17,12 @@ from judder.errors import InputError
 from judder.live.files import Arrival, began, is_scored, printable, stated_time
 from judder.live.models import stamp
 from judder.live.monitor import Item, Monitor
+from judder.model.assets import subfolder_asset
 
 SETTLE_S = 5.0
 _TIDY_S = 86_400.0
 _PATIENCE = 12
 """A file that cannot be read gets this many times longer, as many formats are whole only once they are closed."""
-_DATED = re.compile(r"(19|20)\d\d([-_.]?\d\d){0,2}")
 
 
 def arrivals(recordings: Iterable[Recording], asset: str | None, monitor: Monitor) -> list[Arrival]:
@@ -148,10 +147,8 @@ class Folder:
             yield from (path for path in paths if path in self._loose or (may_be_recording(path) and path.is_file()))
 
     def _arrival(self, path: Path) -> Arrival:
-        """The first subfolder names the asset, unless it names a day, month or year."""
-        named = (name for name in path.relative_to(self._folder).parts[:-1][:1] if not _DATED.fullmatch(name))
         recording = Recording.in_file(path, self._read)
-        recording.tags = replace(recording.tags, asset=self._asset or next(named, None))
+        recording.tags = replace(recording.tags, asset=self._asset or subfolder_asset(path, self._folder))
         return arrivals([recording], None, self._monitor)[0]
 
 

@@ -1,0 +1,59 @@
+"""What runs in a worker, be it a local process or one of a cluster."""
+
+import logging
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from judder.errors import InputError
+
+Notices = list[tuple[int, str]]
+# PyTorch's seed, the logger's level and the working folder belong to the process, and a Dask worker may have threads.
+_one_at_a_time = threading.Lock()
+_kept: list[Callable[[Any], Any]] = []
+
+
+def keep(function: bytes) -> None:
+    """Start a local process, which serves one function all its life."""
+    _kept.append(pickle.loads(function))
+
+
+def run_kept(item: Any) -> Any:
+    """Call the function that this process was started with."""
+    return _kept[0](item)
+
+
+def run_chunk(function: Callable[[Any], Any], items: bytes, folder: Path) -> list[tuple[Notices, Any]]:
+    """Each item's notices and result, up to the first InputError. Relative paths start from the caller's ``folder``."""
+    outcomes = []
+    with _one_at_a_time, chdir(folder) if folder.is_dir() else nullcontext():
+        for item in pickle.loads(items):
+            with _held_back() as notices:
+                try:
+                    outcomes.append((notices, function(item)))
+                except InputError as error:
+                    return [*outcomes, (notices, error)]
+    return outcomes
+
+
+@contextmanager
+def _held_back() -> Iterator[Notices]:
+    """Collect this thread's notices for the caller, in place of logging them where nobody looks."""
+    logger, thread, notices = logging.getLogger("judder"), threading.get_ident(), Notices()
+
+    def passes(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            notices.append((record.levelno, record.getMessage()))
+        return record.thread != thread
+
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addFilter(passes)
+    try:
+        yield notices
+    finally:
+        logger.removeFilter(passes)
+        logger.setLevel(level)
