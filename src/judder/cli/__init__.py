@@ -13,7 +13,7 @@ from judder.errors import InputError
 
 COMMANDS = {
     "Start here": ("demo", "inspect", "fit", "score"),
-    "Understand and maintain": ("explain", "frequencies", "calibrate"),
+    "Understand and maintain": ("explain", "frequencies", "calibrate", "export"),
     "Watch live": ("monitor", "serve"),
     "Research": ("evaluate", "reproduce", "simulate", "download"),
 }

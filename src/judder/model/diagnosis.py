@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from judder.scorers import Context, Scorer
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
 
 CONFIDENT = 0.8
 """The least probability at which a fault is named."""
@@ -55,3 +58,8 @@ class Diagnosis:
         named |= moved & (confidence >= MOVED_CONFIDENT) & (unlike <= MOVED_UNLIKE * self.most_unlike)
         fault = np.where(label == self.healthy, "", np.where(named, label, "unknown"))
         return Opinion(probabilities, fault, np.where(named | (unlike <= self.most_unlike), label, "unknown"), certain)
+
+    def onnx(self, x: "Value") -> "Value":
+        """The probabilities alone."""
+        raw = x.through(self.scorer).part(0, len(self.labels)).astype(float)
+        return (raw.maximum(np.finfo(float).tiny).log() / self.temperature).op("Softmax")

@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from judder.data import Channel, ReadOptions, Recording, Tags, find_recordings
 from judder.data.finding import Data
-from judder.errors import InputError
+from judder.errors import InputError, require
 from judder.model.archive import read_archive, write_archive
 from judder.model.baseline import Baseline, Comparison
 from judder.model.calibration import recalibrate
@@ -23,6 +23,9 @@ from judder.model.screening import Screen
 from judder.model.stream import Stream, StreamHeader
 from judder.model.windower import Batch
 from judder.workers import Workers
+
+if TYPE_CHECKING:
+    from judder.model.export import Exported
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,6 +104,16 @@ class Model:
             if (rows := (verdicts["status"] != "idle") & (verdicts["status"] != "bad_signal")).any()
         )
         return self.baseline.compare(running, self.inputs, self.detection.conditions)
+
+    def export(self, path: str | os.PathLike[str], data: "Data | None" = None, **reading: Any) -> "Exported":
+        """Write one ONNX file, from raw windows to score, limit and probabilities.
+
+        It is refused unless it gives what ``score`` gives, on made-up windows and on any recordings in ``data``.
+        """
+        require("onnx", extra="export", purpose="Exporting")
+        from judder.model.export import export
+
+        return export(self, path, [] if data is None else find_recordings(data, ReadOptions(**reading)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A file already there is replaced only once the new one is whole."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
 
 ORDER = "order:"
 """Starts the name of a column that holds the order of one of the machine's faults."""
@@ -33,7 +36,10 @@ class Context:
 
 
 class Step(Protocol):
-    """Fields hold numbers, text, bytes, arrays, tuples or other steps. Each window's result depends on it alone."""
+    """Fields hold numbers, text, bytes, arrays, tuples or other steps. Each window's result depends on it alone.
+
+    A step that can be exported also has ``onnx(x)``, which writes the same computation into the graph of ``x``.
+    """
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray: ...
 
@@ -54,6 +60,11 @@ class Scorer:
             x = step(x, context)
         return x
 
+    def onnx(self, x: "Value") -> "Value":
+        for step in self.steps:
+            x = x.through(step)
+        return x
+
 
 @dataclass(frozen=True, eq=False)
 class Joined:
@@ -63,6 +74,10 @@ class Joined:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return np.concatenate([step(x, context) for step in self.steps], axis=1)
+
+    def onnx(self, x: "Value") -> "Value":
+        first, *others = map(x.through, self.steps)
+        return first.beside(*others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,3 +89,6 @@ class Pick:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         everything = len(self.indices) == x.shape[1] and (self.indices == np.arange(x.shape[1])).all()
         return x if everything else x[:, self.indices]
+
+    def onnx(self, x: "Value") -> "Value":
+        return x.take(self.indices, axis=1)

@@ -1,12 +1,19 @@
 """Steps that turn windows into the matrices that the published methods take."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from judder.scorers.base import Context
 from judder.signal.packets import wavelet_packets
 from judder.signal.scaling import limit_band, unit_range
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
+
+# The input spans [-1, 1], so this floor lies under a 16-bit converter's noise and over float32's.
+_ENERGY_FLOOR = np.float32(1e-10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +24,16 @@ class LimitBand:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return limit_band(x, self.shares) if self.shares.min() < 1 else x
+
+    def onnx(self, x: "Value") -> "Value":
+        if self.shares.min() >= 1:
+            return x
+        # The cosine transform is the Fourier transform of a window and its mirror image.
+        n = x.shape[-1]
+        folded = np.minimum(np.arange(2 * n), 2 * n - np.arange(2 * n))
+        mirrored = x.astype(float).take(np.r_[:n, n - 1 : -1 : -1][:, None])
+        kept = mirrored.op("DFT", axis=2) * (folded <= self.shares[:, None] * n)[..., None]
+        return kept.op("DFT", axis=2, inverse=1).take(0).part(0, n)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +46,9 @@ class Rescale:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return (x - self.centre) / self.scale
 
+    def onnx(self, x: "Value") -> "Value":
+        return (x - self.centre) / self.scale
+
 
 @dataclass(frozen=True, eq=False)
 class UnitRange:
@@ -36,6 +56,10 @@ class UnitRange:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return unit_range(x)
+
+    def onnx(self, x: "Value") -> "Value":
+        raised = x - x.reduce("Min")
+        return raised / raised.reduce("Max").maximum(np.finfo(np.float32).tiny)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +71,13 @@ class Packets:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return wavelet_packets(x, self.filters)
 
+    def onnx(self, x: "Value") -> "Value":
+        bands, taps = self.filters.shape
+        channels, length = x.shape[0], x.shape[1] // bands
+        wrapped = x.take(np.pad(np.arange(length * bands), (taps - bands) // 2, mode="wrap"))
+        kernels = np.tile(self.filters[:, None, ::-1], (channels, 1, 1))
+        return wrapped.op("Conv", kernels, strides=[bands], group=channels).reshape(channels, bands, length)
+
 
 @dataclass(frozen=True, eq=False)
 class LogEnergy:
@@ -57,8 +88,12 @@ class LogEnergy:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         length = x.shape[-1] // self.frames
         stretches = x[..., : self.frames * length].reshape(*x.shape[:-1], self.frames, length)
-        # The input spans [-1, 1], so this floor lies under a 16-bit converter's noise and over float32's.
-        return np.log(np.square(stretches).mean(axis=-1) + np.float32(1e-10))
+        return np.log(np.square(stretches).mean(axis=-1) + _ENERGY_FLOOR)
+
+    def onnx(self, x: "Value") -> "Value":
+        length = x.shape[-1] // self.frames
+        energy = x.frames(length, length, self.frames).square().reduce("Mean").reshape(*x.shape[:-1], self.frames)
+        return (energy + _ENERGY_FLOOR).log()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +106,7 @@ class StackRows:
         values = x.reshape(*x.shape[:2], int(np.prod(x.shape[2:])))
         rows = values.shape[-1] // self.columns
         return values[..., : rows * self.columns].reshape(*x.shape[:2], rows, self.columns)
+
+    def onnx(self, x: "Value") -> "Value":
+        rows = int(np.prod(x.shape[1:])) // self.columns
+        return x.reshape(x.shape[0], -1).part(0, rows * self.columns).reshape(x.shape[0], rows, self.columns)

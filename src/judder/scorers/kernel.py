@@ -1,10 +1,14 @@
 """The step that runs a one-class machine with an RBF kernel."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from judder.scorers.base import Context
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
 
 _BATCH = 512
 
@@ -39,3 +43,9 @@ class KernelScore:
             distances = squared_distances(rows[start : start + _BATCH], self.support)
             scores[start : start + _BATCH, 0] = kernel_score(distances, self.weights, self.gamma)
         return scores
+
+    def onnx(self, x: "Value") -> "Value":
+        distances = x.reshape(-1).squared_distances(self.support).maximum(0)
+        nearest = distances.reduce("Min")
+        total = ((nearest - distances) * self.gamma).op("Exp") @ self.weights[:, None]
+        return (nearest * self.gamma - total.log()).maximum(0)

@@ -3,17 +3,20 @@
 import os
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from judder.scorers.base import Context
 
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
+
 _BATCH_VALUES = 1 << 15
 
 
 @lru_cache(maxsize=8)
-def _session(graph: bytes) -> Any:
+def session(graph: bytes) -> Any:
     """Sessions live outside the steps because they can be neither pickled nor saved."""
     import onnxruntime
 
@@ -33,12 +36,15 @@ class Network:
     graph: bytes
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        session = _session(self.graph)
+        runner = session(self.graph)
         # Inner layers are some hundred times the size of the input, so few windows go in at once.
         batch = max(1, _BATCH_VALUES // int(np.prod(x.shape[1:])))
         batches = (np.ascontiguousarray(x[i : i + batch], np.float32) for i in range(0, len(x), batch))
-        outputs = [session.run(None, {"x": values})[0] for values in batches]
-        return np.concatenate(outputs) if outputs else np.empty((0, session.get_outputs()[0].shape[1]), np.float32)
+        outputs = [runner.run(None, {"x": values})[0] for values in batches]
+        return np.concatenate(outputs) if outputs else np.empty((0, runner.get_outputs()[0].shape[1]), np.float32)
+
+    def onnx(self, x: "Value") -> "Value":
+        return x.graph.inline(self.graph, x.astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,9 @@ class Softmax:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
+    def onnx(self, x: "Value") -> "Value":
+        return (x.astype(float) @ self.weights + self.bias).op("Softmax")
+
 
 @dataclass(frozen=True, eq=False)
 class NearestCentre:
@@ -65,3 +74,7 @@ class NearestCentre:
         points = x.astype(np.float64) @ self.metric
         distances = [np.square(points - centre).sum(axis=1) for centre in self.centres @ self.metric]
         return np.min(distances, axis=0)[:, None]
+
+    def onnx(self, x: "Value") -> "Value":
+        points = (x.astype(float) @ self.metric).reshape(1, -1)
+        return (points - self.centres @ self.metric).square().reduce("Sum").reduce("Min", 1).reshape(1)

@@ -6,6 +6,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.fft import rfft
@@ -13,6 +14,9 @@ from scipy.fft import rfft
 from judder.scorers.base import Context
 from judder.signal.bands import Pooling, band_means
 from judder.signal.spectra import cache_sized, hann, means, power
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
 
 
 def _in_blocks(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray) -> np.ndarray:
@@ -23,6 +27,21 @@ def _in_blocks(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray)
 def _frames(x: np.ndarray, length: int, hop: int) -> np.ndarray:
     shape = (*x.shape[:2], (x.shape[2] - length) // hop + 1, length)
     return np.ndarray(shape, x.dtype, x, strides=(*x.strides[:2], hop * x.itemsize, x.itemsize))
+
+
+def _pairs(channels: int) -> tuple[np.ndarray, np.ndarray]:
+    first = np.arange(channels - (channels == 2))
+    return first, (first + 1) % channels
+
+
+def _band_means(spectra: "Value", edges: "Value", bins: int, count: int) -> "Value":
+    """The ONNX form of ``band_means``, for ``count`` edges."""
+    at = (edges - 0.5).maximum(0).minimum(bins - 1.001)
+    whole = at.astype(np.int64)
+    below = spectra.op("CumSum", np.int64(2)).op("GatherElements", whole, axis=2)
+    integral = below + (at - whole) * spectra.op("GatherElements", whole + 1, axis=2)
+    rise, run = (values.part(1, count) - values.part(0, count - 1) for values in (integral, at))
+    return rise / run.maximum(1e-9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +76,27 @@ class BandLevels:
         pooled = self._pool(power(spectra)).mean(axis=2) + self.floor[:, None]
         if self.pair_bands is None:
             return [np.log(pooled)]
-        first = np.arange(x.shape[1] - (x.shape[1] == 2))
-        second, size = (first + 1) % x.shape[1], np.sqrt(pooled[..., count:])
+        (first, second), size = _pairs(x.shape[1]), np.sqrt(pooled[..., count:])
         cross, sizes = spectra[:, first] * spectra[:, second].conj(), size[:, first] * size[:, second]
         coherence = (2 * self._pool_pairs(part.copy()).mean(axis=2) / sizes for part in (cross.real, cross.imag))
         return [np.log(pooled[..., :count]), *coherence]
+
+    def onnx(self, x: "Value") -> "Value":
+        (channels, samples), length = x.shape, len(self.taper)
+        segments = x.frames(length, length // 2, (samples - length) // (length // 2) + 1)
+        real, imag = ((segments - segments.reduce("Mean")) * self.taper).rfft(length)
+
+        def pooled(values: "Value", bands: np.ndarray) -> "Value":
+            return values.reduce("Mean", 2).reshape(-1, len(bands)) @ bands
+
+        powers = real.square() + imag.square()
+        levels = (pooled(powers, self.bands) + self.floor[:, None]).log().reshape(-1)
+        if self.pair_bands is None:
+            return levels
+        size = (pooled(powers, self.pair_bands) + self.floor[:, None]).op("Sqrt")
+        (a, b, size_ab), (c, d, size_cd) = ([v.take(side, 1) for v in (real, imag, size)] for side in _pairs(channels))
+        crosses = (2 * pooled(part, self.pair_bands) / (size_ab * size_cd) for part in (a * c + b * d, b * c - a * d))
+        return levels.beside(*(cross.reshape(-1) for cross in crosses))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +123,15 @@ class Bursts:
         even = np.full(levels.shape[2], 1 / levels.shape[2], np.float32)
         between = even @ np.log(levels)
         return [np.log(np.log(even @ levels) - between + np.float32(0.01)), between]
+
+    def onnx(self, x: "Value") -> "Value":
+        (channels, samples), (length, outputs) = x.shape, self.filters.shape
+        summed = len(self.bands) // outputs
+        frames = x.frames(length, self.hop, ((samples - length) // self.hop + 1) // summed * summed)
+        squares = (frames @ self.filters).square().reshape(channels, -1, len(self.bands))
+        levels = squares @ self.bands + self.floor[:, None, None]
+        between = levels.log().reduce("Mean", 2)
+        return (levels.reduce("Mean", 2).log() - between + 0.01).log().reshape(-1).beside(between.reshape(-1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +172,27 @@ class Rhythms:
         slow = (slow - mean) / (mean + np.finfo(np.float32).tiny if self.envelope else 1)
         return [power(rfft(slow * np.sqrt(hann(length)) if self.envelope else slow * hann(length), 2 * length))]
 
+    def onnx(self, x: "Value") -> "Value":
+        channels, samples = x.shape
+        length, rate = (samples - self.envelope) // self.step, x.graph.context.sample_rate
+        if self.envelope:
+            x = (x.part(1, samples) - x.part(0, samples - 1)).op("Abs")
+        slow = x.frames(self.step, self.step, length).reduce("Mean").reshape(channels, length)
+        mean = slow.reduce("Mean")
+        slow = (slow - mean) / (mean + np.finfo(np.float32).tiny if self.envelope else 1)
+        real, imag = (slow * (np.sqrt(hann(length)) if self.envelope else hann(length))).rfft(2 * length)
+        spectra = (real.square() + imag.square()).astype(float)
+        # GatherElements wants an index for every window and channel.
+        edges = 0 * spectra.part(0, 1) + 2 * self.edges
+        if self.usual_rpm:
+            given = x.graph.input("rpm").astype(float).reshape(1, 1)
+            rpm = given.without_nan(self.usual_rpm)
+            edges = edges * rpm * (samples / 60 / rate)
+        levels = (_band_means(spectra, edges, length + 1, len(self.edges)).maximum(0) + self.floor[:, None]).log()
+        if self.usual_rpm and not self.envelope:
+            levels = levels - 4 * (rpm / self.usual_rpm).maximum(0.01).log()
+        return (levels.where(given.op("IsNaN"), np.nan) if self.usual_rpm and not self.steady else levels).reshape(-1)
+
 
 @dataclass(frozen=True, eq=False)
 class Mean:
@@ -137,3 +202,6 @@ class Mean:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         return x.mean(axis=2) / self.scale
+
+    def onnx(self, x: "Value") -> "Value":
+        return x.reduce("Mean").reshape(-1) / self.scale

@@ -1,10 +1,14 @@
 """The default classifier's decision: several views of the features vote on the label."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from judder.scorers.base import Context
+
+if TYPE_CHECKING:
+    from judder.scorers.graph import Value
 
 _SOFTENING = 4.0
 _HEDGING = 4.0
@@ -28,6 +32,13 @@ class View:
         prototypes = self.prototypes.astype(float)
         distances = np.vecdot(prototypes, prototypes) - 2 * points @ prototypes.T
         return np.minimum.reduceat(distances, self.firsts, axis=1) + np.vecdot(points, points)[:, None]
+
+    def onnx(self, x: "Value") -> "Value":
+        distances = ((x.take(self.features) - self.centre) @ self.metric).squared_distances(self.prototypes)
+        ends = [*self.firsts[1:], len(self.prototypes)]
+        first, *others = (distances.part(*span).reduce("Min") for span in zip(self.firsts, ends, strict=True))
+        # Runtimes differ on the least of several NaN, so a view that abstains is marked by a sum.
+        return first.beside(*others) + 0 * distances.reduce("Sum")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,3 +86,18 @@ class Vote:
             trust = np.minimum((size + _SOFTENING) / distance.min(axis=1, keepdims=True), 1) ** doubt
             logits = logits - weight * np.sqrt(size) * np.nan_to_num(trust * np.log(distance))
         return logits, distances
+
+    def onnx(self, x: "Value") -> "Value":
+        logits = x.graph.constant(self.prior, float) + (x.through(self.lines) if self.lines else 0.0)
+        distances = []
+        for view, weight, doubt in zip(self.views, self.weights, self.doubts, strict=True):
+            size, raw = len(view.features), x.through(view)
+            # A distance of 1 to every label is no vote.
+            distances.append(distance := (raw.maximum(0) + _SOFTENING).where(raw.op("IsNaN"), 1))
+            trust = ((size + _SOFTENING) / distance.reduce("Min")).minimum(1) ** doubt
+            logits = logits - weight * np.sqrt(size) * trust * distance.log()
+        likeliest, others = (logits * -1).smallest(1), distances[1:] or distances
+        unlike = distances[0].op("GatherElements", likeliest, axis=1) / len(self.views[0].features)
+        dissenting = [(other.smallest(1) - likeliest).astype(float).square().minimum(1) for other in others]
+        dissent = sum(dissenting) / len(others)
+        return (logits / (1 + _HEDGING * unlike.maximum(1).log() * dissent**2)).op("Softmax").beside(unlike)

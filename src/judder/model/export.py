@@ -1,0 +1,153 @@
+"""A model as one ONNX file, from windows to score, limit and probabilities, checked against ``score``."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from judder import __version__
+from judder.data import Recording, Tags
+from judder.errors import InputError
+from judder.files import replacing
+from judder.model.conditions import REGIME
+from judder.model.motion import stated_conditions
+from judder.model.scoring import judged_batches
+from judder.model.tuning import disturb
+from judder.model.verdicts import Verdicts, judge_windows
+from judder.model.windower import Batch
+from judder.progress import track
+from judder.scorers.graph import Graph, NoOnnxFormError
+from judder.scorers.networks import session
+from judder.signal.quality import measure_quality
+
+if TYPE_CHECKING:
+    from judder.model.model import Model
+
+_PROBES = 24
+_TOLERANCE = 2e-3
+_TIED_SHARE, _TIED_TOLERANCE = 0.05, 0.1
+"""Where two neighbours tie, rounding picks either, so this share of the windows may differ by this much."""
+
+
+class Exported(NamedTuple):
+    """The graph's inputs and outputs, the windows that it was checked on, and the largest difference from ``score``."""
+
+    inputs: list[str]
+    outputs: list[str]
+    windows: int
+    difference: float
+
+
+def export(model: "Model", path: str | os.PathLike[str], recordings: Sequence[Recording] = ()) -> Exported:
+    """Write the graph if it agrees with ``score`` on made-up windows, and on those of ``recordings``."""
+    if Path(path).suffix.lower() != ".onnx":
+        raise InputError(f"{path} cannot hold the graph. Name a file that ends in .onnx.")
+    model, content = _exportable(model)
+    runner = session(content)
+    inputs, outputs = ([end.name for end in ends] for ends in (runner.get_inputs(), runner.get_outputs()))
+    found = []
+    for batch, verdicts in _judged(model, recordings):
+        fed = {"windows": batch.samples, "rpm": batch.columns["rpm"].astype(np.float32)}
+        results = dict(zip(outputs, runner.run(outputs, {name: fed[name] for name in inputs}), strict=True))
+        found.append(_differences(model, results, verdicts))
+    differences = np.concatenate(found)
+    if not ((differences <= _TIED_TOLERANCE).all() and np.mean(differences > _TOLERANCE) <= _TIED_SHARE):
+        raise InputError(
+            f"{path} was not written, as ONNX Runtime's results differ from those of judder score by up to "
+            f"{differences.max():.2%}. Upgrade onnxruntime, or run this model with judder score."
+        )
+    with replacing(Path(path)) as temporary:
+        temporary.write_bytes(content)
+    if model.detection and any(move.condition != REGIME for move in model.detection.conditions.moves):
+        logging.getLogger("judder").info(
+            "The graph's limit is that under the conditions of training. Away from them, judder score raises its own."
+        )
+    return Exported(inputs, outputs, len(differences), float(differences.max()))
+
+
+def _exportable(model: "Model") -> tuple["Model", bytes]:
+    """As much of the model as has an ONNX form, and that form."""
+    try:
+        return model, _build(model)
+    except NoOnnxFormError as error:
+        why = f"The classifier's {error} step has no ONNX form"
+        remedy = "To export probabilities, fit without a machine file, or with --classifier resnet."
+        if model.detection is None:
+            raise InputError(f"{why}, and the model has no detector. {remedy}") from error
+    model = replace(model, diagnosis=None)
+    try:
+        content = _build(model)
+    except NoOnnxFormError as error:
+        raise InputError(f"The detector's {error} step has no ONNX form. Fit one of Judder's own detectors.") from error
+    logging.getLogger("judder").warning("%s, so only the detector is exported. %s", why, remedy)
+    return model, content
+
+
+def _build(model: "Model") -> bytes:
+    inputs = model.inputs
+    graph = Graph(inputs.context({}))
+    windows = graph.input("windows", (len(inputs.sensors), inputs.window))
+    about = {
+        "judder": __version__,
+        "sample_rate": inputs.sample_rate,
+        "channels": [sensor.name for sensor in inputs.sensors],
+        "units": [sensor.unit for sensor in inputs.sensors],
+        "filtered": inputs.filtered,
+    }
+    if detection := model.detection:
+        score = windows.through(detection.scorer).reduce("Sum").reshape()
+        limit = detection.conditions.bounds(_usual_conditions(model, 1), detection.limit.value).limit
+        graph.output("score", score)
+        graph.output("limit", score.like(limit).op("Expand", score.op("Shape")))
+    if diagnosis := model.diagnosis:
+        graph.output("probabilities", diagnosis.onnx(windows), (len(diagnosis.labels),))
+        about["labels"] = diagnosis.labels
+    return graph.serialise({name: json.dumps(value) for name, value in about.items()})
+
+
+def _usual_conditions(model: "Model", count: int) -> dict[str, np.ndarray]:
+    """Operating conditions that were seen in training."""
+    stated = stated_conditions(Tags())
+    if model.detection:
+        seen = model.detection.conditions
+        stated |= dict(zip(seen.numbers, seen.points[-1], strict=True))
+        stated |= {name: known[0] for name, known in seen.names.items()}
+    return {name: np.full(count, value) for name, value in stated.items()}
+
+
+def _judged(model: "Model", recordings: Sequence[Recording]) -> Iterator[tuple[Batch, Verdicts]]:
+    """Batches with the verdicts of ``score``. Those keep their ``limit`` only under the conditions of training."""
+    samples = _probes(model)
+    columns = _usual_conditions(model, len(samples)) | measure_quality(samples)._asdict()
+    columns |= dict.fromkeys(("start_s", "end_s"), np.zeros(len(samples)))
+    yield Batch(samples, columns), judge_windows(model, samples, columns)
+    rpm = np.nan_to_num(columns["rpm"], nan=1000) * np.resize([np.nan, 0.7, 1.3], len(samples))
+    moved = Batch(samples, columns | {"rpm": rpm})
+    yield moved, _without_limit(judge_windows(model, *moved))
+    for recording in track(recordings, "Checking"):
+        yield from ((batch, _without_limit(verdicts)) for batch, verdicts in judged_batches(model, recording))
+
+
+def _without_limit(verdicts: Verdicts) -> Verdicts:
+    return {name: values for name, values in verdicts.items() if name != "limit"}
+
+
+def _probes(model: "Model") -> np.ndarray:
+    """Noise at about the machine's level, with tones, resonances and impacts in it."""
+    random, level = np.random.default_rng(0), model.screen.running_level
+    noise = random.standard_normal((_PROBES, len(level), model.inputs.window), np.float32)
+    gains = np.where(level > 0, level, 1)[:, None] * random.uniform(0.5, 2, (_PROBES, 1, 1))
+    return (disturb(noise, random) * gains).astype(np.float32)
+
+
+def _differences(model: "Model", results: dict[str, np.ndarray], verdicts: Verdicts) -> np.ndarray:
+    """Each window's largest: of a probability, or of its score or limit as a share of itself or of the limit."""
+    gaps = [abs(results["probabilities"][:, n] - verdicts[f"p_{label}"]) for n, label in enumerate(model.labels)]
+    for name in {"score", "limit"} & results.keys() & verdicts.keys():
+        gaps.append(abs(results[name] - verdicts[name]) / np.maximum(verdicts[name], results["limit"]))
+    return np.max(gaps, axis=0)
