@@ -1,6 +1,7 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -29,3 +30,35 @@ def run(capsys):
         return SimpleNamespace(code=stop.value.code, out=captured.out, err=captured.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def hum():
+    """Make a two-channel recording of a machine that hums: noise and a mesh tone that follow ``speed``.
+
+    ``tone_hz`` adds a tone, and ``knocks_hz`` impacts at that rate. ``edit`` may change the samples in place.
+    """
+    from judder import Recording
+
+    def hum(seed=0, *, seconds=8, rate=4000, speed=1.0, tone_hz=None, knocks_hz=None, edit=None, **settings):
+        rng, time_s = np.random.default_rng(seed), np.arange(round(seconds * rate)) / rate
+        samples = rng.standard_normal((2, len(time_s))) * np.sqrt(rate / 4000)
+        samples = speed * (samples + 2 * np.sin(2 * np.pi * 310 * speed * time_s + rng.uniform(0, 6, (2, 1))))
+        if tone_hz:
+            samples += 2 * np.sin(2 * np.pi * tone_hz * time_s)
+        if knocks_hz:
+            since_s = time_s % (1 / knocks_hz)
+            samples += 15 * np.exp(-400 * since_s) * np.sin(2 * np.pi * 1300 * since_s)
+        if edit:
+            edit(samples)
+        return Recording(samples, sample_rate=rate, **{"channels": ["x", "y"], "name": f"hum{seed}"} | settings)
+
+    return hum
+
+
+@pytest.fixture(scope="session")
+def hum_model(hum):
+    """The default detector, on four healthy recordings."""
+    import judder
+
+    return judder.fit([hum(seed, units="g") for seed in range(4)], window=512)

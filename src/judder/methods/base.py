@@ -42,7 +42,7 @@ class Method(BaseEstimator):
         self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
     ) -> list[np.ndarray]:
         """Each fold's scorer output on its held-out rows. ``self`` ends fitted on all rows if cheap, else on fold 0."""
-        outputs = []
+        outputs: list[np.ndarray] = []
         for train, test in folds:
             fitted = clone(self) if self.cheap or outputs else self
             fitted.fit(X[train], None if y is None else y[train], context.take(train))

@@ -67,7 +67,7 @@ class Baseline:
         if not counts.any():
             return None
         healthy = _decibels(np.tensordot(counts / counts.sum(), 10 ** (self.spectra_db / 10.0), 1))
-        shares = np.linspace(0, 1, total.shape[1])
+        shares = np.linspace(0, 1, self.spectra_db.shape[-1])
         hidden = np.where(shares <= np.array([[min(sensor.band, 0.9)] for sensor in inputs.sensors]), 0, np.nan)
         spectra = (spectrum + hidden for spectrum in (_decibels(total / counts.sum()), *healthy))
         return Comparison([sensor.name for sensor in inputs.sensors], shares * inputs.sample_rate / 2, *spectra)

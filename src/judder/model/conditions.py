@@ -69,7 +69,8 @@ class Conditions:
             del names["asset"]
         values = _matrix(columns, numbers)
         tolerances = _matrix({**columns} | {name: _tolerance(name, columns[name]) for name in numbers}, numbers)
-        chosen, left = [], np.ones(len(values), bool)
+        chosen: list[int] = []
+        left = np.ones(len(values), bool)
         while left.any() and len(chosen) < _MOST_POINTS:
             chosen.append(first := int(left.argmax()))
             left &= (np.abs(values - values[first]) > tolerances[first] / 2).any(axis=1)

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 CONFIDENT = 0.8
 """The least probability at which a fault is named."""
-MOVED_UNLIKE, MOVED_CONFIDENT = 2.5, 0.98
-"""Under new operating conditions a window may be this many times more unlike its label, if it is this confident."""
+MOVED_UNLIKE, MOVED_CONFIDENT = 3.0, 0.95
+"""Under new operating conditions a window may be this many times more unlike its label, but must be this confident."""
 
 
 class Opinion(NamedTuple):
@@ -52,10 +52,10 @@ class Diagnosis:
         probabilities = tempered(output[:, : len(self.labels)], self.temperature)
         label, confidence = np.array(self.labels, object)[probabilities.argmax(axis=1)], probabilities.max(axis=1)
         unlike = output[:, len(self.labels) :].sum(axis=1)
-        named = (confidence >= CONFIDENT) & (unlike <= self.most_unlike)
+        confident = confidence >= np.where(moved, MOVED_CONFIDENT, CONFIDENT)
+        named = confident & (unlike <= self.most_unlike * np.where(moved, MOVED_UNLIKE, 1))
         faulty = probabilities[:, np.array(self.labels) != self.healthy].sum(axis=1)
         certain = (unlike <= self.most_unlike) & (faulty > self.certainty)
-        named |= moved & (confidence >= MOVED_CONFIDENT) & (unlike <= MOVED_UNLIKE * self.most_unlike)
         fault = np.where(label == self.healthy, "", np.where(named, label, "unknown"))
         return Opinion(probabilities, fault, np.where(named | (unlike <= self.most_unlike), label, "unknown"), certain)
 

@@ -46,9 +46,8 @@ def measure_conditions(windows: np.ndarray, roles: Sequence[str | None], sample_
     ``direction`` runs from -1 to 1, and lies between them at a reversal.
     """
     channel = {role: windows[:, row] for row, role in enumerate(roles)}
-    found = {
-        role: channel[role].mean(axis=1, dtype=float) for role in ("load", "temperature", "position") if role in channel
-    }
+    levels = ["load", "temperature", "position"]
+    found = {role: channel[role].mean(axis=1, dtype=float) for role in levels if role in channel}
     if "speed" in channel:
         name, speeds = "rpm", _piece_means(channel["speed"], _PIECES)
     elif "angle" in channel:

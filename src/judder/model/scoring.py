@@ -99,10 +99,15 @@ def _score(model: "Model", recording: Recording, windows: bool) -> Verdicts:
 
 
 def _gapped(model: "Model", recording: Recording) -> str:
-    """Names the channels of the model that miss too many values."""
+    """Names the model's channels that miss many values, or so many scattered ones that few windows are whole."""
     ours = {channel.name for channel in model.inputs.used}
     shares = {name: share for name, share in recording.missing.items() if name in ours or not model.inputs.named}
-    return ", ".join(f"{name} has gaps ({share:.0%} missing)" for name, share in shares.items() if share > BAD_SHARE)
+    if not shares:
+        return ""
+    length = model.inputs.window_s * recording.require_rate()
+    whole = sum(count for segment in recording.segments if (count := segment.stop - segment.start) >= length)
+    least = BAD_SHARE if whole > recording.n_samples / 2 else 0
+    return ", ".join(f"{name} has gaps ({share:.1%} missing)" for name, share in shares.items() if share > least)
 
 
 def _one_row(verdict: dict[str, Any]) -> Verdicts:

@@ -64,7 +64,7 @@ class Screen:
             driven = columns["slowest"] > self.usual_motion / 2
         status, reason = np.full((2, len(level)), "", object)
 
-        def mark(rows: np.ndarray, new_status: str, why: str) -> None:
+        def mark(rows: np.ndarray | np.intp, new_status: str, why: str) -> None:
             status[rows], reason[rows] = new_status, why
 
         def mark_sensors(failed: np.ndarray, how: str) -> None:

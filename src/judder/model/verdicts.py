@@ -98,7 +98,7 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
         outcome, deciding = "bad_signal", bad
     why = "" if outcome == "healthy" else _commonest(reason[deciding])
     if outcome == "anomalous" and deciding is not other:
-        why = RECOGNISED if recognised else ABOVE_LIMIT
+        why = RECOGNISED if recognised else why or ABOVE_LIMIT
     if outcome in ("anomalous", "bad_signal") and len(deciding) < len(running) / 2:
         why += f" in {len(deciding)} of {len(status)} windows, first at {windows['start_s'][deciding].min():.4g} s"
     means = {

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
 _SOFTENING = 4.0
-_HEDGING = 4.0
+_HEDGING, _DISSENT = 25.0, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Vote:
         likeliest = logits.argmax(axis=1)
         unlike = distances[0][np.arange(len(x)), likeliest] / len(self.views[0].features)
         dissent = np.mean([distance.argmin(axis=1) != likeliest for distance in distances[1:] or distances], axis=0)
-        logits = logits / (1 + _HEDGING * np.log(np.maximum(unlike, 1)) * dissent**2)[:, None]
+        logits = logits / (1 + _HEDGING * np.log(np.maximum(unlike, 1)) * dissent**_DISSENT)[:, None]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.column_stack([odds / odds.sum(axis=1, keepdims=True), unlike])
 
@@ -100,4 +100,4 @@ class Vote:
         unlike = distances[0].op("GatherElements", likeliest, axis=1) / len(self.views[0].features)
         dissenting = [(other.smallest(1) - likeliest).astype(float).square().minimum(1) for other in others]
         dissent = sum(dissenting) / len(others)
-        return (logits / (1 + _HEDGING * unlike.maximum(1).log() * dissent**2)).op("Softmax").beside(unlike)
+        return (logits / (1 + _HEDGING * unlike.maximum(1).log() * dissent**_DISSENT)).op("Softmax").beside(unlike)

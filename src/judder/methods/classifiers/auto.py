@@ -19,7 +19,7 @@ from judder.scorers import Context, Scorer
 from judder.scorers.votes import Lines, Vote
 
 _NOISE_DB = (12, 6, 0, -6)
-_UNSEEN_PRIOR = -3.0
+_UNSEEN_PRIOR = -1.0
 _CELLS = 4
 
 

@@ -33,6 +33,7 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
     features, groups = Features(context), sensor_groups(windows, context)
     whole: list[np.ndarray] = []
     steady: list[np.ndarray] = []
+    shapes: list[np.ndarray] = []
     slices: list[list[np.ndarray]] = [[] for _ in range(_SLICES)]
     shaken = np.zeros(windows.shape[1], bool)
     for sensors in groups:
@@ -40,7 +41,9 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
             few = sensors.fewer(24)
             levels = features.add_levels(sensors, (sensors.fewer(bands), 0.125), (few, 0.002), pair_count=few)
             bursts = features.add_bursts(sensors, sensors.fewer(12))
-            whole += [columns.ravel() for columns in (*levels, bursts)]
+            whole += [columns.ravel() for columns in (*levels[:-1], bursts)]
+            # A tone's phase between two accelerometers can change with no fault, so it must not make a window unlike.
+            (shapes if sensors.shaken else whole).append(levels[-1])
             for pieces, piece in zip(slices, np.array_split(levels[0], _SLICES, axis=1), strict=True):
                 pieces.append(piece.ravel())
             steady.append(bursts[0, :, ::2].ravel())
@@ -48,7 +51,7 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
             shaken[sensors.channels] = sensors.shaken
         if not (sensors.shaken and sensors.has_spectrum):
             whole.append(features.add(sensors, sensors.mean()))
-    views = [(whole, 2.0, 0.5), (steady, 1.0, 0.0), *((pieces, 0.3, 0.5) for pieces in slices)]
+    views = [(whole, 2.0, 0.5), (steady, 1.0, 0.0), (shapes, 0.7, 0.5), *((pieces, 0.3, 0.5) for pieces in slices)]
     spectral, width = features.step, features.width
     if combs := _combs(context, windows.shape[-1]):
         for sensors in groups:

@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from judder.cli import COMMANDS
+
+
+@pytest.fixture
+def folder(hum, hum_model, tmp_path, monkeypatch):
+    """The working folder, with a model, and a healthy and a knocking recording under today/."""
+    monkeypatch.chdir(tmp_path)
+    hum_model.save("model.judder")
+    Path("today").mkdir()
+    for name, recording in (("good", hum(7)), ("=bad", hum(8, knocks_hz=30))):
+        soundfile.write(f"today/{name}.wav", recording.samples().T, 4000, "FLOAT")
+    return tmp_path
+
+
+@pytest.mark.parametrize("command", [name for names in COMMANDS.values() for name in names])
+def test_help(run, command):
+    result = run(command, "--help")
+    assert (result.code, f"judder {command}" in result.out) == (0, True)
+
+
+def test_subfolders_teach_both_jobs(run, folder, hum):
+    for label, how in (("Normal", {}), ("knock", {"knocks_hz": 30})):
+        Path("train", label).mkdir(parents=True)
+        pd.DataFrame(hum(**how).samples().T, columns=["x", "y"]).to_csv(f"train/{label}/a.csv", index=False)
+    fitted = run("fit", "train", "-o", "both.judder", "--sample-rate", 4000)
+    assert "Recordings: healthy 1, knock 1." in fitted.err
+    assert "Window: 1024 samples" in fitted.err
+    lines = run("score", "both.judder", "today").out.splitlines()
+    assert lines[2].split()[3:5] == ["anomalous", "knock"]
+    assert lines[3].split()[3:] == ["healthy"]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet), ("out.jsonl", lambda p: pd.read_json(p, lines=True))],
+)
+def test_output_formats(run, folder, name, read):
+    result = run("score", "model.judder", "today", "--windows", "-o", name)
+    assert (result.code, result.out) == (0, "")
+    assert len(read(name)) == 2 * (32_000 // 512)
+
+
+def test_a_file_name_stays_text_in_a_spreadsheet(run, folder, monkeypatch):
+    monkeypatch.chdir("today")
+    run("score", "../model.judder", "=bad.wav", "-o", "out.csv")
+    assert pd.read_csv("out.csv")["path"].tolist() == ["'=bad.wav"]
+
+
+def test_exit_status(run, folder):
+    soundfile.write("still.wav", 0.01 * np.random.default_rng(0).standard_normal((4000, 2)), 4000, "FLOAT")
+    codes = [
+        run("score", "model.judder", data, "--fail-on-alarm").code for data in ("today/good.wav", "today", "still.wav")
+    ]
+    assert [*codes, run("score", "model.judder", "today").code] == [0, 1, 1, 0]
+
+
+def test_an_unreadable_file_loses_no_other_result(run, folder):
+    Path("today/cut.wav").write_bytes(b"RIFF")
+    result = run("score", "model.judder", "today", "-o", "out.csv")
+    assert (result.code, "cut.wav" in result.err) == (2, True)
+    assert pd.read_csv("out.csv")["status"].tolist() == ["anomalous", "unreadable", "healthy"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("score none.judder today", "There is no model file none.judder"),
+        ("score empty.judder today", "it is empty"),
+        ("score cut.judder today", "cut short"),
+        ("score today/good.wav today", "not a Judder model"),
+        ("score today today", "holds no models"),
+        ("score model.judder none.wav", "none.wav"),
+        ("score model.judder bare.npy", "--sample-rate"),
+        ("score model.judder one.npy --sample-rate 4000", "has 1 channel"),
+        ("score model.judder today -o out.txt", ".csv, .jsonl or .parquet"),
+        ("score model.judder list.csv -o list.csv", "would be overwritten"),
+        ("fit bare.npy -o model.judder", "--sample-rate"),
+        ("fit today none.wav -o model.judder", "none.wav"),
+        ("fit today one.npy --sample-rate 4000 -o model.judder", "has 1 channel"),
+        ("fit -o today/good.wav today/=bad.wav", "is not a model"),
+        ("fit today -o model.judder --role speed", "ROLE=COLUMN"),
+        ("fit today -o model.judder --config list.csv", "cannot be read as TOML"),
+        ("calibrate model.judder today/=bad.wav -o model.judder", "--force"),
+    ],
+)
+def test_bad_input_gets_a_message_and_changes_nothing(run, folder, arguments, message):
+    Path("empty.judder").touch()
+    Path("cut.judder").write_bytes(Path("model.judder").read_bytes()[:5000])
+    Path("list.csv").write_text("path\ntoday/good.wav\n")
+    np.save("bare.npy", np.random.default_rng(0).standard_normal((2, 9000)))
+    np.save("one.npy", np.random.default_rng(0).standard_normal(9000))
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    result = run(*arguments.split())
+    assert (result.code, message in result.err) == (2, True), result.err
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+def test_calibrate_shows_old_and_new(run, folder):
+    result = run("calibrate", "model.judder", "-o", "new.judder", "--false-alarm-rate", 0.001)
+    old, new = (line.split() for line in result.out.splitlines()[2:])
+    assert (old[0], old[2], new[0], new[2]) == ("old", "0.01", "new", "0.001")
+    assert float(new[1]) > float(old[1])

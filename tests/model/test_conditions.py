@@ -1,0 +1,54 @@
+import pytest
+
+import judder
+
+
+@pytest.fixture(scope="module")
+def at(hum):
+    return lambda rpm, seed=9, **how: hum(seed, speed=rpm / 1000, **{"rpm": rpm, "load": 10} | how)
+
+
+@pytest.fixture(scope="module")
+def model(at):
+    return judder.fit([at(rpm, seed) for seed, rpm in enumerate((600, 1000, 1400))], window=512)
+
+
+def test_between_known_speeds_the_limit_allows_for_the_move(model, at):
+    verdicts = model.score([at(1000), at(1050), at(1200)])
+    assert set(verdicts["status"]) == {"healthy"}
+    assert verdicts["limit"][0] < verdicts["limit"][1] < verdicts["limit"][2]
+
+
+@pytest.mark.parametrize(
+    ("how", "reason"), [({"rpm": 1800}, "rpm 1800"), ({"rpm": 100}, "rpm 100"), ({"rpm": 1000, "load": 30}, "load 30")]
+)
+def test_outside_them_it_is_unfamiliar(model, at, how, reason):
+    verdict = model.score(at(**how)).iloc[0]
+    assert (verdict["status"], verdict["reason"]) == ("unfamiliar", f"{reason} was not in training")
+
+
+def test_evidence_far_beyond_a_change_of_condition_still_alarms(model, at):
+    def shatter(samples):
+        samples[:, ::700] += 3000
+
+    assert model.score(at(1000, load=30, edit=shatter))["status"].tolist() == ["anomalous"]
+
+
+def test_without_its_speed_a_recording_is_cleared_only_if_it_matches(model, hum):
+    verdicts = model.score([hum(9, speed=1.4), hum(9, speed=1.2)])
+    assert verdicts["status"].tolist() == ["healthy", "unfamiliar"]
+    assert verdicts["reason"][1] == "rpm is not given"
+
+
+def test_a_new_program_is_unfamiliar(hum):
+    model = judder.fit([hum(0, program="weld"), hum(1, program="weld")], window=512)
+    verdicts = model.score([hum(9, program="weld"), hum(9, program="paint"), hum(9)])
+    assert verdicts["status"].tolist() == ["healthy", "unfamiliar", "healthy"]
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_several_regimes_need_not_be_stated(hum, repeats):
+    speeds = (0.6, 1.0, 1.6)
+    model = judder.fit([hum(seed, speed=speed) for seed, speed in enumerate(speeds * repeats)], window=512)
+    assert set(model.score([hum(20, speed=speed) for speed in speeds])["status"]) == {"healthy"}
+    assert "healthy" not in set(model.score([hum(21, speed=speed, tone_hz=1100) for speed in speeds])["status"])
