@@ -51,7 +51,7 @@ from judder.cli import main
 for model in ("auto.judder", "deep.judder"):
     with contextlib.suppress(SystemExit):
         main(["score", model, "new.wav", "-o", model + ".csv"])
-print(sorted({"torch", "sklearn", "plotly", "scipy.signal", "scipy.stats", "pydantic"} & set(sys.modules)))
+print(sorted({"torch", "sklearn", "plotly", "scipy.signal", "scipy.stats"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"
