@@ -58,7 +58,8 @@ def roller_screw(tables: Tables) -> list[Section]:
         Section(
             "Training times",
             "Seconds on the computer that made this report. Under the article's protocol the kernel methods' time "
-            "covers all 50 values of gamma, which share one distance matrix. The article gives no times.",
+            "covers all 50 values of gamma, which share one distance matrix. Deep SVDD's includes freezing the network "
+            "after every epoch. The article gives no times.",
             [worded(tables["times"].dropna(subset=ARTICLE), "{:.2f}")],
         ),
     ]

@@ -13,7 +13,6 @@ from judder.progress import track
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 _WARM_UP_SHARE = 0.2
-_STEPS_BEFORE_CAPTURE = 3
 
 
 @dataclass(frozen=True)
@@ -64,55 +63,26 @@ def _batches(n_rows: int, plan: Plan) -> torch.Tensor:
     return torch.from_numpy(np.concatenate(shuffles)[: plan.steps * size].reshape(plan.steps, size))
 
 
-class _Replayed:
-    """Records a step as a CUDA graph: launching its many small kernels one by one takes longer than running them."""
-
-    def __init__(self, step: Callable[[], None]) -> None:
-        self.step, self.calls = step, 0
-        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-
-    def __call__(self) -> None:
-        self.calls += 1
-        if self.calls <= _STEPS_BEFORE_CAPTURE:
-            self.stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self.stream):
-                self.step()
-            torch.cuda.current_stream().wait_stream(self.stream)
-            return
-        if self.calls == _STEPS_BEFORE_CAPTURE + 1:
-            with torch.cuda.graph(self.graph, stream=self.stream):
-                self.step()
-        self.graph.replay()
-
-
 def train(
     network: nn.Module, inputs: np.ndarray, targets: np.ndarray, loss: Loss, plan: Plan, stops: Collection[int] = ()
 ) -> Iterator[int]:
     """Train ``network`` in place. Yields the number of steps done at each of ``stops``, and at the end."""
     device = choose_device(plan.device)
-    cuda, bf16 = device.type == "cuda", plan.bf16 and _has_bf16(device)
+    bf16 = plan.bf16 and _has_bf16(device)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     x, y = (torch.from_numpy(np.require(values, requirements="W")).to(device) for values in (inputs, targets))
-    batches = _batches(len(x), plan).to(device)
-    # A recorded step reads fixed memory, so the batch and the rate are overwritten rather than replaced.
-    rows, rate = batches.new_zeros(batches.shape[1]), torch.tensor(plan.learning_rate, dtype=x.dtype, device=device)
-    adam = torch.optim.Adam(network.parameters(), rate, weight_decay=plan.weight_decay, fused=True, capturable=cuda)
-
-    def step() -> None:
+    rate = torch.tensor(plan.learning_rate, dtype=x.dtype, device=device)
+    adam = torch.optim.Adam(network.parameters(), rate, weight_decay=plan.weight_decay, fused=True)
+    for done, rows in enumerate(track(_batches(len(x), plan).to(device), "Training", total=plan.steps)):
+        if done in stops:
+            yield done
+        rate.fill_(plan.rate(done))
         adam.zero_grad()
         with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=plan.bf16):
-            with torch.autocast(device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
+            with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
                 outputs = network(x[rows].contiguous(memory_format=torch.channels_last))
             loss(outputs.float(), y[rows]).backward()
         adam.step()
-
-    take_step = _Replayed(step) if cuda else step
-    for done in track(range(plan.steps), "Training"):
-        if done in stops:
-            yield done
-        rows.copy_(batches[done])
-        rate.fill_(plan.rate(done))
-        take_step()
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise InputError(f"Training diverged. Use a learning_rate below {plan.learning_rate:g}.")
     yield plan.steps
