@@ -53,7 +53,7 @@ def _judge(
 ) -> tuple[Model, np.ndarray, dict[str, np.ndarray], dict[str, float]]:
     """The labels and verdicts of the test windows that are neither standstill nor bad signal."""
     start = time.perf_counter()
-    with _without_notices():
+    with without_notices():
         model = fit_windows(train, **method)
     fitted = time.perf_counter()
     verdicts = judge_windows(model, test.samples, test.columns)
@@ -64,7 +64,7 @@ def _judge(
 
 
 @contextmanager
-def _without_notices() -> Iterator[None]:
+def without_notices() -> Iterator[None]:
     """Every fold and method would repeat them."""
     logger = logging.getLogger("judder")
     level = logger.level

@@ -14,7 +14,7 @@ import pandas as pd
 from judder.data import Recording
 from judder.errors import MissingExtraError
 from judder.evaluation.metrics import auroc
-from judder.evaluation.trials import _without_notices
+from judder.evaluation.trials import without_notices
 from judder.model.fitting import fit
 from judder.model.labels import HEALTHY
 from judder.model.model import Model
@@ -89,7 +89,7 @@ def _fitted(
         _log.info("        Fitting the %s %s.", name, job)
         chosen: dict[str, Any] = {job: name}
         start = time.perf_counter()
-        with _without_notices():
+        with without_notices():
             model = fit(train, config=BUDGETS, **chosen)
         cost = {"Time to fit": f"{time.perf_counter() - start:.1f} s"}
         model.save(folder / f"{name}.judder")
