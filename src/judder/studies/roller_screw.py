@@ -97,7 +97,7 @@ def _tabulate(request: Request, windows: WindowSet, fold: Fold, protocol: str) -
         return request.remembered(name, method, windows, fold, partial(work, method, train, test))
 
     networks = {name: done("deep-svdd", _by_epoch, **parameters) for name, parameters in _NETWORKS.items()}
-    kernel, auto = done("svdd", _by_gamma), done("auto", _once)
+    kernel, auto = done("svdd", sweep_gammas), done("auto", _once)
     results = {name: (run["scores"][-1], {"fit_s": float(run["fit_s"])}) for name, run in networks.items()}
     results["untrained network"] = networks["deep-svdd"]["scores"][0], {}
     sweeps = []
@@ -144,7 +144,7 @@ def _by_epoch(method: Any, train: WindowSet, test: WindowSet) -> Arrays:
     return {"scores": np.array(scores), "fit_s": np.array(fit_s)}
 
 
-def _by_gamma(method: Any, train: WindowSet, test: WindowSet) -> Arrays:
+def sweep_gammas(method: Any, train: WindowSet, test: WindowSet) -> Arrays:
     """Test scores for each of ``GAMMAS`` and, last, for the method's own. One distance matrix serves them all."""
     start = time.perf_counter()
     features, vectors = method.fit_vectors(train.samples, train.context)
