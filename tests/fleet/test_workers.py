@@ -9,6 +9,7 @@ import dask
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from threadpoolctl import threadpool_limits
 
 import judder
 from judder.workers import Workers
@@ -36,6 +37,14 @@ def scheduler(tmp_path_factory):
 @pytest.fixture(params=["jobs", "scheduler"])
 def where(request):
     return {"jobs": 2} if request.param == "jobs" else {"scheduler": request.getfixturevalue("scheduler")}
+
+
+@pytest.fixture
+def one_thread(monkeypatch):
+    """Scores are equal to the last digit only with equal numbers of threads."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        yield
 
 
 def options(where):
@@ -77,7 +86,7 @@ def test_many_items_travel_in_chunks_and_the_function_once(where, monkeypatch):
     assert table["threads"].max() <= max(1, os.cpu_count() // 2)
 
 
-def test_a_fleet_is_fitted_and_scored_as_in_one_process(where, plant, tmp_path, run, monkeypatch):
+def test_a_fleet_is_fitted_and_scored_as_in_one_process(where, one_thread, plant, tmp_path, run, monkeypatch):
     monkeypatch.chdir(plant)
     fit = ["fit", "data", "--per", "asset", "--window", 1024, "-o", tmp_path / "models"]
     assert run(*fit, *options(where)).code == 0
@@ -88,7 +97,7 @@ def test_a_fleet_is_fitted_and_scored_as_in_one_process(where, plant, tmp_path, 
     assert (tmp_path / "here.csv").read_text() == (tmp_path / "there.csv").read_text()
 
 
-def test_evaluation_is_as_in_one_process(where, plant):
+def test_evaluation_is_as_in_one_process(where, one_thread, plant):
     here = judder.evaluate(plant / "data", detectors="auto", window=1024)
     there = judder.evaluate(plant / "data", detectors="auto", window=1024, **where)
     timings = ["fit_s", "windows_per_s"]

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from judder.data import ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
 from judder.data.finding import Data
@@ -147,9 +149,11 @@ def fit_windows(
     if (windows.columns["level"] == 0).all():
         raise InputError(f"No channel of {listing(windows.names, most=3)} ever changes. Check the sensors.")
     healthy = running.take(running.columns["label"] == HEALTHY)
-    detection = fit_detection(detector, healthy, false_alarm_rate) if detector else None
-    diagnosis = fit_diagnosis(classifier, running, HEALTHY if len(healthy) else None) if classifier else None
-    baseline = Baseline.learn(healthy, detection.conditions) if detection else None
+    # Threads would change the rounding, and so the model, from one machine to the next; the matrices are small.
+    with threadpool_limits(1, "blas"):
+        detection = fit_detection(detector, healthy, false_alarm_rate) if detector else None
+        diagnosis = fit_diagnosis(classifier, running, HEALTHY if len(healthy) else None) if classifier else None
+        baseline = Baseline.learn(healthy, detection.conditions) if detection else None
     return Model(windows.inputs, screen, detection, diagnosis, baseline)
 
 

@@ -57,7 +57,7 @@ class Graph:
     def serialise(self, metadata: Mapping[str, str] | None = None) -> bytes:
         model = helper.make_model(self._body, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)])
         helper.set_model_props(model, dict(metadata or {}))
-        onnx.checker.check_model(model)
+        onnx.checker.check_model(model, full_check=True)
         return model.SerializeToString()
 
 
