@@ -101,6 +101,7 @@ def header(descr, shape):
         (lambda contents, members: contents.update(padding=" " * (17 << 20)), "more than the limit"),
         (lambda contents, members: members.update({"0.npy": header("|O", (1,))}), "not a Judder model"),
         (lambda contents, members: members.update({"0.npy": header("<f8", (10**12,))}), "larger than its file"),
+        (lambda contents, members: (contents.update(model={"graph": "g"}), members.update(g=b"location")), "another"),
         (lambda contents, members: members.pop("3.npy"), "damaged"),
     ],
 )

@@ -18,7 +18,7 @@ def _option(metavar: str, text: str) -> Any:
 _OPTIONS = {
     "sample_rate": Annotated[float | None, _option("HZ", "Sample rate, for files that state none.")],
     "channels": Annotated[
-        list[str] | None, _option("NAMES", "Channels to use: names or patterns, such as 'x,y' or '*DE*'.")
+        list[str] | None, _option("NAMES", "Channels to use: names or patterns, such as `x,y` or `*DE*`.")
     ],
     "rpm": Annotated[float | None, _option("RPM", "Speed of the input shaft.")],
     "machine": Annotated[Path | None, _option("FILE", "Machine file with the drive's geometry.")],

@@ -121,12 +121,19 @@ def _decode(value: Any, archive: zipfile.ZipFile, used: set[str], depth: int) ->
             return each(table)
         case {"array": str(name)} | {"graph": str(name)} if name not in used:
             used.add(name)
-            return _array(archive.read(name)) if "array" in value else archive.read(name)
+            return _array(archive.read(name)) if "array" in value else _graph(archive.read(name))
         case dict():
             raise ValueError("it has an entry of no known kind")
         case list():
             return tuple(_decode(item, archive, used, depth + 1) for item in value)
     return value
+
+
+def _graph(data: bytes) -> bytes:
+    """ONNX names a file of outside weights under this key, and ONNX Runtime would read it."""
+    if b"location" in data:
+        raise ValueError("a network refers to another file")
+    return data
 
 
 def _array(data: bytes) -> np.ndarray:

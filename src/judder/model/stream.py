@@ -13,6 +13,7 @@ from judder.model.inputs import Header
 from judder.model.motion import fault_orders, stated_conditions
 from judder.model.verdicts import Verdicts, judge_windows
 from judder.model.windower import Batch, Windower
+from judder.workers.threads import map_ahead
 
 if TYPE_CHECKING:
     from judder.model.model import Model
@@ -67,8 +68,7 @@ class Stream:
 
     def batches(self, recording: Recording) -> Iterator[tuple[Batch, Verdicts]]:
         """Push a whole recording, giving the windows with their verdicts."""
-        for batch in self._windower.batches(recording):
-            yield batch, judge_windows(self._model, *batch)
+        return map_ahead(lambda batch: (batch, judge_windows(self._model, *batch)), self._windower.batches(recording))
 
     def _judge(self, batch: Batch | None) -> Verdicts | None:
         return judge_windows(self._model, *batch) if batch else None

@@ -1,6 +1,5 @@
 """Steps that run a trained network and read its output."""
 
-import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from judder.scorers.base import Context
+from judder.workers.threads import usable_cores
 
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
@@ -22,9 +22,7 @@ def session(graph: bytes) -> Any:
 
     options = onnxruntime.SessionOptions()
     # Left alone, ONNX Runtime takes every core of the host, whatever share of them this process was given.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(asked) if asked.isdecimal() else cores
+    options.intra_op_num_threads = usable_cores()
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 

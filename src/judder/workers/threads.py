@@ -1,0 +1,47 @@
+"""Using this process's cores on one long recording. NumPy lets go of the interpreter while it works."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+_WORTH_THREADS = 3
+_MOST_THREADS = 4
+"""Beyond this, reading cannot keep up."""
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, unless OMP_NUM_THREADS asks for another number."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def map_ahead(function: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
+    """Results in order, computed on threads while the next few items are produced."""
+    first, threads = list(islice(items, _WORTH_THREADS)), min(usable_cores(), _MOST_THREADS)
+    if len(first) < _WORTH_THREADS or threads == 1:
+        yield from map(function, chain(first, items))
+        return
+    pending: deque[Future[R]] = deque()
+    # The matrix products are too small to share out, and BLAS's own threads would spin against these.
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+        for item in chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
