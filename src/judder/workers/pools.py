@@ -1,12 +1,11 @@
 """The two places to send work, each opened as a ``concurrent.futures.Executor``."""
 
 import logging
-import os
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from cloudpickle import dumps
@@ -14,6 +13,7 @@ from cloudpickle import dumps
 from judder import __version__
 from judder.errors import InputError, require
 from judder.workers.tasks import keep, run_kept
+from judder.workers.threads import usable_cores
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -32,9 +32,7 @@ def processes(function: Callable[[Any], Any], jobs: int, most: int) -> Iterator[
 
     cores = loky.cpu_count()
     count = min(jobs if jobs > 0 else cores, most)
-    threads = max(1, cores // count)
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        threads = min(threads, max(1, int(asked)))
+    threads = min(max(1, cores // count), usable_cores())
     limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
     executor = loky.ProcessPoolExecutor(count, initializer=keep, initargs=(dumps(function),), env=limits)
     try:
@@ -56,7 +54,7 @@ def cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` prints."
         ) from error
-    with client:
+    with ExitStack() as after, client:
         try:
             size = _checked_size(client, address)
             with warnings.catch_warnings():
@@ -70,6 +68,9 @@ def cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
                 "See their logs, or raise their --memory-limit."
             ) from error
         except (CancelledError, distributed.comm.CommClosedError) as error:
+            # Closing cuts short Dask's attempts to reconnect, which it would log with a long traceback.
+            (log := logging.getLogger("distributed.client")).addFilter(silent := lambda _: False)
+            after.callback(log.removeFilter, silent)
             raise InputError(f"The Dask scheduler at {address} was lost. Start it, and run this again.") from error
 
 
