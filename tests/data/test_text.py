@@ -165,6 +165,21 @@ def test_commas_and_points(saved, content, expected):
     np.testing.assert_array_equal(read(saved(content)).samples(), np.float32(expected))
 
 
+@pytest.mark.parametrize("template", ["12:00:{s:06.3f}\t{x}", "12:00:{s:06.3f} {x}", "{t} {x}"])
+def test_a_time_and_one_channel_with_decimal_commas(saved, template):
+    np.testing.assert_array_equal(read(saved(commas(rows(template)))).samples(), np.float32([X]))
+
+
+@pytest.mark.parametrize("heading", ["x,y\n", ""])
+@pytest.mark.parametrize("row", [0, 2])
+def test_a_word_among_the_first_samples_gets_a_notice(saved, heading, row):
+    lines = rows("{x},{y}").splitlines()
+    lines[row] = "oops,0.5"
+    recording = read(saved(heading + "\n".join(lines)))
+    np.testing.assert_array_equal(recording.samples(), np.float32([X, Y])[:, row + 1 :])
+    assert "'oops 0.5'" in recording.notices[0]
+
+
 def test_settings_beside_the_samples(saved):
     lines = rows(",,,{t},{x},").splitlines()
     for i, setting in enumerate(["Record Length,200", "Sample Interval,1e-3", "Source,CH1", "Vertical Units,V"]):
@@ -224,6 +239,11 @@ def test_without_a_clock_anything_between_samples_splits(saved, between):
         ("x,y\n" + commas(rows("{x},{y}")), "semicolons"),
         ("t,axis,value\n" + rows("{t},x,{x}\n{t},y,{y}"), "take turns"),
         (",".join(map(str, X)) + "\n" + ",".join(map(str, Y)), "one channel per row"),
+        (rows("12:00:{s:06.3f} -> 512,498"), "serial monitor"),
+        ("ready\n" + rows("12:00:{s:06.3f} -> 512,498,503"), "serial monitor"),
+        (rows("12:00:{s:06.3f} -> {x};{y}"), "serial monitor"),
+        (rows("[12:00:{s:06.3f}] {x}, {y}"), "serial monitor"),
+        (rows("{ms} 512,498"), "more than one way"),
         ("x,y\n", "no table of numbers"),
         ("time\n" + rows("{t}"), "no signal"),
         ("", "empty"),

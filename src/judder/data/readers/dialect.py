@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from judder.data.readers.cells import NUMBER, STAMP, kind
+from judder.errors import InputError
 
 T = TypeVar("T")
 
@@ -19,6 +20,8 @@ ONE_COLUMN = "\x1f"
 # In order of preference. With only a ° or a µ to go on, an open choice of code page is mostly wrong.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+# What a serial monitor prints: a time or a tag, a space, and then the device's own list.
+_PREFIXED_LIST = re.compile(r"([^,;|]*[^,;|\s])\s+([-+]?[\d.]+(?:[,;] ?[-+]?[\d.]+)+)[,;]?\s*")
 
 
 def encoding_of(content: bytes) -> str:
@@ -53,6 +56,7 @@ def find_dialect(lines: Sequence[str]) -> Dialect:
     """The separator and decimal mark that make numbers of the most digits."""
     lines = [line for line in lines if line.strip()]
     sample = spread(lines, 20)
+    _refuse_prefixed_lists(lines)
     text = "\n".join(sample)
     separators = [separator for separator in SEPARATORS if separator in text]
     if re.search(r"\S[ \t]+\S", text):
@@ -70,6 +74,24 @@ def find_dialect(lines: Sequence[str]) -> Dialect:
     if best.separator != "," and scores.get(with_comma) == scores[best] and not _has_thousands(sample, best):
         return with_comma if any(re.search(r"\d,\d", line) for line in sample[len(sample) // 2 :]) else best
     return best
+
+
+def _refuse_prefixed_lists(lines: Sequence[str]) -> None:
+    """``12:00:05.000 -> 512,498`` could be read as one channel with a decimal comma, or with its first left out."""
+    found = [match for line in lines if len(line) < 1000 and (match := _PREFIXED_LIST.fullmatch(line))]
+    if len(found) <= len(lines) / 2:
+        return
+    prefix, lists = found[-1][1], [match[2] for match in found]
+    # Any other space may lie inside a cell of a plain table, as in "day 1,0.5,0.3".
+    marked = prefix.endswith(("]", ":")) or kind(prefix) in (NUMBER, STAMP)
+    one_number = re.fullmatch(r"[-+]?\d+,\d+", lists[-1]) and (
+        "\t" in found[-1][0] or _one_column_of_decimals([*lines[: lines.index(found[0][0])], *lists])
+    )
+    if prefix.endswith(">") or (marked and not one_number):
+        raise InputError(
+            f"it has lines like {found[-1][0].strip()[:60]!r}, which can be read in more than one way. "
+            "Save it with one separator throughout; in a serial monitor, turn the time stamps off."
+        )
 
 
 def _digits_read(lines: Sequence[str], dialect: Dialect) -> int:

@@ -9,7 +9,7 @@ from itertools import islice, pairwise, takewhile
 
 from judder.data.channels import listing, split_unit, split_units, words
 from judder.data.readers.base import DATE
-from judder.data.readers.cells import EMPTY, NUMBER, STAMP, TEXT, kind, number
+from judder.data.readers.cells import EMPTY, NUMBER, STAMP, TEXT, is_comment, kind, number
 from judder.data.readers.dialect import SEPARATORS, SPACES, Dialect
 from judder.data.readers.grid import Grid, Row
 from judder.data.readers.stamps import parse_time
@@ -65,15 +65,27 @@ def read_headings(rows: Sequence[Row], grid: Grid, dialect: Dialect) -> Headings
     _refuse_mixed_rates(near, grid, [top[i] for i in grid.dense])
     text = [top[i] or f"column {i + 1}" for i in range(grid.width) if grid.kinds[i] == TEXT and i != grid.dates]
     text = [] if margin and grid.dense[0] > 1 else text
-    return Headings(
-        columns,
-        names,
-        units,
-        None if names_at is None else above[-_NEAR_ROWS:][names_at],
-        stated_rate(_pairs(lines, settings)),
-        _start_time(lines),
-        [f"Left out, as text: {listing(text)}."] if text else [],
-    )
+    names_row = None if names_at is None else above[-_NEAR_ROWS:][names_at]
+    sample_rate = stated_rate(_pairs(lines, settings))
+    notices = [f"Left out, as text: {listing(text)}."] if text else []
+    if stray := _stray_rows(above, names_row, grid, dialect.decimal):
+        notices.append(f"Left out above the first sample: {listing(stray, most=4)}.")
+    return Headings(columns, names, units, names_row, sample_rate, _start_time(lines), notices)
+
+
+def _stray_rows(above: list[Row], names_row: Row | None, grid: Grid, decimal: str) -> list[str]:
+    """A word in one of the first rows of samples makes it and those before it look like a preamble."""
+
+    def numbers(cells: Row) -> int:
+        fits = len(cells) == grid.width and not is_comment(cells) and not grid.keyed
+        return sum(kind(cells[i], decimal) == NUMBER for i in grid.dense) if fits else 0
+
+    # Settings have numbers too, but they stand above the names, or among other text.
+    below = above.index(names_row) if names_row else 0 if all(map(numbers, above)) else len(above)
+    like_samples = [
+        cells for at, cells in enumerate(above) if numbers(cells) >= (1 if at >= below else len(grid.dense))
+    ]
+    return [repr(" ".join(cells)[:40]) for cells in like_samples if not stated_rate([(cells[0], cells[-1])])]
 
 
 def _aligned(cells: Row, grid: Grid, dialect: Dialect, body: Sequence[Row]) -> Row:
