@@ -55,5 +55,13 @@ def test_the_report_draws_offline_keeps_text_as_text_and_fits_phone_and_paper(ho
         page.evaluate("dispatchEvent(new Event('afterprint'))")
         assert max(page.evaluate(widths)) <= 375
 
+        page.set_viewport_size({"width": 1200, "height": 800})
+        page.wait_for_function(
+            "() => [...document.querySelectorAll('.plot .main-svg')].every(s => s.clientWidth > 400)"
+        )
+        page.wait_for_function("""() => [...document.querySelectorAll('.plot .legend')].every(legend =>
+            legend.getBoundingClientRect().bottom
+            <= legend.closest('.plot').querySelector('.nsewdrag').getBoundingClientRect().top)""")
+
         page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
         assert page.evaluate("window.ran") is None

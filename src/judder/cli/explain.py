@@ -9,7 +9,7 @@ import pandas as pd
 import typer
 
 from judder.cli import options
-from judder.cli.printing import print_table
+from judder.cli.printing import print_table, print_trends
 from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError
@@ -58,21 +58,20 @@ def command(
         shown = explained[[name for name in _SHOWN if name in explained]]
         print_table(shown.loc[:, (shown.notna() & (shown != "")).any() | (shown.columns == "suspect")])
     if len(explained):
-        for sentence in _summary(explained, scored=model is not None):
+        for sentence in _summary(explained):
             logging.getLogger("judder").info("%s", sentence)
+        if model:
+            print_trends(explained)
     if len(problems):
         others = f"\nThe problem column of -o lists all {len(problems)} that failed." if len(problems) > 1 else ""
         raise InputError(problems.iloc[0] + others)
 
 
-def _summary(table: pd.DataFrame, *, scored: bool) -> Iterator[str]:
+def _summary(table: pd.DataFrame) -> Iterator[str]:
     from judder.model.explain import CAVEAT_SEPARATOR
-    from judder.model.trend import trends
 
     counts = table["suspect"].replace("", "none").value_counts()
     yield f"Suspects: {', '.join(f'{suspect} in {count}' for suspect, count in counts.items())}."
     caveats = table.assign(caveat=table["caveats"].str.split(CAVEAT_SEPARATOR, regex=False)).explode("caveat")
     for caveat, paths in caveats[caveats["caveat"] != ""].groupby("caveat", sort=False)["path"]:
         yield f"- {caveat} ({paths.iloc[0] if len(paths) == 1 else f'{len(paths)} recordings'})"
-    for asset, trend in trends(table).items() if scored else ():
-        yield f"Trend{f' of {asset}' if asset else ''}: {trend.summary}"

@@ -50,6 +50,15 @@ def reporting() -> Iterator[None]:
         yield
 
 
+def print_trends(verdicts: "pd.DataFrame") -> None:
+    """A line on stderr for each asset with verdicts at several times."""
+    if len(verdicts) > 1 and "time" in verdicts:
+        from judder.model.trend import trends
+
+        for asset, trend in trends(verdicts).items():
+            logging.getLogger("judder").info("Trend%s: %s", f" of {asset}" if asset else "", trend.summary)
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"

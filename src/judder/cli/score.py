@@ -9,7 +9,7 @@ import typer
 
 import judder
 from judder.cli import options
-from judder.cli.printing import print_table
+from judder.cli.printing import print_table, print_trends
 from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError
@@ -59,6 +59,8 @@ def command(
     counts = verdicts["status"].value_counts()
     summary = ", ".join(f"{count} {status}" for status, count in counts.items())
     logging.getLogger("judder").info("%s: %s.", "Windows" if windows else "Recordings", summary)
+    if not windows:
+        print_trends(verdicts)
     if len(problems := verdicts["reason"][verdicts["status"] == "unreadable"]):
         more = f"\n{len(problems) - 1} more could not be read either; their rows say why." * (len(problems) > 1)
         raise InputError(problems.iloc[0] + more)

@@ -41,6 +41,7 @@ class Trend:
             began += f" It passed the limit on {self.alarm:%Y-%m-%d at %H:%M}."
         if hours := self.doubling_hours:
             span = f"{hours:.3g} hours" if hours < 72 else f"{hours / 24:.0f} days"
+            span = f"{60 * hours:.2g} minutes" if hours < 1 else span
             return f"{began} Since its onset the health index has doubled every {span}."
         return began if self.growth_per_day is None else f"{began} The health index has not grown since its onset."
 

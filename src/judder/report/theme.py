@@ -32,7 +32,8 @@ TEMPLATE = go.layout.Template(
         "colorway": COLOURS,
         "font": {"family": "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "hoverlabel": {"namelength": -1},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        # Placed against the plot, a legend that wraps less after a resize would keep its old offset.
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
         "margin": {"t": 30, "b": 40, "l": 50, "r": 12},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
