@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import judder
-from judder.live import Monitor, fleet, history
+from judder.live import Monitor, demo, history
 
 httpx = pytest.importorskip("httpx")
 pytest.importorskip("fastapi")
@@ -146,12 +146,12 @@ def test_a_store_whose_monitor_has_stopped_says_so(joint):
 
 
 def test_the_demo_fleet_has_one_joint_that_wears_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(fleet, "JOINTS", {joint: fleet.JOINTS[joint] for joint in (fleet.WORN, fleet.UNPLUGGED)})
-    fleet.fit_fleet(tmp_path)
+    monkeypatch.setattr(demo, "JOINTS", {joint: demo.JOINTS[joint] for joint in (demo.WORN, demo.UNPLUGGED)})
+    demo.fit_joints(tmp_path)
     events = []
     with Monitor(tmp_path, silent_after_s=1e6, on_event=events.append) as monitor:
-        for item in fleet.fleet(step_wait_s=0):
+        for item in demo.packets(step_wait_s=0):
             if item is None:
                 break
             monitor.take(item)
-    assert [(event["event"], event["asset"]) for event in events] == [("alarm", fleet.WORN)]
+    assert [(event["event"], event["asset"]) for event in events] == [("alarm", demo.WORN)]

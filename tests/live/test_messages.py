@@ -11,9 +11,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from judder import InputError
+from judder.data import ReadOptions
 from judder.live import Monitor, encode
 from judder.live.packets import Loss
 from judder.live.payload import MAX_BYTES, decode
+from judder.live.running import with_defaults
 from judder.live.sources.inbox import Inbox
 
 HEADER = {
@@ -111,3 +113,16 @@ def test_under_overload_memory_stays_bounded_and_every_message_is_accounted_for(
     assert peak < 2 << 20
     assert (overload.kind, oversized) == ("overload", Loss("oversized", 1))
     assert [packet.sequence for packet in packets] == list(range(overload.amount, 2000))
+
+
+@pytest.mark.parametrize("option", ["--sensitivity", "--sample-rate", "--asset"])
+def test_options_that_messages_would_ignore_are_refused(run, joint, option):
+    result = run("monitor", joint.path, "mqtt://", option, 100)
+    assert (result.code, f"{option} does not apply" in result.err) == (2, True)
+
+
+def test_a_message_takes_the_speed_and_machine_that_it_does_not_state():
+    fields = {"asset": "a", "time": 1e9, "sequence": 0, "sample_rate": 100, "channels": ["x"]}
+    packets = [decode(encode([[1.0]], **fields, rpm=rpm), "mqtt", 0) for rpm in (None, 0, 50)]
+    tags = [packet.tags for packet in with_defaults(packets, ReadOptions(rpm=300, machine="drive.toml"))]
+    assert [(one.rpm, one.machine.name) for one in tags] == [(rpm, "drive.toml") for rpm in (300, 0, 50)]

@@ -33,6 +33,8 @@ def test_every_format_gives_the_scores_of_the_file(joint):
         (text([samples]), "text", {}),
         (text(pair * [[1], [9.80665]], delimiter=",", header="time,axial [m/s^2]", newline="\r\n"), "text", {}),
         (text(pair), "text", {"channels": ["time,axial"]}),
+        (text([samples / 10]), "text", {"sensitivity": 100}),
+        (text([samples * 100], header="axial [mV]"), "text", {"sensitivity": 100}),
         (samples.astype("<f4").tobytes(), "float32", {}),
         (np.array([*pair, samples]).T.astype("<f8").tobytes(), "float64", {"channels": ["t", "axial", "other"]}),
     ]:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +19,7 @@ from judder.errors import InputError, require
 from judder.live.broker import Broker
 from judder.live.delivery import Sink, Webhook
 from judder.live.monitor import Item, Monitor
-from judder.live.running import run, subscribed
+from judder.live.running import run, subscribed, with_defaults
 from judder.live.sources.folder import SETTLE_S, Folder
 from judder.live.sources.replay import replay
 from judder.live.sources.stdin import read_pipe
@@ -82,6 +83,12 @@ def command(
     ] = None,
 ) -> None:
     """Judge machines as they run, and print an event, as a line of JSON, whenever something lasting changes."""
+    stated = vars(replace(read, rpm=None, machine=None)) | {"asset": asset}
+    if "://" in source and (given := next((name for name, value in stated.items() if value), None)):
+        raise InputError(
+            f"--{given.replace('_', '-')} does not apply to MQTT, where each message states its own asset, rate, "
+            "channels, units and scale. Leave it out."
+        )
     lasting = source == "-" or "://" in source or Path(source).is_dir()
     with ExitStack() as stack:
         sinks: list[Sink] = [Webhook(webhook)] if webhook else []
@@ -93,7 +100,7 @@ def command(
         if source == "-":
             items = read_pipe(sys.stdin.fileno(), monitor, read, asset, form)
         elif "://" in source:
-            items = stack.enter_context(subscribed(source))
+            items = with_defaults(stack.enter_context(subscribed(source)), read)
         elif lasting:
             items = Folder(Path(source), monitor, read, asset=asset, settle_s=settle).watch(once=once)
         else:

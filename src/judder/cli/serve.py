@@ -39,20 +39,18 @@ def command(
 
 def _demo(host: str, port: int) -> None:
     from judder.cli.monitor import print_event
-    from judder.live import Monitor, fleet
+    from judder.live import Monitor, demo
     from judder.live.dashboard.app import serving
     from judder.live.running import run
 
     logger = logging.getLogger("judder")
     with tempfile.TemporaryDirectory(prefix="judder-demo-") as name:
         folder, store, level = Path(name), Path(name, "history.db"), logger.level
-        logger.info(
-            "Learning six simulated joints. Then %s wears out, and %s falls silent.", fleet.WORN, fleet.UNPLUGGED
-        )
+        logger.info("Learning six simulated joints. Then %s wears out, and %s falls silent.", demo.WORN, demo.UNPLUGGED)
         logger.setLevel(logging.WARNING)
-        fleet.fit_fleet(folder)
+        demo.fit_joints(folder)
         logger.setLevel(level)
-        monitor = Monitor(folder, store=store, silent_after_s=fleet.SILENT_AFTER_S, on_event=print_event)
+        monitor = Monitor(folder, store=store, silent_after_s=demo.SILENT_AFTER_S, on_event=print_event)
         with monitor, serving(store, host, port):
             monitor.store.set_note("simulated", 1)
-            run(monitor, fleet.fleet())
+            run(monitor, demo.packets())

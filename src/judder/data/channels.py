@@ -52,6 +52,11 @@ def listing(items: Sequence[str], *, most: int = 12) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def printable(text: str) -> str:
+    """A file name need not be valid Unicode, which tables, SQLite and JSON readers demand."""
+    return text.encode(errors="replace").decode()
+
+
 def matching(names: Sequence[str], pattern: str) -> list[int]:
     """Positions of the names that a pattern means: the exact name, else the name in any case, else a glob."""
     if pattern in names:

@@ -73,7 +73,7 @@ def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequenc
         rate = bases[i].sample_rate
         slower = rate and main.sample_rate and rate < main.sample_rate * (1 - RATE_TOLERANCE)
         channels.append(replace(streams[i].channels[column], sample_rate=rate if slower else None))
-        gains.append(_g_per_unit(channels[-1], options.sensitivity) if options.sensitivity else None)
+        gains.append(g_per_unit(channels[-1], options.sensitivity) if options.sensitivity else None)
     if options.sensitivity and not any(gains):
         notices.append("The sensitivity is not applied, as no vibration channel is in volts.")
     return Layout(
@@ -191,7 +191,7 @@ def _shared_segments(streams: Sequence[Stream], sources: Sequence[Source]) -> li
     return segments
 
 
-def _g_per_unit(channel: Channel, sensitivity: float) -> float | None:
+def g_per_unit(channel: Channel, sensitivity: float) -> float | None:
     """For a vibration channel in volts, which is what one with no unit is taken to be."""
     millivolts = conversion_factor(channel.unit or "V", "mV")
     if millivolts is None or own_role(channel) or sensor_kind(channel) != "vibration":

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from judder.data.blocks import Block, read_blocks
-from judder.data.channels import Channel
+from judder.data.channels import Channel, printable
 from judder.data.layout import Layout, lay_out
 from judder.data.options import ReadOptions
 from judder.data.readers.memory import Memory
@@ -52,6 +52,8 @@ class Recording:
             known["time"] = datetime.fromisoformat(known["time"])
         if known.get("machine") is not None:
             known["machine"] = Path(known["machine"])
+        if known.get("label") is not None:
+            known["label"] = str(known["label"])
         known["extra"] = known.get("extra", {}) | tags
         self._set_up(Memory(samples, channels, units), name or "array", Tags(**known), ReadOptions(sample_rate))
         _ = self._layout
@@ -65,8 +67,7 @@ class Recording:
 
     def _set_up(self, origin: Path | Memory, name: str, tags: Tags, options: ReadOptions) -> None:
         self._origin, self.tags, self._options = origin, tags, options
-        # A file name need not be valid text, and tables hold nothing else.
-        self.name = name.encode(errors="replace").decode()
+        self.name = printable(name)
         self._selections: tuple[Sequence[str], ...] = (options.channels,) if options.channels else ()
         self._span_s = (0.0, math.inf)
         self._known_layout: Layout | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from judder.data import Recording
+from judder.data.channels import printable
 from judder.data.tags import time_in_name
 from judder.errors import InputError
 from judder.live.models import Loaded, stamp
@@ -25,11 +26,6 @@ class Arrival:
     path: Path
     part: str = ""
     received: float = field(default_factory=monotonic)
-
-
-def printable(text: str) -> str:
-    """A file name need not be valid Unicode, which SQLite and JSON readers demand."""
-    return text.encode(errors="replace").decode()
 
 
 def stated_time(recording: Recording) -> datetime | None:
@@ -83,5 +79,5 @@ def judge_file(asset: str, recording: Recording, loaded: Loaded) -> tuple[Verdic
     row = loaded.model.score(recording).iloc[0].to_dict()
     row["reason"], time = printable(row["reason"]), began(loaded.model.inputs.select(recording))
     start_s, end_s = (0.0 if math.isnan(row[name]) else row[name] for name in ("start_s", "end_s"))
-    origin = {"asset": asset, "source": printable(recording.name), "model": loaded.id}
+    origin = {"asset": asset, "source": recording.name, "model": loaded.id}
     return Verdict.of(row, recording.tags, time=time + timedelta(seconds=start_s), **origin), time.timestamp(), end_s

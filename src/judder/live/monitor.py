@@ -12,6 +12,7 @@ from typing import Any, Self, TypeAlias
 from numpy.typing import ArrayLike
 
 from judder.data import Tags
+from judder.data.channels import printable
 from judder.errors import InputError
 from judder.live import files
 from judder.live.alarms import FOR_FILES, FOR_STREAMS, Event, Standing, new_event
@@ -189,7 +190,7 @@ class Monitor:
         if stream is None or not stream.fits(packet, loaded):
             yield from self._keep_all(stream, stream.end()) if stream else ()
             stream = self._streams[asset] = Stretches(packet, loaded, self._stretch_s)
-            stream.suspect = self.standings[asset].near_alarm(self._rule or FOR_STREAMS)
+            stream.near_alarm = self.standings[asset].near_alarm(self._rule or FOR_STREAMS)
         head, *tail = finite_ends(packet)
         yield from self._keep_all(stream, stream.push(head, continues=continues))
         for rest in tail:
@@ -203,7 +204,7 @@ class Monitor:
         try:
             mark = files.new_mark(arrival, old)
         except OSError as error:
-            self.losses.add(Loss("unopened", 1, arrival.asset, files.printable(f"{arrival.path}: {error.strerror}")))
+            self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
             return
         recording = files.unscored(arrival.recording, mark.end_s, loaded.model)
         if recording is None:
@@ -221,7 +222,7 @@ class Monitor:
         rule = self._rule or FOR_STREAMS
         for verdict in verdicts:
             self._keep(verdict, rule, partial(stream.waveform, verdict), stream.last.received)
-            stream.suspect = self.standings[verdict.asset].near_alarm(rule)
+            stream.near_alarm = self.standings[verdict.asset].near_alarm(rule)
             yield verdict
 
     def _keep(

@@ -6,10 +6,13 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
+from judder.data import ReadOptions
 from judder.live.broker import Broker
 from judder.live.delivery import Sink, delivering
 from judder.live.monitor import Item, Monitor
+from judder.live.packets import Packet
 from judder.live.sources.inbox import Inbox
 from judder.live.verdict import Verdict
 
@@ -20,6 +23,15 @@ def subscribed(url: str) -> Iterator[Inbox]:
     inbox = Inbox()
     with Broker(url, inbox.put):
         yield inbox
+
+
+def with_defaults(source: Iterable[Item], read: ReadOptions) -> Iterator[Item]:
+    """Give packets the machine file, and the speed where they state none."""
+    for item in source:
+        if isinstance(item, Packet):
+            rpm = read.rpm if item.tags.rpm is None else item.tags.rpm
+            item = replace(item, tags=replace(item.tags, rpm=rpm, machine=read.machine))
+        yield item
 
 
 @contextmanager

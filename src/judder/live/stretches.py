@@ -33,7 +33,7 @@ class Stretches:
     def __init__(self, first: Packet, loaded: Loaded, stretch_s: float) -> None:
         self.loaded, self.last, self._header = loaded, first, first.header
         #: Whether the next verdict could raise an alarm. Only then are the samples worth their memory.
-        self.suspect = False
+        self.near_alarm = False
         inputs, self._rate = loaded.model.inputs, first.header.sample_rate
         self._window_s = inputs.window_s
         self.span_s = max(1, round(stretch_s / self._window_s)) * self._window_s
@@ -130,7 +130,7 @@ class Stretches:
             piece = Piece(self._origin_s + self._scored / self._rate, samples, self._tags, self._run)
             self._scored = self._received
             if self._stream:
-                self._tape.add(piece, self._kept if self.suspect else 0)
+                self._tape.add(piece, self._kept if self.near_alarm else 0)
                 yield from self._take(self._stream.push(samples, self._origin_s))
 
     def _take(self, windows: Verdicts | None) -> Iterator[Verdict]:

@@ -12,9 +12,10 @@ from pathlib import Path
 from time import monotonic
 
 from judder.data import ReadOptions, Recording, find_recordings
+from judder.data.channels import printable
 from judder.data.finding import MANIFESTS, is_hidden, may_be_recording
 from judder.errors import InputError
-from judder.live.files import Arrival, began, is_scored, printable, stated_time
+from judder.live.files import Arrival, began, is_scored, stated_time
 from judder.live.models import stamp
 from judder.live.monitor import Item, Monitor
 from judder.model.assets import subfolder_asset

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from judder.data import Recording
 from judder.errors import InputError
-from judder.live.files import Arrival, began, printable
+from judder.live.files import Arrival, began
 from judder.live.monitor import Item, Monitor
 from judder.live.packets import Packet
 from judder.live.sources.folder import arrivals, in_time_order, waiting
@@ -44,7 +44,7 @@ def _streamed(arrival: Arrival, monitor: Monitor) -> Iterator[Packet]:
     recording = inputs.select(arrival.recording)
     rate, began_s = inputs.wire(recording).sample_rate, began(recording).timestamp()
     check_length(recording, inputs)
-    header = StreamHeader(printable(recording.name), rate, recording.channels, recording.named, recording.by_pattern)
+    header = StreamHeader(recording.name, rate, recording.channels, recording.named, recording.by_pattern)
     standing = monitor.standings.get(arrival.asset)
     if standing and standing.source == header.name and (done_s := (standing.end_s or 0) - began_s) > 0:
         if recording.end_s - done_s < inputs.window_s:

@@ -5,16 +5,19 @@ import queue
 import re
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from judder.data import ReadOptions, Tags
 from judder.data.channels import split_units
+from judder.data.layout import g_per_unit
 from judder.errors import InputError
 from judder.live.monitor import Item, Monitor
 from judder.live.packets import Loss, Packet, header_for
 from judder.live.payload import RAW_FORMATS, as_samples, frames
+from judder.model.stream import StreamHeader
 
 _CHUNK = 1 << 16
 _SEPARATOR = re.compile(r"\s*[,;\t]\s*")
@@ -38,8 +41,17 @@ def read_pipe(descriptor: int, monitor: Monitor, read: ReadOptions, asset: str |
             continue
         if header is None:
             header = header_for(model, "stdin", read.sample_rate, *split_units(headings))
+            header, gains = _volts_to_g(header, read.sensitivity)
             model.inputs.wire(header)
-        yield Packet(name, block, monitor.next_time_s(name, block.shape[1] / header.sample_rate), header, tags)
+        time_s = monitor.next_time_s(name, block.shape[1] / header.sample_rate)
+        yield Packet(name, as_samples(block * gains), time_s, header, tags)
+
+
+def _volts_to_g(header: StreamHeader, sensitivity: float | None) -> tuple[StreamHeader, np.ndarray]:
+    """The header after the conversion, and the factor for each channel."""
+    gains = [sensitivity and g_per_unit(channel, sensitivity) for channel in header.channels]
+    channels = tuple(replace(c, unit="g") if gain else c for c, gain in zip(header.channels, gains, strict=True))
+    return replace(header, channels=channels), np.array([[gain or 1.0] for gain in gains])
 
 
 def _chunks(descriptor: int) -> Iterator[bytes | None]:

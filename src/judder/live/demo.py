@@ -23,14 +23,14 @@ _STEPS, _STEP_S = 144, 1200.0
 _WEAR_BEGINS, _UNPLUGGED_AT = 50, 100
 
 
-def fit_fleet(folder: Path) -> None:
+def fit_joints(folder: Path) -> None:
     """A model of each joint while it is healthy."""
     for joint, unit in track(JOINTS.items(), "Learning each joint"):
         healthy = [record(_RIG, unit=unit, seed=seed) for seed in range(_TRAINING_RUNS)]
         fit(healthy, window=_WINDOW).save(folder / f"{joint}.judder")
 
 
-def fleet(step_wait_s: float = 0.25) -> Iterator[Item]:
+def packets(step_wait_s: float = 0.25) -> Iterator[Item]:
     """The last two days, at one stretch from each joint every 20 minutes, in under a minute. Then real time."""
     began_s = time.time() - _STEPS * _STEP_S
     for step in count():
