@@ -52,3 +52,14 @@ def test_several_regimes_need_not_be_stated(hum, repeats):
     model = judder.fit([hum(seed, speed=speed) for seed, speed in enumerate(speeds * repeats)], window=512)
     assert set(model.score([hum(20, speed=speed) for speed in speeds])["status"]) == {"healthy"}
     assert "healthy" not in set(model.score([hum(21, speed=speed, tone_hz=1100) for speed in speeds])["status"])
+
+
+def test_one_recording_without_its_speed_does_not_switch_that_condition_off(at, hum, caplog):
+    model = judder.fit([at(1000, 0), at(1000, 1), hum(2, load=10)], window=512)
+    assert "No rpm is given for hum2" in caplog.text
+    assert model.score(at(1300))["status"].tolist() == ["unfamiliar"]
+
+
+def test_a_change_of_load_is_no_guide_to_one_of_speed(at):
+    model = judder.fit([at(1000, 0, load=0), at(1000, 1, load=10)], window=512)
+    assert model.score(at(1300))["status"].tolist() == ["unfamiliar"]

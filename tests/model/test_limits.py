@@ -88,6 +88,27 @@ def test_fit_says_when_the_tail_is_fitted_and_names_odd_recordings(hum, caplog):
     assert model.score(hum(10, tone_hz=1500))["status"].tolist() == ["anomalous"]
 
 
+def test_one_knock_in_the_baseline_does_not_blind_the_model(hum, hum_model, caplog):
+    def knock(samples):
+        samples[:, 8000:8200] += 40 * np.sin(1.5 * np.arange(200))
+
+    model = judder.fit([hum(0, edit=knock), *(hum(seed) for seed in range(1, 4))], window=512)
+    assert "such as a knock: hum0 from 1.7" in caplog.text
+    assert model.detection.limit.value == pytest.approx(hum_model.detection.limit.value, rel=0.1)
+
+
+def test_one_loud_recording_leaves_the_others_running_and_healthy(hum, caplog):
+    model = judder.fit([*(hum(seed) for seed in range(3)), hum(9, speed=12, knocks_hz=30)], window=512)
+    assert "Unlike the other healthy recordings: hum9." in caplog.text
+    assert model.score([hum(7), hum(8, tone_hz=1500)])["status"].tolist() == ["healthy", "anomalous"]
+
+
+def test_calibrate_leaves_out_a_faulty_recording(hum, hum_model, caplog):
+    renewed = hum_model.calibrate([*(hum(seed) for seed in range(20, 25)), hum(9, knocks_hz=30)])
+    assert "Unlike the other healthy recordings: hum9." in caplog.text
+    assert renewed.detection.limit.value == pytest.approx(hum_model.detection.limit.value, rel=0.15)
+
+
 def test_calibrate_changes_the_limit_and_nothing_else(hum, hum_model):
     looser = hum_model.calibrate(false_alarm_rate=0.2)
     assert looser.detection.limit.value < hum_model.detection.limit.value

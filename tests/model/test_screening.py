@@ -71,3 +71,38 @@ def test_standstill_under_commanded_motion_is_anomalous(extra):
     assert verdicts["status"].tolist() == ["healthy", "anomalous"]
     assert verdicts["reason"][1] == "standstill while motion is commanded"
     assert "idle" in set(model.score(running, windows=True)["status"])
+
+
+def test_a_stop_in_mid_recording_raises_no_alarm(hum, hum_model):
+    def stopping(at):
+        return hum(7, edit=lambda samples: np.multiply(samples[:, at:], 0.03, out=samples[:, at:]))
+
+    assert set(hum_model.score([stopping(16_000 + 50 * step) for step in range(10)])["status"]) == {"healthy"}
+
+
+def test_running_is_found_in_recordings_that_are_mostly_standstill(hum):
+    def brief(samples):
+        samples[:, 8000:] = 0.03 * np.random.default_rng(int(abs(samples[0, 0]) * 1e6)).normal(size=(2, 112_000))
+
+    model = judder.fit([hum(seed, seconds=30, edit=brief) for seed in range(4)], window=512)
+    assert model.score(hum(7, seconds=30, edit=brief), windows=True)["status"].tolist().count("idle") > 215
+    assert model.score(hum(8))["status"].tolist() == ["healthy"]
+
+
+def test_a_dead_speed_channel_hides_nothing_and_a_slow_stall_counts(hum):
+    def driven(seed, rpm, gain=1.0):
+        x = gain * hum(seed).samples()[0]
+        return Recording([x, np.full(len(x), rpm)], sample_rate=4000, channels=["x", "speed"])
+
+    model = judder.fit([driven(seed, rpm) for seed, rpm in enumerate((600, 600, 1500, 1500))], window=512)
+    verdicts = model.score([driven(7, 0), driven(7, 0, 0.02), driven(7, 600, 0.02)])
+    assert verdicts["status"].tolist() == ["bad_signal", "idle", "anomalous"]
+    assert verdicts["reason"][0].startswith("speed shows no motion")
+
+
+def test_a_stuck_moment_does_not_excuse_a_burst_elsewhere(hum, hum_model):
+    def both(samples):
+        samples[0, 3000:3100] = 0
+        samples[:, 100_000:100_400] += 8 * np.sin(1.5 * np.arange(400))
+
+    assert hum_model.score(hum(7, seconds=30, edit=both))["status"].tolist() == ["anomalous"]

@@ -14,6 +14,7 @@ from judder.errors import InputError
 from judder.model.detection import Detection
 from judder.model.inputs import Inputs
 from judder.model.limits import Limit, check_rate
+from judder.model.outliers import knocks, odd_recordings, tell_outliers
 from judder.model.sampling import fingerprints
 from judder.model.scoring import judged_batches
 from judder.model.verdicts import Verdicts, joined
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from judder.model.model import Model
 
 _MOST_KEPT = 20_000
+_BLOCKS = 5
 _log = logging.getLogger("judder")
 
 
@@ -52,18 +54,24 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
     rate = detection.false_alarm_rate if rate is None else rate
     check_rate(rate)
     held_out, fresh, seen = dict(detection.held_out), [], []
-    for number, recording in enumerate(track(recordings, "Scoring"), int(held_out["source"].max()) + 1):
+    first = int(held_out["source"].max()) + 1
+    for number, recording in enumerate(track(recordings, "Scoring"), first):
         scored = _scores(model, detection, recording)
         if np.isin(scored.pop("fingerprint"), detection.trained_on).any():
             seen.append(recording.name)
         else:
             fresh.append(scored | dict.fromkeys(("source", "recording"), np.full(len(scored["score"]), number)))
+            fresh[-1]["index"] = fresh[-1]["source"] - first
     if seen:
         _log.info("Used in training, so their held-out scores stand in: %s.", listing(seen, most=3))
     if fresh:
         new = _usable(joined(fresh), detection, [recording.name for recording in recordings], force)
-        new["group"] = new["recording"] * 5 + (time_blocks(new, 5) if len(fresh) == 1 else 0)
         new["whole"] = np.full(len(new["score"]), len(fresh) > 1)
+        new["group"] = new["recording"] * _BLOCKS + ~new["whole"] * time_blocks(new, _BLOCKS)
+        odd = odd_recordings(new["score"], new["recording"]) & (not force)
+        knocked = knocks(np.where(odd, np.nan, new["score"]), new["group"], new) & (not force)
+        tell_outliers(odd, knocked, [r.name for r in recordings], new, "They are left out; --force keeps them.")
+        new = {name: values[~odd & ~knocked] for name, values in new.items()}
         nearest = detection.conditions.nearest
         stands = np.isin(nearest(held_out), nearest(new), invert=True) | bool(seen)
         held_out = {name: np.concatenate([values[stands], new[name]]) for name, values in held_out.items()}

@@ -62,13 +62,19 @@ class Conditions:
 
     @classmethod
     def learn(cls, columns: Columns) -> Self:
-        """A condition counts if it is known for every window. One asset alone is no condition."""
-        numbers = tuple(name for name in NUMBERS if name in columns and np.isfinite(columns[name]).all())
-        names = {name: tuple(np.unique(columns[name]).tolist()) for name in NAMES if (columns[name] != "").all()}
+        """A condition counts if it is known for most windows. One asset alone is no condition."""
+        numbers = tuple(name for name in NUMBERS if name in columns and np.isfinite(columns[name]).mean() > 0.5)
+        stated = [name for name in NAMES if (columns[name] != "").mean() > 0.5]
+        names = {name: tuple(filter(None, np.unique(columns[name]).tolist())) for name in stated}
         if len(names.get("asset", ())) == 1:
             del names["asset"]
         values = _matrix(columns, numbers)
-        tolerances = _matrix({**columns} | {name: _tolerance(name, columns[name]) for name in numbers}, numbers)
+        values = np.where(
+            np.isnan(values), np.nanquantile(values, 0.5, axis=0, method="lower") if numbers else 0, values
+        )
+        tolerances = np.array([_tolerance(*pair) for pair in zip(numbers, values.T, strict=True)]).T.reshape(
+            values.shape
+        )
         chosen: list[int] = []
         left = np.ones(len(values), bool)
         while left.any() and len(chosen) < _MOST_POINTS:
@@ -93,7 +99,11 @@ class Conditions:
         leaders: list[tuple[np.ndarray, list[str]]] = []
         for rows, value in zip(groups, usual, strict=True):
             named, tolerance = [columns[name][rows[0]] for name in self.names], self.tolerances.max(axis=0)
-            alike = (i for i, (v, n) in enumerate(leaders) if n == named and (np.abs(v - value) <= tolerance).all())
+            alike = (
+                i
+                for i, (v, n) in enumerate(leaders)
+                if n == named and np.allclose(v, value, rtol=0, atol=tolerance, equal_nan=True)
+            )
             strata[rows] = number = next(alike, len(leaders))
             if number == len(leaders):
                 leaders.append((value, named))
@@ -103,11 +113,12 @@ class Conditions:
         """For each condition that varied: a few sets of windows to leave out, and each one's gap from the rest."""
         found = []
         for name, tolerance in zip(self.numbers, self.tolerances.max(axis=0), strict=True):
-            values = columns[name]
+            stated = np.isfinite(columns[name])
+            values, parts = columns[name][stated], np.full(len(stated), -1)
             steps = np.unique(np.round(values / tolerance), return_inverse=True)[1]
-            parts = steps * min(_MOST_LEVELS, steps.max() + 1) // (steps.max() + 1)
-            for part in range(parts.max() + 1) if parts.any() else ():
-                gap = float(np.abs(np.median(values[parts == part]) - values[parts != part]).min())
+            parts[stated] = own = steps * min(_MOST_LEVELS, steps.max() + 1) // (steps.max() + 1)
+            for part in range(own.max() + 1) if own.any() else ():
+                gap = float(np.abs(np.median(values[own == part]) - values[own != part]).min())
                 found += [(name, gap, parts == part)] if gap > tolerance else []
         for name, known in self.names.items():
             found += [(name, 1.0, columns[name] == one) for one in known[:_MOST_LEVELS] if len(known) > 1]
@@ -117,7 +128,7 @@ class Conditions:
         """The limit rises towards the scores that leaving a level out gave, as the move nears that level's gap."""
         count = len(columns["rpm"])
         stated, unstated = np.zeros((2, count))
-        outside, unmeasured, reason = np.zeros(count, bool), np.zeros(count, bool), np.full(count, "", object)
+        (outside, unmeasured, new_speed), reason = np.zeros((3, count), bool), np.full(count, "", object)
         for name, distance, beyond in self._distances(columns):
             moves = [(m.gap, max(m.score - known_limit, 0)) for m in self.moves if m.condition == name]
             missing, moved = np.isnan(distance), distance > 0
@@ -128,13 +139,16 @@ class Conditions:
                 reason[missing & ~outside] = _NO_REGIME if name == REGIME else f"{name} is not given"
             else:
                 unmeasured |= moved
+                new_speed |= moved & (name in ("rpm", "velocity", "program"))
             for row in np.flatnonzero(beyond | (moved & ~outside & (not moves))):
                 value = columns[name][row]
                 reason[row] = f"{name} {value if name in NAMES else format(value, '.4g')} was not in training"
             outside |= beyond
         clear, limit = known_limit + np.sqrt(stated), known_limit + np.sqrt(stated + unstated)
         scores = [move.score for move in self.moves]
-        far = max(FAR * max(scores), _LEAST_FAR * known_limit) if scores else known_limit * (self.widest_move or np.inf)
+        measured = max(FAR * max(scores, default=0), _LEAST_FAR * known_limit)
+        # Speed changes a machine's sound the most, so the other conditions' moves are no guide to its own.
+        far = np.where(new_speed | (not scores), max(measured, known_limit * (self.widest_move or np.inf)), measured)
         limit = np.where(outside | unmeasured, np.maximum(FAR * limit, far), limit)
         return Bounds(np.where(outside, -np.inf, clear), limit, reason)
 

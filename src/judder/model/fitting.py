@@ -18,7 +18,8 @@ from judder.methods.base import Classifier, Detector, Method
 from judder.model.baseline import Baseline
 from judder.model.calibration import describe_limit
 from judder.model.config import Config, configured
-from judder.model.cross_fitting import fit_detection, fit_diagnosis
+from judder.model.detection_fitting import fit_detection
+from judder.model.diagnosis_fitting import fit_diagnosis
 from judder.model.inputs import Inputs, choose_inputs
 from judder.model.labels import HEALTHY, Labelled, label_recordings
 from judder.model.limits import check_rate
@@ -26,7 +27,7 @@ from judder.model.model import Model
 from judder.model.motion import fault_orders
 from judder.model.notices import tell_notices
 from judder.model.sampling import WindowSet, collect
-from judder.model.screening import Screen
+from judder.model.screen_fitting import fit_screen
 from judder.model.tuning import tune_detector
 from judder.model.window_length import SHORTEST, choose_window
 from judder.progress import track
@@ -125,6 +126,7 @@ def settle_inputs(
         published = [getattr(method, "window", None) for method in methods]
         window, why = choose_window(recordings, labels, next(filter(None, published), None))
     inputs = choose_inputs(recordings, window, roles)
+    _tell_unstated(recordings)
     _log.info("Channels: %s.", listing([f"{c.name} ({c.role or c.kind})" for c in inputs.channels]))
     if inputs.filtered:
         _log.info("Sample rates differ, so all are brought to %g Hz and to the band they share.", inputs.sample_rate)
@@ -139,15 +141,13 @@ def fit_windows(
     false_alarm_rate: float = 0.01,
 ) -> Model:
     """Fit and calibrate the estimators given, in place, leaving out standstill and bad signal."""
-    screen = Screen.learn(windows.columns, windows.inputs.sensors, windows.columns["label"] == HEALTHY)
+    screen = fit_screen(windows)
     running = windows.running(screen)
     if lost := set(windows.columns["label"]) - set(running.columns["label"]):
         raise InputError(
             f"Every window labelled {listing(sorted(lost))} is standstill or bad signal. Check those files with "
             "judder inspect, and record the machine while it runs."
         )
-    if (windows.columns["level"] == 0).all():
-        raise InputError(f"No channel of {listing(windows.names, most=3)} ever changes. Check the sensors.")
     healthy = running.take(running.columns["label"] == HEALTHY)
     # Threads would change the rounding, and so the model, from one machine to the next; the matrices are small.
     with threadpool_limits(1, "blas"):
@@ -155,6 +155,13 @@ def fit_windows(
         diagnosis = fit_diagnosis(classifier, running, HEALTHY if len(healthy) else None) if classifier else None
         baseline = Baseline.learn(healthy, detection.conditions) if detection else None
     return Model(windows.inputs, screen, detection, diagnosis, baseline)
+
+
+def _tell_unstated(recordings: Sequence[Recording]) -> None:
+    for condition in ("rpm", "load", "temperature", "program"):
+        names = [recording.name for recording in recordings if getattr(recording.tags, condition) is None]
+        if 0 < len(names) < len(recordings):
+            _log.warning("No %s is given for %s, though it is for the others.", condition, listing(names, most=3))
 
 
 def _check_all(recordings: Sequence[Recording]) -> None:

@@ -21,6 +21,7 @@ class Labelled(NamedTuple):
 
 def label_recordings(recordings: Sequence[Recording], healthy: str | None = None) -> Labelled:
     """Loose files are healthy, as is every row of a manifest that labels none. Other unlabelled rows are left out."""
+    healthy = None if healthy is None else str(healthy)
     any_label = any(recording.tags.label for recording in recordings if recording.tags.from_manifest)
     unlabelled = [r.name for r in recordings if not r.tags.label and r.tags.from_manifest and any_label]
     if unlabelled:
@@ -33,6 +34,10 @@ def label_recordings(recordings: Sequence[Recording], healthy: str | None = None
         raise InputError("The label 'unknown' is kept for faults unlike any learned. Rename it, or leave it empty.")
     names = listing(sorted(spellings.values()), most=30)
     if healthy and healthy.casefold() == "none" and _key("none") not in spellings:
+        if _key(HEALTHY) in spellings:
+            raise InputError(
+                "Some recordings are healthy or have no label. Leave out --healthy none, or those recordings."
+            )
         if len(spellings) < 2:
             raise InputError(f"Diagnosis alone needs at least two labels, but there is only {names}. Add another.")
         return Labelled(kept, [spellings[_key(label)] for label in given], None)

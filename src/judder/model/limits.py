@@ -90,7 +90,9 @@ def _bound(logs: np.ndarray, independent: float, rate: float, drift: float) -> f
     if independent * rate >= _ENOUGH_BEYOND:
         return counted
     (start, excess), beyond = _tail(logs, _TAIL), max(_TAIL * independent, 2)
-    return max(counted, start + beyond * excess * ((_TAIL / rate) ** (1 / beyond) - 1))
+    fitted = start + beyond * excess * ((_TAIL / rate) ** (1 / beyond) - 1)
+    # From a handful of scores the bound can run to any height. Three times the highest is ample at 1 %.
+    return max(counted, min(fitted, logs.max() + math.log(_TAIL / rate) / 3))
 
 
 def _lasting(recordings: list[np.ndarray], rate: float, drift: float, least_rise: float) -> tuple[float, int]:

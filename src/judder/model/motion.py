@@ -73,6 +73,8 @@ def _rates(position: np.ndarray, sample_rate: float) -> np.ndarray:
 
 
 def _pulse_rpm(pulses: np.ndarray, sample_rate: float) -> float:
-    """NaN when the window holds too few pulses to tell."""
+    """NaN when the window holds too few pulses to tell, or they are too irregular to be a shaft's."""
     steps = np.diff(turns_from_tacho(pulses))
-    return 60 * sample_rate * float(steps[steps > 0].mean()) if steps.any() else math.nan
+    steps = steps[steps > 0]
+    regular = len(steps) and np.quantile(steps, 0.9) < 1.5 * np.quantile(steps, 0.1)
+    return 60 * sample_rate * float(steps.mean()) if regular else math.nan

@@ -12,6 +12,7 @@ import pandas as pd
 
 from judder.data import Recording
 from judder.data.channels import listing
+from judder.data.splits import Columns
 from judder.errors import InputError
 from judder.model.inputs import Inputs
 from judder.model.motion import fault_orders, stated_conditions
@@ -114,13 +115,15 @@ def collect(
         for name in dict.fromkeys(name for piece in pieces for name in piece)
     }
     columns["fingerprint"] = fingerprints(samples[:filled])
-    columns |= _identities(recordings, labels, columns["index"], columns["fingerprint"])
+    columns |= _identities(recordings, labels, columns)
     return WindowSet(inputs, samples[:filled], columns, tuple(recording.name for recording in recordings))
 
 
 def fingerprints(windows: np.ndarray) -> np.ndarray:
     """A 64-bit checksum of each window, by which the same data is known under another name."""
-    bits = np.ascontiguousarray(windows[:, 0, :: max(1, windows.shape[-1] // 64)]).view(np.uint32)
+    bits = (
+        np.ascontiguousarray(windows[..., :: max(1, windows.shape[-1] // 32)]).reshape(len(windows), -1).view(np.uint32)
+    )
     return bits.astype(np.uint64) @ np.cumprod(np.full(bits.shape[1], 0x9E3779B97F4A7C15, np.uint64))
 
 
@@ -148,9 +151,7 @@ def _fair_share(counts: np.ndarray, room: float) -> float:
     return math.inf
 
 
-def _identities(
-    recordings: Sequence[Recording], labels: Sequence[str], index: np.ndarray, fingerprint: np.ndarray
-) -> dict[str, np.ndarray]:
+def _identities(recordings: Sequence[Recording], labels: Sequence[str], columns: Columns) -> dict[str, np.ndarray]:
     """Rows of one file, and copies of it, are one source; sources tied by a ``recording`` tag are one recording."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -161,13 +162,16 @@ def _identities(
         graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(recordings),) * 2)
         return connected_components(graph, directed=False)[1][index].astype(int)
 
+    index, varied = columns["index"], (columns["stuck"] == 0).any(axis=1)
+    # Padding and dropouts are the same in any file.
+    same_data = index[varied], columns["fingerprint"][varied]
     every = np.arange(len(recordings))
     same_file = every, [str(r.path.resolve()) if r.path else f"{r.name} {id(r.tags)}" for r in recordings]
     same_tag = every, [f"tag {r.tags.recording}" if r.tags.recording else str(i) for i, r in enumerate(recordings)]
     times = np.array([r.time.timestamp() if r.time else np.nan for r in recordings])
     return {
-        "source": tied(same_file, (index, fingerprint)),
-        "recording": tied(same_file, (index, fingerprint), same_tag),
+        "source": tied(same_file, same_data),
+        "recording": tied(same_file, same_data, same_tag),
         "label": np.array(labels)[index],
         "time": times[index],
     }

@@ -16,7 +16,7 @@ from judder.errors import InputError
 from judder.model.inputs import choose_inputs
 from judder.model.labels import HEALTHY, Labelled
 from judder.model.sampling import WindowSet, collect
-from judder.model.screening import Screen
+from judder.model.screen_fitting import fit_screen
 from judder.model.window_length import SHORTEST, choose_window
 from judder.progress import track
 
@@ -46,7 +46,7 @@ def tune_detector(
         inputs = choose_inputs(labelled.recordings, length, roles)
         amount = {"wanted": detector.wanted_windows, "most_overlap": detector.most_overlap}
         windows = collect(healthy, [HEALTHY] * len(healthy), inputs, **amount, seed=seed)
-        screen = Screen.learn(windows.columns, inputs.sensors, np.ones(len(windows), bool))
+        screen = fit_screen(windows)
         return windows.take(screen(windows.columns)[0] == "")
 
     def merit(window: int, **parameters: int) -> float:

@@ -73,11 +73,12 @@ def joined(batches: Sequence[Verdicts]) -> Verdicts:
 def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
     """One verdict from those of a recording's windows."""
     status, reason, fault = windows["status"], windows["reason"], windows["fault"]
-    running = np.flatnonzero((status != "idle") & (status != "bad_signal"))
     bad, unfamiliar = np.flatnonzero(status == "bad_signal"), np.flatnonzero(status == "unfamiliar")
+    # A failing sensor also disturbs the windows beside those in which it shows.
+    running = np.setdiff1d(np.flatnonzero(status != "idle"), np.concatenate([bad - 1, bad, bad + 1]))
     score, limit, alarming = _excess(model, windows, running)
     # Alarms that do not come from the score have no tail to weigh them by, so they must last.
-    other = np.flatnonzero((status == "anomalous") & (reason != ABOVE_LIMIT))
+    other = running[(status[running] == "anomalous") & (reason[running] != ABOVE_LIMIT)]
     recognised = False
     if len(alarming):
         outcome, deciding = "anomalous", alarming
@@ -93,9 +94,6 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
         outcome, deciding = "unfamiliar", unfamiliar
     else:
         outcome, deciding = "healthy", running
-    # A failing sensor also disturbs the windows beside those in which it shows.
-    if outcome == "anomalous" and len(bad) and len(deciding) <= 2 * len(bad):
-        outcome, deciding = "bad_signal", bad
     why = "" if outcome == "healthy" else _commonest(reason[deciding])
     if outcome == "anomalous" and deciding is not other:
         why = RECOGNISED if recognised else why or ABOVE_LIMIT

@@ -16,9 +16,9 @@ from judder.errors import InputError
 from judder.evaluation.protocols import Fold, Split, split_windows
 from judder.files import replacing
 from judder.methods import create
-from judder.model.labels import HEALTHY, Labelled
+from judder.model.labels import Labelled
 from judder.model.sampling import WindowSet
-from judder.model.screening import Screen
+from judder.model.screen_fitting import fit_screen
 
 ARTICLE, LEAK_FREE = "article_protocol", "leak_free"
 Arrays = dict[str, np.ndarray]
@@ -41,7 +41,7 @@ class Request:
     def method(self, job: str, name: str, budget: Mapping[str, Any] | None = None, *, run: int = 0) -> Any:
         """An estimator with a seed of its own for each ``run``."""
         parameters = {**(budget or {}), **self.config.get(job, {}).get(name, {})}
-        return create(job, name, parameters, seed=1000 * self.seed + run, device=self.device)
+        return create(job, name, parameters, seed=1000 * self.seed + run, device=self.device, slim=False)
 
     def splits(self, windows: WindowSet, **options: Any) -> dict[str, Split]:
         """Shuffled windows, as in both articles, and the leak-free split."""
@@ -90,7 +90,7 @@ def claim_folder(folder: Path) -> None:
 
 def running(windows: WindowSet) -> WindowSet:
     """Without standstill and bad signal."""
-    return windows.running(Screen.learn(windows.columns, windows.inputs.sensors, windows.columns["label"] == HEALTHY))
+    return windows.running(fit_screen(windows))
 
 
 def some(rows: np.ndarray, count: int, seed: int) -> np.ndarray:

@@ -47,10 +47,16 @@ class AutoDetector(Detector):
         features, views = self._lay_out(X, context)
         x = features(X, context)
 
+        gaps: list[float | None] = [None] * len(views)
+
         def head(rows: np.ndarray) -> Step:
             rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_POINTS)).astype(int)]
             shared = share_samples(context.take(rows), len(rows))
-            distances = tuple(fit_neighbours(x[rows], view, shared, self.neighbours) for view in views)
+            fitted = (
+                fit_neighbours(x[rows], view, shared, self.neighbours, gap)
+                for view, gap in zip(views, gaps, strict=True)
+            )
+            distances, gaps[:] = zip(*fitted, strict=True)
             return Scorer((Joined(distances), Blend(tuple(power / 2 for power in _POWERS[: len(views)]))))
 
         self.shape_, self.scorer_ = X.shape[1:], Scorer((features, head(np.arange(len(x)))))

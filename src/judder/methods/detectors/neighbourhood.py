@@ -32,8 +32,13 @@ def share_samples(context: Context, count: int) -> np.ndarray:
     return before & before.T & (source[:, None] == source)
 
 
-def fit_neighbours(x: np.ndarray, features: list[Feature], shared: np.ndarray, count: int) -> Neighbours:
-    """``x`` holds every feature of the training windows, of which the view takes its own."""
+def fit_neighbours(
+    x: np.ndarray, features: list[Feature], shared: np.ndarray, count: int, steady_gap: float | None = None
+) -> tuple[Neighbours, float]:
+    """The view, which takes its own columns of ``x``, and the gap between windows in steady running.
+
+    Folds are given the gap of the whole, since a quantile jumps with the mix of regimes, and their scores would too.
+    """
     columns, part, is_level, weight = map(np.array, zip(*features, strict=True))
     parts, centre = np.eye(part.max() + 1)[part], x[:, columns].mean(axis=0)
     x = x[:, columns] - centre
@@ -50,19 +55,16 @@ def fit_neighbours(x: np.ndarray, features: list[Feature], shared: np.ndarray, c
     # Each kind of sensor weighs by the root of its number of features, so a lone thermometer is still heard.
     parts = parts * weight[:, None] / np.sqrt(weight @ parts)
     points, count = x @ metric, min(count, len(x))
-    sparseness = _sparseness(_distances(points, shared), count)
-    return Neighbours(columns, centre, metric, points, sparseness, count, _RISE, (parts / parts.sum()).astype("f4"))
+    gaps = np.partition(_distances(points, shared), count - 1, axis=1)[:, :count].mean(axis=1) + 1e-12
+    ratios = gaps / (steady_gap := steady_gap or float(np.quantile(gaps, 0.25)))
+    # Ratios below 2 come about by chance, and dividing by them would only add noise.
+    sparseness, parts = (
+        (values).astype(np.float32) for values in (ratios ** np.clip(ratios - 2, 0, 1), parts / parts.sum())
+    )
+    return Neighbours(columns, centre, metric, points, sparseness, count, _RISE, parts), steady_gap
 
 
 def _distances(x: np.ndarray, shared: np.ndarray) -> np.ndarray:
     """Windows that overlap are alike for no good reason, so they come last."""
     distances = squared_distances(x, x)
     return np.where(shared, 2 * distances.max() - distances, distances)
-
-
-def _sparseness(distances: np.ndarray, count: int) -> np.ndarray:
-    """How much further apart than in steady running the windows round each one lie: 1 for most, more at a reversal."""
-    gaps = np.partition(distances, count - 1, axis=1)[:, :count].mean(axis=1) + 1e-12
-    ratios = gaps / np.quantile(gaps, 0.25)
-    # Ratios below 2 come about by chance, and dividing by them would only add noise.
-    return (ratios ** np.clip(ratios - 2, 0, 1)).astype(np.float32)
