@@ -1,28 +1,33 @@
 """The RV reducer article's ResNet, and the three networks that it is compared with."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
 from sklearn.covariance import ledoit_wolf
 
+from judder.data.splits import Fold
 from judder.errors import InputError
 from judder.methods.base import Classifier
 from judder.methods.parameters import check_choices, check_counts, check_ranges
 from judder.scorers import Context, Scorer
 from judder.scorers.base import Joined
 from judder.scorers.images import LimitBand, Rescale, StackRows, UnitRange
-from judder.scorers.networks import NearestCentre, Softmax
+from judder.scorers.networks import NearestCentre, Network, Softmax
 
 _WINDOWS_PER_CENTRE = 64
+_LOSSES = (0.07, 0.045, 0.03, 0.01, 0.003)
+_PROBES, _FEWEST_CHECKS, _MOST_CHECKS = 128, 400, 1000
+_SAME_LABELS, _PROBABILITY_SHIFT = 0.998, 0.005
 
 
 class NetworkClassifier(Classifier):
     """Each window is scaled to [0, 1], stacked row by row into a matrix with ``columns`` columns, and classified.
 
     Every layer is in proportion to ``width``; 64 is the published size. Adam's ``learning_rate`` is the peak of the
-    ``schedule``: ``one-cycle``, ``cosine`` or ``constant``.
+    ``schedule``: ``one-cycle``, ``cosine`` or ``constant``. With ``slim``, ``judder.fit`` makes the trained
+    network quicker as far as held-out windows show that it changes nothing.
     """
 
     architecture: ClassVar[str]
@@ -40,6 +45,7 @@ class NetworkClassifier(Classifier):
         schedule: str = "one-cycle",
         label_smoothing: float = 0.1,
         weight_decay: float = 0.0,
+        slim: bool = True,
         seed: int = 0,
         device: str = "auto",
     ) -> None:
@@ -51,6 +57,7 @@ class NetworkClassifier(Classifier):
         self.schedule = schedule
         self.label_smoothing = label_smoothing
         self.weight_decay = weight_decay
+        self.slim = slim
         self.seed = seed
         self.device = device
 
@@ -59,11 +66,38 @@ class NetworkClassifier(Classifier):
         if self.label_smoothing:
             # Smoothing teaches the network never to be sure, and calibration can only lower its confidence.
             head = Softmax(2 * head.weights, 2 * head.bias)
+        return self._scorer(features, head, windows, codes, context)
+
+    def cross_fit(
+        self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
+    ) -> list[np.ndarray]:
+        """Train on the first fold, then take the slimmest network that says the same on its held-out windows."""
+        from judder.methods.nets.slimming import slimmed
+
+        train, test = folds[0]
+        windows, labels = X[train], np.asarray(y)[train]
+        self.full_scorer_ = self.fit(windows, labels, context.take(train)).scorer_
+        rng = np.random.default_rng(self.seed)
+        if self.slim and len(test) >= _FEWEST_CHECKS:
+            (layout, network), (head, _) = (step.steps for step in self.scorer_.steps)  # type: ignore[attr-defined]
+            checks = X[rng.permutation(test)[:_MOST_CHECKS]]
+            full = Scorer((layout, network, head))(checks, context)
+            probes = layout(windows[rng.permutation(len(windows))[:_PROBES]], context)
+            for graph in slimmed(network.graph, probes, _LOSSES):
+                features = Scorer((layout, Network(graph)))
+                if _agree(head(features(checks, context), context), full):
+                    self.scorer_ = self._scorer(
+                        features, head, windows, np.searchsorted(self.classes_, labels), context
+                    )
+                    break
+        return [self.scorer_(X[test], context)]
+
+    def _scorer(
+        self, features: Scorer, head: Softmax, windows: np.ndarray, codes: np.ndarray, context: Context
+    ) -> Scorer:
         shuffled = np.random.default_rng(self.seed).permutation(len(codes))
         rows = np.concatenate([shuffled[codes[shuffled] == code][:_WINDOWS_PER_CENTRE] for code in np.unique(codes)])
-        return Scorer(
-            (features, Joined((head, _nearest_class(features(windows[rows], context.take(rows)), codes[rows]))))
-        )
+        return Scorer((features, Joined((head, _nearest_class(features(windows[rows], context), codes[rows])))))
 
     def stages(
         self, windows: np.ndarray, codes: np.ndarray, context: Context, steps: Collection[int] = ()
@@ -95,6 +129,11 @@ class NetworkClassifier(Classifier):
             matrices, codes, self.architecture, self.width, self.label_smoothing, plan, steps
         ):
             yield Scorer((layout, network)), head
+
+
+def _agree(slim: np.ndarray, full: np.ndarray) -> bool:
+    same = np.mean(slim.argmax(axis=1) == full.argmax(axis=1))
+    return bool(same >= _SAME_LABELS and np.abs(slim - full).max(axis=1).mean() <= _PROBABILITY_SHIFT)
 
 
 def _nearest_class(features: np.ndarray, codes: np.ndarray) -> NearestCentre:

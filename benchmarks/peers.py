@@ -1,0 +1,44 @@
+"""Times aeon and PyOD for speed.py, which runs this in their own environment: they pin other versions of NumPy."""
+
+import json
+import sys
+import time
+
+import numpy as np
+
+
+def best_s(work, repeats=3):
+    """The shortest of a first run, which may have to warm up, and some more."""
+    times = []
+    for _ in range(1 + repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def knn(train, test, threads):
+    from pyod.models.knn import KNN
+    from scipy.fft import set_workers
+    from scipy.signal import welch
+
+    def features(windows):
+        with set_workers(threads):
+            return np.log(welch(windows, nperseg=512)[1]).reshape(len(windows), -1)
+
+    detector = KNN(n_jobs=threads).fit(features(train["x"]))
+    return {"score": best_s(lambda: detector.predict(features(test)))}
+
+
+def minirocket(train, test, threads):
+    from aeon.classification.convolution_based import MiniRocketClassifier
+
+    classifier, x, y = MiniRocketClassifier(n_jobs=threads, random_state=0), train["x"], train["y"]
+    fit_s = best_s(lambda: classifier.fit(x, y), repeats=1)
+    return {"fit": fit_s, "score": best_s(lambda: classifier.predict_proba(test), repeats=1)}
+
+
+if __name__ == "__main__":
+    peer, folder, threads = sys.argv[1:]
+    data = np.load(f"{folder}/train.npz"), np.load(f"{folder}/test.npy"), int(threads)
+    print(json.dumps({"knn": knn, "minirocket": minirocket}[peer](*data)))
