@@ -9,6 +9,7 @@ import pandas as pd
 from judder.errors import InputError
 from judder.model.persistence import Persistence
 
+JUDGED = ("healthy", "anomalous")
 _FEWEST_FOR_USUAL = 10
 _FEWEST_FOR_GROWTH, _MOST_FOR_GROWTH = 5, 500
 
@@ -66,9 +67,9 @@ def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> Trend:
         )
     if verdict_assets(verdicts).nunique() > 1:
         raise InputError("These verdicts are of several assets. Pick one, or call trends() for a trend of each.")
-    judged = verdicts[verdicts["status"].isin(["healthy", "anomalous"]) & verdicts["time"].notna()]
+    judged = verdicts[verdicts["status"].isin(JUDGED) & verdicts["time"].notna()]
     points = pd.DataFrame(
-        {"time": verdict_times(judged), "health_index": judged["score"] / judged["limit"], "status": judged["status"]}
+        {"time": verdict_times(judged), "health_index": health_index(judged), "status": judged["status"]}
     ).sort_values("time", kind="stable")
 
     rule = Persistence(rule.raise_after, rule.within, rule.clear_after) if rule else Persistence()
@@ -97,6 +98,11 @@ def _start_of_rise(history: np.ndarray) -> int:
     gathered = np.cumsum(above[::-1])
     count = int(gathered.argmax()) + 1
     return int(known[-count]) if gathered.max() > 3 * spread else len(history)
+
+
+def health_index(verdicts: pd.DataFrame) -> pd.Series:
+    """The score over its limit, so above 1 is anomalous. NaN where the machine was not judged, whatever the score."""
+    return (verdicts["score"] / verdicts["limit"]).where(verdicts["status"].isin(JUDGED))
 
 
 def verdict_assets(verdicts: pd.DataFrame) -> pd.Series:

@@ -15,10 +15,9 @@ from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.fleet import Fleet
 from judder.model.model import Model
 from judder.model.scoring import judged_batches
-from judder.model.trend import Trend, trends, verdict_assets
+from judder.model.trend import Trend, health_index, trends, verdict_assets
 from judder.model.verdicts import joined
 from judder.progress import track
-from judder.report.figures.scores import health_index
 
 MOST_LISTED, MOST_SHOWN = 8, 3
 #: A longer recording is examined only round its worst window, which bounds time and memory.

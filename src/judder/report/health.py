@@ -14,8 +14,8 @@ from judder.errors import InputError
 from judder.model.assets import find_with_assets
 from judder.model.fleet import Fleet
 from judder.model.model import Model
+from judder.model.trend import JUDGED, health_index
 from judder.report import figures
-from judder.report.figures.scores import health_index
 from judder.report.findings import MOST_LISTED, Detail, Findings, find
 from judder.report.page import render, write_html
 from judder.report.summary import Summary, change, counted, number, part_name, place, summarise
@@ -60,7 +60,7 @@ def write_report(
 def _page(findings: Findings, summary: Summary, recordings: Sequence[Recording], *, fleet: bool) -> str:
     ranked, model = findings.ranked, findings.model
     counts, several = ranked["status"].value_counts(), ranked["asset"].nunique() > 1
-    judged = ranked["status"].isin(["healthy", "anomalous"])
+    judged = ranked["status"].isin(JUDGED)
     names = [(model.machine or {}).get("name"), ranked["asset"].iloc[0]]
     machine = ", ".join(name for name in names if name and name != "machine")
     return render(

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 from judder.data.channels import listing
 from judder.model.evidence.caveats import NO_MACHINE, NO_SPEED
 from judder.model.persistence import Persistence
+from judder.model.trend import JUDGED
 from judder.model.verdicts import BAD_SHARE
 from judder.report.findings import Detail, Findings
 
@@ -100,7 +101,7 @@ def summarise(findings: Findings) -> Summary:
 
 
 def _judged(findings: Findings) -> int:
-    return int(findings.ranked["status"].isin(["healthy", "anomalous"]).sum())
+    return int(findings.ranked["status"].isin(JUDGED).sum())
 
 
 def _blind_spot(findings: Findings) -> str:

@@ -17,11 +17,6 @@ _MOST_LABELS = 5
 _SYMBOLS = {"healthy": "circle", "anomalous": "diamond"}
 
 
-def health_index(verdicts: pd.DataFrame) -> pd.Series:
-    """Above 1 is anomalous. It is NaN where the machine was not judged, whatever the score."""
-    return (verdicts["score"] / verdicts["limit"]).where(verdicts["status"].isin(list(_SYMBOLS)))
-
-
 def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> go.Figure:
     """One machine's health index over time, with the onset of any change that lasts by ``rule``."""
     onset = trends.trend(verdicts, rule).onset
@@ -71,7 +66,7 @@ def probabilities(verdict: pd.Series) -> go.Figure:
 
 def _index_figure(verdicts: pd.DataFrame, x: pd.Series, where: str, *, height: int) -> go.Figure:
     """Rows with no index are ticks along the bottom, so that a spell of standstill or a dead sensor is seen."""
-    points = pd.DataFrame({"index": health_index(verdicts), "status": verdicts["status"]}).assign(
+    points = pd.DataFrame({"index": trends.health_index(verdicts), "status": verdicts["status"]}).assign(
         x=x.to_numpy(), name=verdicts.get("path", "")
     )
     figure, size = themed(height=height), 8 if len(points) < 100 else 5
