@@ -38,7 +38,7 @@ class Screen:
         status, reason = np.full((2, len(level)), "", object)
 
         def everywhere(holds: np.ndarray) -> np.ndarray:
-            return holds[:, watched].all(axis=1) & watched.any()
+            return np.logical_and(holds[:, watched].all(axis=1), watched.any())
 
         def mark(rows: np.ndarray | np.intp, new_status: str, why: str) -> None:
             status[rows], reason[rows] = new_status, why

@@ -17,7 +17,7 @@ def choose_window(recordings: Sequence[Recording], labels: Sequence[str], publis
     """A power of two, and why: long enough to hold what repeats, and short enough to leave windows to learn from."""
     rate = min(recording.require_rate() for recording in recordings)
     choices = [(max(256, 2 ** round(math.log2(_USUAL_S * rate))), "the usual length at this rate")]
-    for rpm, machine in {(abs(r.tags.rpm), r.tags.machine) for r in recordings if abs(r.tags.rpm or 0) > 0}:
+    for rpm, machine in {(speed, r.tags.machine) for r in recordings if (speed := abs(r.tags.rpm or 0)) > 0}:
         turn = 60 * rate / rpm
         choices.append((_covering(_TURNS * turn), f"to hold {_TURNS} turns at {rpm:g} rpm"))
         # A cage fault would ask for far longer windows than any other, and is the rarest.
