@@ -60,6 +60,13 @@ def test_recordings_with_times_get_a_trend(run, folder):
     assert "Trend" not in run("score", "model.judder", "today").err
 
 
+def test_a_model_remembers_the_sensitivity(run, folder, hum):
+    soundfile.write("volts.wav", hum(seconds=30).samples().T, 4000, "FLOAT")
+    run("fit", "volts.wav", "-o", "scaled.judder", "--sensitivity", 100)
+    assert "1 anomalous, 1 healthy" in run("score", "scaled.judder", "today").err
+    assert "healthy" not in run("score", "scaled.judder", "today", "--sensitivity", 10).err
+
+
 def test_exit_status(run, folder):
     soundfile.write("still.wav", 0.01 * np.random.default_rng(0).standard_normal((4000, 2)), 4000, "FLOAT")
     codes = [

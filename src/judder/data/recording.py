@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -99,6 +100,11 @@ class Recording:
         return tuple(self._selections[-1]) if self._selections else ()
 
     @property
+    def sensitivity(self) -> float | None:
+        """In mV/g, if one was given."""
+        return self._options.sensitivity
+
+    @property
     def sample_rate(self) -> float | None:
         return self._layout.sources[0].sample_rate
 
@@ -182,6 +188,12 @@ class Recording:
             selected._selections = (*self._selections, (patterns,) if isinstance(patterns, str) else tuple(patterns))
             selected._known_layout = None
         return selected
+
+    def with_sensitivity(self, sensitivity: float) -> Self:
+        """The recording with its vibration channels turned from volts into g."""
+        scaled = copy.copy(self)
+        scaled._options, scaled._known_layout = replace(self._options, sensitivity=sensitivity), None
+        return scaled
 
     def part(self, start_s: float | None = None, end_s: float | None = None) -> Self:
         """The samples from ``start_s`` up to ``end_s``, both counted from the start of the file."""

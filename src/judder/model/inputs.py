@@ -64,6 +64,8 @@ class Inputs:
     named: bool
     selection: tuple[str, ...]
     filtered: bool
+    #: In mV/g, if every training file was read with the same one.
+    sensitivity: float | None = None
 
     @property
     def used(self) -> list[Input]:
@@ -83,7 +85,12 @@ class Inputs:
         return Context(self.sample_rate, tuple(s.kind for s in sensors), tuple(s.band for s in sensors), columns)
 
     def select(self, recording: Recording) -> Recording:
-        """The recording with the channel selection remembered from training, if it has none and that one fits."""
+        """The recording with the channel selection remembered from training, if it has none and that one fits.
+
+        A file gets the sensitivity of training too, unless it has its own.
+        """
+        if self.sensitivity and recording.path and not recording.sensitivity:
+            recording = recording.with_sensitivity(self.sensitivity)
         if self.selection and not recording.by_pattern:
             for patterns in ([channel.name for channel in self.used] if self.named else [], self.selection):
                 with suppress(InputError):
@@ -165,7 +172,8 @@ def choose_inputs(recordings: Sequence[Recording], window: int, roles: Mapping[s
         )
         for channel in first.channels
     )
-    inputs = Inputs(channels, rate, window, first.named, first.selection, filtered)
+    sensitivity = first.sensitivity if len({recording.sensitivity for recording in recordings}) == 1 else None
+    inputs = Inputs(channels, rate, window, first.named, first.selection, filtered, sensitivity)
     if not inputs.sensors:
         raise InputError(
             f"{first.name} has no channel to judge, as each has a role: "
