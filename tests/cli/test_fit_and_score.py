@@ -67,6 +67,13 @@ def test_a_model_remembers_the_sensitivity(run, folder, hum):
     assert "healthy" not in run("score", "scaled.judder", "today", "--sensitivity", 10).err
 
 
+@pytest.mark.parametrize("output", ["out.csv", "out.jsonl", "out.parquet"])
+def test_times_with_and_without_an_offset_mix(run, folder, output):
+    rows = [f"today/good.wav,2024-01-{day:02}T08:00:00{'+01:00' * (day % 2)}" for day in range(1, 13)]
+    Path("list.csv").write_text("\n".join(["path,time", *rows]))
+    assert run("score", "model.judder", "list.csv", "-o", output, "--report", "out.html").code == 0
+
+
 def test_exit_status(run, folder):
     soundfile.write("still.wav", 0.01 * np.random.default_rng(0).standard_normal((4000, 2)), 4000, "FLOAT")
     codes = [

@@ -1,7 +1,7 @@
 """Folders, patterns and manifests."""
 
 import logging
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -77,7 +77,6 @@ SPELLINGS = {
     "dates that settle their order": PLAIN.replace("2024-01-17T", "1/17/2024 ")
     .replace("2024-01-02T", "1/2/2024 ")
     .encode(),
-    "offsets": PLAIN.replace("08:00:00", "09:00:00+01:00").encode(),
 }
 
 
@@ -95,6 +94,11 @@ def check_plain(recordings, serial="007"):
 def test_a_manifest_however_it_is_saved(rig, spelling):
     (rig / "manifest.csv").write_bytes(SPELLINGS[spelling])
     check_plain(find_recordings(rig, ReadOptions(sample_rate=100, rpm=60)))
+
+
+def test_a_time_with_an_offset_keeps_its_instant(rig):
+    (rig / "manifest.csv").write_text(PLAIN.replace("08:00:00", "09:00:00+01:00"), encoding="utf-8")
+    assert find_recordings(rig)[0].time == datetime(2024, 1, 17, 8, tzinfo=UTC)
 
 
 def test_a_manifest_as_a_frame_or_a_workbook(rig, monkeypatch):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from judder.data.layout import Layout, Source
 from judder.data.readers.base import Values
 from judder.data.segments import Segment
-from judder.data.streams import Stream
+from judder.data.tracks import Track
 from judder.errors import InputError
 
 _CHANGED = "it is cut short, or changed while it was being read. Try again once it is completely written."
@@ -26,8 +26,8 @@ class Block(NamedTuple):
 class _Cursor:
     """Reads a source forwards, holding no more than the rows last asked for and one block of the file."""
 
-    def __init__(self, stream: Stream, source: Source, stop: int) -> None:
-        self.stream, self.source, self.stop = stream, source, stop
+    def __init__(self, track: Track, source: Source, stop: int) -> None:
+        self.track, self.source, self.stop = track, source, stop
         self.blocks: Iterator[Values] | None = None
         self.held: Values = np.empty((len(source.columns), 0), dtype=np.float32)
         self.end = 0
@@ -37,7 +37,7 @@ class _Cursor:
 
     def rows(self, start: int, stop: int) -> Values:
         if self.blocks is None:
-            self.blocks, self.end = self.stream.table.read(start, self.stop), start
+            self.blocks, self.end = self.track.table.read(start, self.stop), start
         pieces = [self.held]
         while self.end < stop:
             block = next(self.blocks, None)
@@ -61,10 +61,10 @@ class _Cursor:
         return np.stack([np.interp(positions, np.arange(start, stop), row) for row in self.rows(start, stop)])
 
 
-def read_blocks(streams: Sequence[Stream], layout: Layout, segments: Sequence[Segment], size: int) -> Iterator[Block]:
+def read_blocks(tracks: Sequence[Track], layout: Layout, segments: Sequence[Segment], size: int) -> Iterator[Block]:
     main = layout.sources[0]
     cursors = [
-        _Cursor(streams[source.stream], source, (segments if source is main else source.segments)[-1].stop)
+        _Cursor(tracks[source.track], source, (segments if source is main else source.segments)[-1].stop)
         for source in layout.sources
     ]
     aligned = [(s.sample_rate, s.segments) == (main.sample_rate, main.segments) or s is main for s in layout.sources]

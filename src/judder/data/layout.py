@@ -10,7 +10,7 @@ from judder.data.limits import MAX_GAPS
 from judder.data.options import ReadOptions
 from judder.data.roles import own_role
 from judder.data.segments import Segment, within, without_rows
-from judder.data.streams import RATE_TOLERANCE, Stream
+from judder.data.tracks import RATE_TOLERANCE, Track
 from judder.data.units import conversion_factor, sensor_kind
 from judder.errors import InputError
 
@@ -18,14 +18,14 @@ from judder.errors import InputError
 _MINOR = 10
 
 Pick = tuple[int, int]
-"""A stream, and a channel of it."""
+"""A track, and a channel of it."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """Columns of one stream, and their places among the recording's channels."""
+    """Columns of one track, and their places among the recording's channels."""
 
-    stream: int
+    track: int
     columns: list[int]
     places: list[int]
     sample_rate: float | None
@@ -46,33 +46,33 @@ class Layout:
     missing: dict[str, float]
 
 
-def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequence[Sequence[str]]) -> Layout:
+def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[Sequence[str]]) -> Layout:
     """Each selection of names or patterns picks from what the one before left."""
-    picks, notices, missing = _choose(streams, selections)
-    used = list(dict.fromkeys(stream for stream, _ in picks))
-    # One given rate cannot be meant for streams that state different ones.
-    own_rates = len({streams[i].table.sample_rate for i in used}) > 1
-    bases = {i: streams[i].time_base(replace(options, sample_rate=None) if own_rates else options) for i in used}
+    picks, notices, missing = _choose(tracks, selections)
+    used = list(dict.fromkeys(track for track, _ in picks))
+    # One given rate cannot be meant for tracks that state different ones.
+    own_rates = len({tracks[i].table.sample_rate for i in used}) > 1
+    bases = {i: tracks[i].time_base(replace(options, sample_rate=None) if own_rates else options) for i in used}
     used.sort(key=lambda i: -(bases[i].sample_rate or 0))
     main = bases[used[0]]
     sources = []
     for i in used:
-        stream, base = streams[i], bases[i]
+        track, base = tracks[i], bases[i]
         places = [place for place, (owner, _) in enumerate(picks) if owner == i]
         own = [picks[place][1] for place in places]
-        notices += stream.table.notices + stream.columns.notices + base.notices + _missing(stream, own)
-        segments = without_rows(base.segments, (h for c in own for h in stream.survey.holes[c]), base.sample_rate)
+        notices += track.table.notices + track.columns.notices + base.notices + _missing(track, own)
+        segments = without_rows(base.segments, (h for c in own for h in track.survey.holes[c]), base.sample_rate)
         if base.origin_s is not None and main.origin_s is not None:
             segments = [s._replace(start_s=s.start_s + base.origin_s - main.origin_s) for s in segments]
-        sources.append(Source(i, [stream.columns.signals[c] for c in own], places, base.sample_rate, segments))
-    segments = _shared_segments(streams, sources)
+        sources.append(Source(i, [track.columns.signals[c] for c in own], places, base.sample_rate, segments))
+    segments = _shared_segments(tracks, sources)
     if not segments:
         raise InputError("no row has a value in every channel. Pick the channels that were recorded with --channels.")
     channels, gains = [], []
     for i, column in picks:
         rate = bases[i].sample_rate
         slower = rate and main.sample_rate and rate < main.sample_rate * (1 - RATE_TOLERANCE)
-        channels.append(replace(streams[i].channels[column], sample_rate=rate if slower else None))
+        channels.append(replace(tracks[i].channels[column], sample_rate=rate if slower else None))
         gains.append(g_per_unit(channels[-1], options.sensitivity) if options.sensitivity else None)
     if options.sensitivity and not any(gains):
         notices.append("The sensitivity is not applied, as no vibration channel is in volts.")
@@ -81,7 +81,7 @@ def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequenc
         tuple(gain or 1.0 for gain in gains),
         sources,
         segments,
-        all(streams[i].named for i in used),
+        all(tracks[i].named for i in used),
         main.time,
         list(dict.fromkeys(notices)),
         missing,
@@ -89,22 +89,22 @@ def lay_out(streams: Sequence[Stream], options: ReadOptions, selections: Sequenc
 
 
 def _choose(
-    streams: Sequence[Stream], selections: Sequence[Sequence[str]]
+    tracks: Sequence[Track], selections: Sequence[Sequence[str]]
 ) -> tuple[list[Pick], list[str], dict[str, float]]:
     def names(picks: Sequence[Pick]) -> list[str]:
-        return [streams[i].channels[column].name for i, column in picks]
+        return [tracks[i].channels[column].name for i, column in picks]
 
-    everything = [(i, column) for i, stream in enumerate(streams) for column in range(len(stream.channels))]
+    everything = [(i, column) for i, track in enumerate(tracks) for column in range(len(track.channels))]
     picks, notices = everything, []
     for patterns in selections:
         picks = [picks[i] for i in pick(names(picks), patterns)]
     if not selections:
-        main = _main_stream(streams)
+        main = _main_track(tracks)
         picks = [(i, column) for i, column in everything if i == main]
         if others := [(i, column) for i, column in everything if i != main]:
             notices.append(f"Left out, as not sampled with the rest: {listing(names(others))}.")
     # "Drop the rows with a missing value" would drop them all, so a column that is mostly empty goes instead.
-    filled = {(i, column): streams[i].survey.n_rows - streams[i].survey.missing[column] for i, column in picks}
+    filled = {(i, column): tracks[i].survey.n_rows - tracks[i].survey.missing[column] for i, column in picks}
     fullest = {i: max(count for (owner, _), count in filled.items() if owner == i) for i in {i for i, _ in picks}}
     asked_for = {pattern for patterns in selections for pattern in patterns}
     sparse = [
@@ -116,23 +116,23 @@ def _choose(
         raise InputError(f"it has no values in {listing(names(picks))}. Export it again, or pick other --channels.")
     if sparse:
         notices.append(f"Left out, as empty or mostly empty: {listing(names(sparse))}.")
-    shares = (1 - filled[chosen] / streams[chosen[0]].survey.n_rows for chosen in picks)
+    shares = (1 - filled[chosen] / tracks[chosen[0]].survey.n_rows for chosen in picks)
     missing = {name: float(share) for name, share in zip(names(picks), shares, strict=True) if share}
     return [chosen for chosen in picks if chosen not in set(sparse)], notices, missing
 
 
-def _main_stream(streams: Sequence[Stream]) -> int:
-    """The only stream that can be meant. Position in the file never decides."""
-    if len(streams) == 1:
+def _main_track(tracks: Sequence[Track]) -> int:
+    """The only track that can be meant. Position in the file never decides."""
+    if len(tracks) == 1:
         return 0
 
-    def timed(stream: Stream) -> bool:
-        return bool(stream.table.sample_rate or (stream.columns.clock and not stream.columns.clock.counts_rows))
+    def timed(track: Track) -> bool:
+        return bool(track.table.sample_rate or (track.columns.clock and not track.columns.clock.counts_rows))
 
-    def short_names(stream: Stream) -> set[str]:
-        return {stream.table.names[i] for i in stream.columns.signals}
+    def short_names(track: Track) -> set[str]:
+        return {track.table.names[i] for i in track.columns.signals}
 
-    def is_minor(other: Stream, main: Stream) -> bool:
+    def is_minor(other: Track, main: Track) -> bool:
         if timed(main) and not timed(other):
             return other.n_rows < main.n_rows
         rates = main.table.sample_rate, other.table.sample_rate
@@ -140,50 +140,50 @@ def _main_stream(streams: Sequence[Stream]) -> int:
         untimed = other.n_rows < _MINOR or (rates[0] == rates[1] and not other.columns.clock)
         return other.n_rows * _MINOR <= main.n_rows and (untimed or preview)
 
-    main = max(range(len(streams)), key=lambda i: streams[i].n_rows)
-    if all(is_minor(other, streams[main]) for i, other in enumerate(streams) if i != main):
+    main = max(range(len(tracks)), key=lambda i: tracks[i].n_rows)
+    if all(is_minor(other, tracks[main]) for i, other in enumerate(tracks) if i != main):
         return main
-    raise _ambiguous(streams, "it holds several recordings or rates")
+    raise _ambiguous(tracks, "it holds several recordings or rates")
 
 
-def _ambiguous(streams: Sequence[Stream], problem: str) -> InputError:
-    def describe(stream: Stream) -> str:
+def _ambiguous(tracks: Sequence[Track], problem: str) -> InputError:
+    def describe(track: Track) -> str:
         try:
-            known = stream.time_base(ReadOptions()).sample_rate if stream.columns.clock else stream.stated_rate
+            known = track.time_base(ReadOptions()).sample_rate if track.columns.clock else track.stated_rate
         except InputError:
             known = None
         rate = f" at {known:g} Hz" if known else ""
-        return f"{listing([channel.name for channel in stream.channels], most=6)} ({stream.n_rows:,} samples{rate})"
+        return f"{listing([channel.name for channel in track.channels], most=6)} ({track.n_rows:,} samples{rate})"
 
-    shown = "; ".join(map(describe, streams[:8])) + (f"; and {len(streams) - 8:,} more" if len(streams) > 8 else "")
-    example = max(streams, key=lambda stream: stream.n_rows).channels[0].name
+    shown = "; ".join(map(describe, tracks[:8])) + (f"; and {len(tracks) - 8:,} more" if len(tracks) > 8 else "")
+    example = max(tracks, key=lambda track: track.n_rows).channels[0].name
     return InputError(f'{problem}: {shown}. Pick names or patterns with --channels, such as --channels "{example}".')
 
 
-def _missing(stream: Stream, columns: Sequence[int]) -> list[str]:
-    survey = stream.survey
+def _missing(track: Track, columns: Sequence[int]) -> list[str]:
+    survey = track.survey
     for column in columns:
         if len(survey.holes[column]) > MAX_GAPS:
             raise InputError(
-                f"{stream.channels[column].name} has values missing in more than {MAX_GAPS:,} places. "
+                f"{track.channels[column].name} has values missing in more than {MAX_GAPS:,} places. "
                 "Pick the other channels with --channels."
             )
-    counts = [f"{survey.missing[c]:,} in {stream.channels[c].name}" for c in columns if survey.missing[c]]
+    counts = [f"{survey.missing[c]:,} in {track.channels[c].name}" for c in columns if survey.missing[c]]
     return [f"Rows with missing values are left out, and no window spans them: {listing(counts)}."] if counts else []
 
 
-def _shared_segments(streams: Sequence[Stream], sources: Sequence[Source]) -> list[Segment]:
+def _shared_segments(tracks: Sequence[Track], sources: Sequence[Source]) -> list[Segment]:
     """The rows of the first source at whose times every other has samples."""
     main = sources[0]
     segments = main.segments
     for other in sources[1:]:
-        pair = [streams[main.stream], streams[other.stream]]
+        pair = [tracks[main.track], tracks[other.track]]
         if main.sample_rate == other.sample_rate and main.segments == other.segments:
             continue
         if not main.sample_rate or not other.sample_rate or not main.segments or not other.segments:
             raise _ambiguous(pair, "the channels picked differ in length, and no rate aligns them")
         ends_s = main.segments[-1].end_s(main.sample_rate), other.segments[-1].end_s(other.sample_rate)
-        unclocked_twins = main.sample_rate == other.sample_rate and not any(stream.columns.clock for stream in pair)
+        unclocked_twins = main.sample_rate == other.sample_rate and not any(track.columns.clock for track in pair)
         if not math.isclose(*ends_s, rel_tol=0 if unclocked_twins else 0.1, abs_tol=2 / other.sample_rate):
             raise _ambiguous(pair, "the channels picked do not cover the same time")
         spans_s = [(segment.start_s, segment.end_s(other.sample_rate)) for segment in other.segments]

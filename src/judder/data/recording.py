@@ -19,8 +19,8 @@ from judder.data.layout import Layout, lay_out
 from judder.data.options import ReadOptions
 from judder.data.readers.memory import Memory
 from judder.data.segments import Segment, within
-from judder.data.streams import Stream, find_streams, open_streams
 from judder.data.tags import Tags, time_in_name
+from judder.data.tracks import Track, find_tracks, open_tracks
 from judder.errors import InputError, MissingExtraError
 
 __all__ = ["Block", "Recording"]
@@ -175,7 +175,7 @@ class Recording:
             raise ValueError(f"size must be at least 1, not {size}.")
         layout, segments = self._layout, self.segments
         with self._naming_the_file():
-            yield from read_blocks(self._streams(), layout, segments, size)
+            yield from read_blocks(self._tracks(), layout, segments, size)
 
     def samples(self) -> NDArray[np.float32]:
         """Everything as ``(channels, n)``, joined across any gaps. For long recordings use ``blocks``."""
@@ -208,11 +208,11 @@ class Recording:
     def _layout(self) -> Layout:
         if self._known_layout is None:
             with self._naming_the_file():
-                self._known_layout = lay_out(self._streams(), self._options, self._selections)
+                self._known_layout = lay_out(self._tracks(), self._options, self._selections)
         return self._known_layout
 
-    def _streams(self) -> list[Stream]:
-        return open_streams(self._origin) if isinstance(self._origin, Path) else find_streams([self._origin.table()])
+    def _tracks(self) -> list[Track]:
+        return open_tracks(self._origin) if isinstance(self._origin, Path) else find_tracks([self._origin.table()])
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from judder.data.streams import RATE_TOLERANCE
+from judder.data.tracks import RATE_TOLERANCE
 from judder.errors import InputError
 from judder.live.models import Loaded
 from judder.live.packets import Packet

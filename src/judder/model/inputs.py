@@ -11,7 +11,7 @@ import numpy as np
 from judder.data import Channel, Recording
 from judder.data.channels import listing
 from judder.data.roles import assign_roles
-from judder.data.streams import RATE_TOLERANCE
+from judder.data.tracks import RATE_TOLERANCE
 from judder.data.units import conversion_factor, sensor_kind
 from judder.errors import InputError
 from judder.scorers import Context

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judder.data import Recording
-from judder.data.streams import RATE_TOLERANCE
+from judder.data.tracks import RATE_TOLERANCE
 from judder.model.inputs import SHARED_BAND, Inputs, Wiring
 from judder.model.motion import measure_conditions
 from judder.signal.quality import measure_quality

@@ -54,7 +54,7 @@ def stamp_seconds(texts: pa.Array) -> Values:
 def parse_time(text: str, *, day_first: bool | None = None) -> datetime | None:
     """A date, with or without a time. None if it is none, or if day and month could be swapped.
 
-    A time with an offset is turned into UTC and loses the offset, so that all times can be compared.
+    A time with an offset is given in UTC. One without stays so, and means local time.
     """
     text = text.strip()
     if not _HAS_DATE.search(text) or (day_first is None and _DAY_OR_MONTH_FIRST.match(text)):
@@ -68,9 +68,9 @@ def parse_time(text: str, *, day_first: bool | None = None) -> datetime | None:
             if pd.isna(parsed):
                 return None
             stamp = parsed.to_pydatetime()
-    return stamp.astimezone(UTC).replace(tzinfo=None) if stamp.tzinfo else stamp
+    return stamp.astimezone(UTC) if stamp.tzinfo else stamp
 
 
 def _midnight_s(date: str) -> float:
     day = parse_time(date)
-    return (day - datetime(1970, 1, 1)).total_seconds() if day else 0.0
+    return (day.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds() if day else 0.0

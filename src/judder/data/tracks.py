@@ -51,7 +51,7 @@ class TimeBase:
 
 
 @dataclass
-class Stream:
+class Track:
     table: Table
     columns: Columns
     channels: list[Channel]
@@ -184,8 +184,8 @@ def _segments(
     return segments, notices
 
 
-def find_streams(tables: Sequence[Table]) -> list[Stream]:
-    """The streams in a file's tables. Channel names are made unique across the file."""
+def find_tracks(tables: Sequence[Table]) -> list[Track]:
+    """The tracks in a file's tables. Channel names are made unique across the file."""
     found = []
     for table in tables:
         if not table.names or table.n_rows == 0:
@@ -209,17 +209,17 @@ def find_streams(tables: Sequence[Table]) -> list[Stream]:
             yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
     return [
-        Stream(table, columns, [*map(Channel, unique(table, group), (table.units[i] for i in columns.signals))])
+        Track(table, columns, [*map(Channel, unique(table, group), (table.units[i] for i in columns.signals))])
         for (table, columns), group in zip(found, names, strict=True)
     ]
 
 
-def open_streams(path: Path) -> list[Stream]:
+def open_tracks(path: Path) -> list[Track]:
     """The last two files stay open, so that checking a small file and then reading it parses it once."""
     status = path.stat() if path.is_file() else None
-    return _open_streams(path, status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    return _open_tracks(path, status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
 
 
 @lru_cache(maxsize=2)
-def _open_streams(path: Path, version: object) -> list[Stream]:
-    return find_streams(read_tables(path))
+def _open_tracks(path: Path, version: object) -> list[Track]:
+    return find_tracks(read_tables(path))
