@@ -69,6 +69,23 @@ def test_any_chunking_gives_the_files_scores(hum, hum_model, cuts, rate):
     np.testing.assert_allclose(streamed["score"], whole["score"], rtol=1e-3)
 
 
+def test_a_caller_may_reuse_its_buffer(hum, hum_model):
+    recording, stream, buffer, pieces = hum(7, seconds=1.5), hum_model.stream(), np.empty((2, 300), np.float32), []
+    for block in np.split(recording.samples(), 20, axis=1):
+        buffer[:] = block
+        pieces.append(stream.push(buffer))
+    np.testing.assert_allclose(joined(list(filter(None, pieces)))["score"], scores(hum_model, recording), rtol=1e-3)
+
+
+def test_threads_give_the_same_scores_in_order(hum, hum_model, monkeypatch):
+    monkeypatch.setattr("judder.model.windower._BLOCK_VALUES", 4096)
+    found = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(scores(hum_model, hum(7)))
+    np.testing.assert_allclose(*found, rtol=1e-4)
+
+
 def test_no_window_spans_a_gap(hum, hum_model):
     verdicts = hum_model.score(hum(7, edit=lambda samples: samples[:, 4000:4010].fill(np.nan)), windows=True)
     assert not ((verdicts["start_s"] < 1.0025) & (verdicts["end_s"] > 1)).any()

@@ -46,8 +46,9 @@ class _Cursor:
             if self.end <= start:
                 pieces.clear()
             self.end += block.shape[1]
+            wanted = block if self.source.columns == list(range(len(block))) else block[self.source.columns]
             with np.errstate(over="ignore", invalid="ignore"):
-                pieces.append(block[self.source.columns].astype(np.float32, copy=False))
+                pieces.append(wanted.astype(np.float32, copy=False))
         held = np.hstack(pieces) if len(pieces) > 1 else pieces[0]
         self.held = held[:, held.shape[1] - (self.end - start) :]
         return self.held[:, : stop - start]

@@ -53,7 +53,7 @@ def explain(
         given.append(given_columns(fitted.inputs.select(recording) if fitted else recording))
     table = pd.DataFrame(rows)
     table = table[sorted(table, key=lambda name: _PLACES.get(name, 0))]
-    return with_given_columns(table, pd.DataFrame(given))
+    return with_given_columns(dict(table.items()), given)
 
 
 def evidence_for(

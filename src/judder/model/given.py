@@ -1,5 +1,6 @@
 """Passing what the user said about each recording through to a table of results."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,12 +21,12 @@ def given_columns(recording: Recording) -> dict[str, Any]:
     return given | tags.extra
 
 
-def with_given_columns(table: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
-    """The results followed by the given columns, which get the prefix ``input_`` where their name is taken."""
-    table = table.copy()
-    for name in given:
+def with_given_columns(results: Mapping[str, Any], given: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Columns of results, then what was given for each row, with the prefix ``input_`` where its name is taken."""
+    table, names = dict(results), dict.fromkeys(name for row in given for name in row)
+    for name in names:
         free = name
-        while free in table or str(free).startswith(("p_", "share_")) or (free != name and free in given):
+        while free in table or str(free).startswith(("p_", "share_")) or (free != name and free in names):
             free = f"input_{free}"
-        table[free] = given[name]
-    return table
+        table[free] = [row.get(name) for row in given]
+    return pd.DataFrame(table)

@@ -69,16 +69,12 @@ def tabulate(scored: Sequence[Scored]) -> pd.DataFrame:
     counts = [len(verdicts["status"]) for verdicts in results]
     names = ["start_s", "end_s", "score", "limit", "status", "fault", *(f"p_{label}" for label in labels)]
     names += [name for verdicts in results for name in verdicts if name != "resembles"]
-    table = pd.DataFrame(
-        {
-            name: np.concatenate([v.get(name, np.full(n, np.nan)) for v, n in zip(results, counts, strict=True)])
-            for name in sorted(dict.fromkeys(names), key=lambda name: name in ("reason", "position"))
-        }
-    )
-    owners = np.repeat(np.arange(len(scored)), counts)
-    table.insert(0, "path", np.array([one.name for one in scored], object)[owners])
-    given = pd.DataFrame([one.given for one in scored])
-    return with_given_columns(table, given.iloc[owners].reset_index(drop=True))
+    rows = [one for one, count in zip(scored, counts, strict=True) for _ in range(count)]
+    table = {"path": [one.name for one in rows]} | {
+        name: np.concatenate([v.get(name, np.full(n, np.nan)) for v, n in zip(results, counts, strict=True)])
+        for name in sorted(dict.fromkeys(names), key=lambda name: name in ("reason", "position"))
+    }
+    return with_given_columns(table, [one.given for one in rows])
 
 
 def _score(model: "Model", recording: Recording, windows: bool) -> Verdicts:

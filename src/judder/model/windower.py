@@ -53,12 +53,15 @@ class Windower:
         """The windows that these ``(channels, n)`` samples complete. ``start_s`` counts only after a flush."""
         if self._origin_s is None:
             self._origin_s = start_s
-        held = self._raw.shape[1]
-        raw = np.empty((len(self._raw), held + samples.shape[1]), np.float32)
-        raw[:, :held], self._raw, wired = self._raw, raw, raw[:, held:]
-        for channel, row, gain in zip(wired, self._wiring.rows, self._wiring.gains, strict=True):
-            np.multiply(samples[row], gain, out=channel)
-        return self._cut(self._resampler.push(wired[: self._sensors]) if self._resampler else None)
+        wired = samples if self._as_they_come(len(samples)) else samples[self._wiring.rows] * self._wiring.gains
+        self._raw = np.concatenate([self._raw, wired], axis=1) if self._raw.size else wired
+        batch = self._cut(self._resampler.push(wired[: self._sensors].copy()) if self._resampler else None)
+        # The caller may reuse its buffer.
+        self._raw = self._raw.copy()
+        return batch
+
+    def _as_they_come(self, channels: int) -> bool:
+        return np.array_equal(self._wiring.rows, np.arange(channels)) and bool((self._wiring.gains == 1).all())
 
     def flush(self) -> Batch | None:
         """End a gap-free stretch, so that no window spans what follows."""
@@ -68,7 +71,9 @@ class Windower:
 
     def batches(self, recording: Recording) -> Iterator[Batch]:
         """Push a whole recording."""
-        for block in recording.blocks(_BLOCK_VALUES // len(recording.channels)):
+        # Whole windows leave no tail to copy.
+        size = max(_BLOCK_VALUES // len(recording.channels) // self._inputs.window, 1) * self._inputs.window
+        for block in recording.blocks(size):
             yield from filter(None, [self.flush() if block.fresh else None, self.push(block.samples, block.start_s)])
         yield from filter(None, [self.flush()])
 
@@ -88,7 +93,7 @@ class Windower:
             raw = sliding_windows(self._raw, length=raw_length, stride=1)[starts - self._raw_at]
         else:
             raw = sliding_windows(self._raw[:, self._next - self._raw_at :], length=length, stride=stride)
-        windows, rate = np.ascontiguousarray(windows), self._wiring.sample_rate
+        windows, rate = windows.copy(), self._wiring.sample_rate
         start_s = (self._origin_s or 0.0) + starts / rate
         columns = {name: np.full(len(windows), value) for name, value in self.stated.items()}
         columns |= {"start_s": start_s, "end_s": start_s + raw_length / rate}

@@ -13,6 +13,15 @@ if TYPE_CHECKING:
 _BATCH = 256
 
 
+def _smallest(values: np.ndarray, count: int) -> np.ndarray:
+    """Each row's ``count`` smallest columns, spoiling ``values``. For a few, this is far quicker than a partition."""
+    rows, found = np.arange(len(values)), np.empty((len(values), count), np.intp)
+    for columns in found.T:
+        columns[:] = values.argmin(axis=1)
+        values[rows, columns] = np.inf
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """The mean squared difference from the ``count`` nearest ``points``, split into parts that add up to it.
@@ -37,7 +46,7 @@ class Neighbours:
         for start in range(0, len(x), _BATCH):
             centred = x[start : start + _BATCH, self.features] - self.centre
             points = np.where(np.isnan(centred), 0, centred) @ self.metric
-            nearest = np.argpartition(halves - points @ self.points.T, self.count - 1, axis=1)[:, : self.count]
+            nearest = _smallest(halves - points @ self.points.T, self.count)
             differences = points[:, None] - self.points[nearest]
             squares = np.square(np.maximum(differences * self.rise, -differences)).sum(axis=1)
             found.append(squares @ self.parts / self.sparseness[nearest].sum(axis=1, keepdims=True))
