@@ -1,0 +1,42 @@
+"""Model files and a store of each released format, made from simulated data. They must always open and say the same."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judder
+from judder.live import history
+from judder.live.store import Store
+
+FOLDER = Path(__file__).parent / "1"
+
+
+@pytest.mark.parametrize("windows", [True, False])
+@pytest.mark.parametrize("name", ["auto", "lines", "deep", "svdd"])
+def test_a_model_gives_the_same_verdicts(name, windows):
+    samples = np.load(FOLDER / "samples.npy")
+    recording = judder.Recording(samples, sample_rate=2000, channels=["axial", "current"], rpm=1500, load=60)
+    found = judder.load(FOLDER / f"{name}.judder").score(recording, windows=windows)
+    expected = pd.read_csv(FOLDER / "verdicts.csv").query("model == @name and windows == @windows")
+    expected = expected.drop(columns=["model", "windows"]).dropna(axis=1, how="all").reset_index(drop=True)
+    assert len(expected) == len(found) > 0
+    for column, values in expected.items():
+        if values.dtype.kind == "f":
+            np.testing.assert_allclose(found[column], values, rtol=5e-3, atol=1e-4, err_msg=column)
+        else:
+            assert found[column].tolist() == values.fillna("").tolist()
+
+
+def test_a_store_opens_whole(tmp_path, run):
+    path = shutil.copy(FOLDER / "history.db", tmp_path)
+    with Store(path) as store:
+        verdicts, [event] = history.verdicts(store, "joint"), history.events(store, "joint", 10)
+    assert verdicts["status"].tolist() == ["healthy"] * 4 + ["anomalous"] * 3
+    assert (event["event"], event["fault"], event["time"]) == ("alarm", "planet", "2027-01-15T08:00:02.560000+00:00")
+    [kept] = history.alarm_waveforms(path)
+    assert kept.recording.sample_rate == 2000
+    assert run("explain", path, "-o", tmp_path / "why.csv").code == 0
+    assert pd.read_csv(tmp_path / "why.csv")["status"].tolist() == ["anomalous"]
