@@ -1,6 +1,7 @@
 """``judder.evaluate``: methods side by side, on the same folds."""
 
 import copy
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -114,6 +115,7 @@ def evaluate(
     }
 
     def compare(job: str, attempt: Callable[..., Trial]) -> Comparison:
+        logging.getLogger("judder").info("Comparing %ss: %s.", job, ", ".join(chosen[job]))
         windows = prepare(labelled, list(chosen[job].values()), window, roles, seed=seed)
         learned = (windows.columns["label"] == HEALTHY) | (job == "classifier")
         if tested:

@@ -7,7 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from judder.report.theme import COLOURS, GREY, inert, themed
+from judder.model.labels import HEALTHY
+from judder.report.theme import COLOURS, GREEN, GREY, RED, inert, themed
 from judder.studies.wording import heading
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -50,12 +51,11 @@ def roc_curves(table: pd.DataFrame) -> go.Figure:
 def distributions(scores: pd.DataFrame) -> go.Figure:
     """One method's scores, as a box for each label."""
     figure, panels = _panels(scores, horizontal_spacing=0.08)
-    colours = _colours(scores["label"])
     for column, panel in panels:
-        for label, rows in panel.groupby("label", sort=False):
-            marker = {"color": colours[label], "size": 3}
+        for label, rows in sorted(panel.groupby("label"), key=lambda group: group[0] != HEALTHY):
+            marker = {"color": GREEN if label == HEALTHY else RED, "size": 3}
             figure.add_box(y=rows["score"], name=inert(label), marker=marker, row=1, col=column)
-    figure.update_xaxes(type="category").update_yaxes(type="log", tickformat=".3~g")
+    figure.update_xaxes(type="category").update_yaxes(type="log", tickformat=".3~g", nticks=5)
     return figure.update_yaxes(title=f"Score of {inert(scores['method'].iloc[0])}", col=1).update_layout(
         showlegend=False, height=340
     )

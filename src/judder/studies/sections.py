@@ -126,8 +126,8 @@ def cwru(tables: Tables) -> list[Section]:
 def _windows(tables: Tables) -> Section:
     return Section(
         "Windows, and how many leak",
-        "The first fold of each protocol. The last column is the share of test windows that have samples in common "
-        "with a training window.",
+        "The first fold of each protocol; a reduced budget may test only a sample of it. The last column is the share "
+        "of test windows that have samples in common with a training window.",
         [worded(tables["windows"], "{:.0%}")],
     )
 
