@@ -29,29 +29,27 @@ class _Cursor:
     def __init__(self, track: Track, source: Source, stop: int) -> None:
         self.track, self.source, self.stop = track, source, stop
         self.blocks: Iterator[Values] | None = None
-        self.held: Values = np.empty((len(source.columns), 0), dtype=np.float32)
+        self.held: list[tuple[int, Values]] = []
         self.end = 0
         ends = [(segment, row) for segment in source.segments for row in (segment.start, segment.stop - 1)]
         self.known_rows = np.array([row for _, row in ends])
         self.known_s = np.array([segment.rows(row, row, source.sample_rate).start_s for segment, row in ends])
 
-    def rows(self, start: int, stop: int) -> Values:
+    def rows(self, start: int, stop: int) -> list[Values]:
+        """These rows, in the pieces that the file gave them in."""
         if self.blocks is None:
             self.blocks, self.end = self.track.table.read(start, self.stop), start
-        pieces = [self.held]
+        self.held = [(first, block) for first, block in self.held if first + block.shape[1] > start]
         while self.end < stop:
             block = next(self.blocks, None)
             if block is None:
                 raise InputError(_CHANGED)
-            if self.end <= start:
-                pieces.clear()
-            self.end += block.shape[1]
-            wanted = block if self.source.columns == list(range(len(block))) else block[self.source.columns]
-            with np.errstate(over="ignore", invalid="ignore"):
-                pieces.append(wanted.astype(np.float32, copy=False))
-        held = np.hstack(pieces) if len(pieces) > 1 else pieces[0]
-        self.held = held[:, held.shape[1] - (self.end - start) :]
-        return self.held[:, : stop - start]
+            first, self.end = self.end, self.end + block.shape[1]
+            if self.end > start:
+                wanted = block if self.source.columns == list(range(len(block))) else block[self.source.columns]
+                with np.errstate(over="ignore", invalid="ignore"):
+                    self.held.append((first, wanted.astype(np.float32, copy=False)))
+        return [block[:, max(start - first, 0) : stop - first] for first, block in self.held if first < stop]
 
     def at(self, times_s: Values) -> Values:
         """Interpolate linearly within the segment that holds these times. Past its last sample, that one holds."""
@@ -59,7 +57,9 @@ class _Cursor:
         known = slice(2 * first, 2 * first + 2)
         positions = np.interp(times_s, self.known_s[known], self.known_rows[known])
         start, stop = int(positions[0]), int(np.ceil(positions[-1])) + 1
-        return np.stack([np.interp(positions, np.arange(start, stop), row) for row in self.rows(start, stop)])
+        return np.stack(
+            [np.interp(positions, np.arange(start, stop), row) for row in np.hstack(self.rows(start, stop))]
+        )
 
 
 def read_blocks(tracks: Sequence[Track], layout: Layout, segments: Sequence[Segment], size: int) -> Iterator[Block]:
@@ -78,7 +78,9 @@ def read_blocks(tracks: Sequence[Track], layout: Layout, segments: Sequence[Segm
             samples = np.empty((len(layout.channels), stop - start), dtype=np.float32)
             for cursor, same_rows in zip(cursors, aligned, strict=True):
                 if same_rows:
-                    samples[cursor.source.places] = cursor.rows(start, stop)
+                    filled = 0
+                    for piece in cursor.rows(start, stop):
+                        samples[cursor.source.places, filled : (filled := filled + piece.shape[1])] = piece
                 else:
                     samples[cursor.source.places] = cursor.at(start_s + np.arange(stop - start) / rate)
             if (gains != 1).any():

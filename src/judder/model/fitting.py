@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from judder.data import ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
 from judder.data.finding import Data
@@ -32,6 +30,7 @@ from judder.model.tuning import tune_detector
 from judder.model.window_length import SHORTEST, choose_window
 from judder.progress import track
 from judder.workers import Workers
+from judder.workers.threads import one_blas_thread
 
 _log = logging.getLogger("judder")
 
@@ -149,8 +148,7 @@ def fit_windows(
             "judder inspect, and record the machine while it runs."
         )
     healthy = running.take(running.columns["label"] == HEALTHY)
-    # Threads would change the rounding, and so the model, from one machine to the next; the matrices are small.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         detection = fit_detection(detector, healthy, false_alarm_rate) if detector else None
         diagnosis = fit_diagnosis(classifier, running, HEALTHY if len(healthy) else None) if classifier else None
         baseline = Baseline.learn(healthy, detection.conditions) if detection else None

@@ -13,7 +13,7 @@ from judder.model.inputs import Header
 from judder.model.motion import fault_orders, stated_conditions
 from judder.model.verdicts import Verdicts, judge_windows
 from judder.model.windower import Batch, Windower
-from judder.workers.threads import map_ahead
+from judder.workers.threads import map_ahead, one_blas_thread
 
 if TYPE_CHECKING:
     from judder.model.model import Model
@@ -60,7 +60,8 @@ class Stream:
             raise InputError(f"{self._name}: samples must be shaped ({self._channels}, n); got {block.shape}.")
         if not np.isfinite(block).all():
             raise InputError(f"{self._name}: samples must be finite. Flush at a gap, and push what follows it.")
-        return self._judge(self._windower.push(block, start_s))
+        with one_blas_thread():
+            return self._judge(self._windower.push(block, start_s))
 
     def flush(self) -> Verdicts | None:
         """Call at the end, and at a gap. Samples that fill no window are dropped."""

@@ -13,7 +13,7 @@ from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
 from judder.signal.windows import sliding_windows
 
-_BLOCK_VALUES = 1 << 20
+_BLOCK_VALUES = 1 << 21
 
 
 class Batch(NamedTuple):

@@ -20,7 +20,7 @@ def triangular_bands(bins: int, *, top: float, count: int, knee: float) -> np.nd
 class Pooling:
     """``spectrum @ bands``, skipping the zeros: a few bins at a time, times the bands that reach them."""
 
-    def __init__(self, bands: np.ndarray, bins: int = 256) -> None:
+    def __init__(self, bands: np.ndarray, bins: int = 128) -> None:
         self._count = bands.shape[1]
         pieces = [slice(start, start + bins) for start in range(0, len(bands), bins)]
         reached = [np.flatnonzero(bands[piece].any(axis=0)) for piece in pieces]

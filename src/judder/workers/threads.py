@@ -4,13 +4,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-_WORTH_THREADS = 3
+_WORTH_THREADS = 2
 _MOST_THREADS = 4
 """Beyond this, reading cannot keep up."""
 
@@ -30,18 +31,23 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Judder's matrix products are too small to share out: BLAS's threads would only spin, and change the rounding."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 def map_ahead(function: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
     """Results in order, computed on threads while the next few items are produced."""
-    first, threads = list(islice(items, _WORTH_THREADS)), min(usable_cores(), _MOST_THREADS)
-    if len(first) < _WORTH_THREADS or threads == 1:
-        yield from map(function, chain(first, items))
-        return
-    pending: deque[Future[R]] = deque()
-    # The matrix products are too small to share out, and BLAS's own threads would spin against these.
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-        for item in chain(first, items):
-            pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+    with one_blas_thread():
+        first, threads = list(islice(items, _WORTH_THREADS)), min(usable_cores(), _MOST_THREADS)
+        if len(first) < _WORTH_THREADS or threads == 1:
+            yield from map(function, chain(first, items))
+            return
+        pending: deque[Future[R]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for item in chain(first, items):
+                pending.append(pool.submit(function, item))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
