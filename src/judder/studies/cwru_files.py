@@ -97,6 +97,9 @@ def _fetch(url: str, path: Path, channel: str) -> None:
         try:
             pooch.HTTPDownloader(timeout=60)(url, str(temporary), None)
         except OSError as error:
+            # Pooch leaves the connection of a refused request open.
+            if (response := getattr(error, "response", None)) is not None:
+                response.close()
             raise InputError(f"Cannot download {url}: {error}. {remedy}") from error
         try:
             read(temporary, channels=[channel]).samples()
