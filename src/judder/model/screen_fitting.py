@@ -48,16 +48,20 @@ def fit_screen(windows: WindowSet) -> Screen:
         resting_level=np.maximum(running / 2, 2 * resting),
         stuck=stuck + steps,
         clipped=clipped + slow + (stuck >= 1),
-        learned_stops=bool(lulls.mean() >= _ENOUGH_LULLS),
+        # A current or a position error is flat for part of any cycle, so only vibration can show a stop.
+        learned_stops=bool(lulls.mean() >= _ENOUGH_LULLS) or not _shaken(sensors).any(),
         motion_channel=movers[0] if movers else "",
         usual_motion=usual_motion,
         lowest_rpm=float(np.nan_to_num(np.fmin.reduce(columns["rpm"][rows]))),
     )
 
 
+def _shaken(sensors: Sequence[Input]) -> np.ndarray:
+    return np.array([sensor.kind in ("vibration", "acoustic") for sensor in sensors])
+
+
 def _tells_motion(sensors: Sequence[Input]) -> np.ndarray:
-    shaken = np.array([sensor.kind in ("vibration", "acoustic") for sensor in sensors])
-    return shaken if shaken.any() else np.array([sensor.kind != "temperature" for sensor in sensors])
+    return _shaken(sensors) if _shaken(sensors).any() else np.array([s.kind != "temperature" for s in sensors])
 
 
 def _check_alive(windows: WindowSet, watched: np.ndarray) -> None:

@@ -47,7 +47,7 @@ class AutoClassifier(Classifier):
 
     cheap = True
 
-    def __init__(self, *, bands: int = 128, seed: int = 0) -> None:
+    def __init__(self, *, bands: int = 256, seed: int = 0) -> None:
         self.bands = bands
         self.seed = seed
 

@@ -10,7 +10,7 @@ from judder.scorers.votes import View
 
 _TOWARDS_LABEL = 0.5
 _BETWEEN = 0.5
-_SHRINKAGE = 0.1
+_SHRINKAGE = 0.05
 
 
 class Statistics(NamedTuple):

@@ -51,7 +51,7 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
             shaken[sensors.channels] = sensors.shaken
         if not (sensors.shaken and sensors.has_spectrum):
             whole.append(features.add(sensors, sensors.mean()))
-    views = [(whole, 2.0, 0.5), (steady, 1.0, 0.0), (shapes, 0.7, 0.5), *((pieces, 0.3, 0.5) for pieces in slices)]
+    views = [(whole, 2.0, 0.5), (steady, 1.4, 0.0), (shapes, 0.7, 0.5), *((pieces, 0.3, 0.5) for pieces in slices)]
     spectral, width = features.step, features.width
     if combs := _combs(context, windows.shape[-1]):
         for sensors in groups:
