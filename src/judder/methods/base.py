@@ -11,6 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from judder.data.splits import Fold
 from judder.errors import InputError
 from judder.scorers import Context, Scorer
+from judder.signal.spectra import cache_sized
+from judder.workers.threads import map_ahead
 
 
 def as_windows(X: ArrayLike) -> np.ndarray:
@@ -56,7 +58,8 @@ class Method(BaseEstimator):
         windows = as_windows(X)
         if windows.shape[1:] != self.shape_:
             raise InputError(f"X must have (channels, samples) = {self.shape_}, as at fit; got {windows.shape[1:]}.")
-        return self.scorer_(windows, context or Context())
+        known, blocks = context or Context(), cache_sized(windows)
+        return np.concatenate(list(map_ahead(lambda rows: self.scorer_(windows[rows], known.take(rows)), blocks)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -12,7 +12,7 @@ from judder.workers.threads import usable_cores
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
-_BATCH_VALUES = 1 << 15
+_BATCH_VALUES = 1 << 17
 
 
 @lru_cache(maxsize=8)
@@ -23,7 +23,7 @@ def session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     # Left alone, ONNX Runtime takes every core of the host, whatever share of them this process was given.
     options.intra_op_num_threads = usable_cores()
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -1,9 +1,8 @@
 """Wavelet packets of many windows at once, as one strided convolution."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 17
 
 
 def packet_filters(wavelet: str, level: int) -> np.ndarray:
@@ -32,12 +31,22 @@ def wavelet_packets(samples: np.ndarray, filters: np.ndarray) -> np.ndarray:
     length = samples.shape[-1] // bands
     rows = samples[..., : length * bands].reshape(-1, length * bands)
     margin = (taps - bands) // 2
-    kernel = np.ascontiguousarray(filters[:, ::-1].T)
+    # Spans that lie ``phases`` outputs apart do not overlap, so each phase is a plain matrix product with no copy.
+    phases = -(-taps // bands)
+    span, count = phases * bands, -(-length // phases) + 1
+    kernel = np.pad(filters[:, ::-1].T, ((0, span - taps), (0, 0)))
     packets = np.empty((len(rows), bands, length), np.float32)
-    # The matrix product needs each sample copied once per overlapping filter, so blocks are kept to the cache's size.
-    block = max(1, _BLOCK_VALUES // (length * taps))
+    block = max(1, _BLOCK_VALUES // (count * span))
+    wrapped = np.zeros((block * count + 1) * span, np.float32)
+    laid, products = wrapped[:-span].reshape(block, -1), np.empty((block * count, phases, bands), np.float32)
+    before, after = np.arange(-margin, 0) % rows.shape[1], np.arange(margin) % rows.shape[1]
     for start in range(0, len(rows), block):
-        wrapped = np.pad(rows[start : start + block], ((0, 0), (margin, margin)), mode="wrap")
-        spans = np.ascontiguousarray(sliding_window_view(wrapped, taps, axis=-1)[:, ::bands], dtype=np.float32)
-        packets[start : start + block] = (spans @ kernel).swapaxes(1, 2)
+        some = rows[start : start + block]
+        np.concatenate(
+            [some[:, before], some, some[:, after]], axis=1, out=laid[: len(some), : some.shape[1] + 2 * margin]
+        )
+        for phase in range(phases):
+            spans = wrapped[phase * bands :][: len(some) * count * span].reshape(-1, span)
+            np.matmul(spans, kernel, out=products[: len(spans), phase])
+        packets[start : start + block] = products.reshape(block, -1, bands)[: len(some), :length].swapaxes(1, 2)
     return packets.reshape(*samples.shape[:-1], bands, length)

@@ -54,12 +54,12 @@ def spans(start: int, stop: int, n_columns: int) -> Iterator[slice]:
     return (slice(row, min(row + step, stop)) for row in range(start, stop, step))
 
 
-def slicing(columns: Sequence[Values]) -> Callable[[int, int], Iterator[Values]]:
+def slicing(columns: Sequence[Values] | Values) -> Callable[[int, int], Iterator[Values]]:
     """A ``Table.read`` for columns that are in memory."""
 
     def read(start: int, stop: int) -> Iterator[Values]:
         for rows in spans(start, min(stop, len(columns[0])), len(columns)):
-            yield np.stack([column[rows] for column in columns])
+            yield columns[:, rows] if isinstance(columns, np.ndarray) else np.stack([one[rows] for one in columns])
 
     return read
 

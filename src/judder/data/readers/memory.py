@@ -47,4 +47,4 @@ class Memory:
         if array.shape[0] > array.shape[1] and (self.names is None or len(self.names) != array.shape[0]):
             array = array.T
         count = len(array)
-        return Table([""] * count, [None] * count, slicing(list(array)), n_rows=array.shape[1], only_signals=True)
+        return Table([""] * count, [None] * count, slicing(array), n_rows=array.shape[1], only_signals=True)
