@@ -22,7 +22,7 @@ def test_a_slimmed_graph_is_smaller_and_stays_near_torch():
     assert errors[1] < min(errors[0], 0.05)
 
 
-@pytest.mark.parametrize(("held_out", "bar", "slim"), [(400, 0.998, True), (400, 1.1, False), (50, 0.998, False)])
+@pytest.mark.parametrize(("held_out", "bar", "slim"), [(400, 0.995, True), (400, 1.1, False), (50, 0.995, False)])
 def test_the_full_network_is_kept_unless_enough_held_out_windows_agree(hum, monkeypatch, held_out, bar, slim):
     monkeypatch.setattr(networks, "_SAME_LABELS", bar)
     parts = [sliding_windows(r.samples()[:1], length=64, stride=64) for r in (hum(0), hum(1, speed=5, tone_hz=900))]

@@ -88,7 +88,7 @@ def test_an_unreadable_file_costs_the_others_nothing(run, folder, tmp_path):
     done = run("explain", folder, tmp_path / "broken.wav", "-o", tmp_path / "out.csv")
     table = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     assert (done.code, table["suspect"].tolist()) == (2, ["", "planet or cycloid", ""])
-    assert "broken.wav" in table["problem"][2]
+    assert "broken.wav" in table["error"][2]
     assert table["simulated"][0] == "True"
 
 

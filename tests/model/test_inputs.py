@@ -40,6 +40,11 @@ def test_a_pattern_lets_channels_match_by_position(hum):
     assert model.score(hum(7, channels=["run7_de", "run7_fe"]))["status"].tolist() == ["healthy"]
 
 
+def test_a_remembered_selection_does_not_excuse_other_sensors(hum):
+    model = judder.fit([hum(0), hum(1)], channels=["x", "y"])
+    assert model.score(hum(7, channels=["Ia", "Ib"]))["status"].tolist() == ["unreadable"]
+
+
 def test_a_faster_recording_is_resampled(hum, hum_model):
     verdicts = hum_model.score([hum(7, rate=11_025), hum(8, rate=11_025, knocks_hz=30)])
     assert verdicts["status"].tolist() == ["healthy", "anomalous"]

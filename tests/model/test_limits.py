@@ -121,6 +121,11 @@ def test_calibrating_on_the_training_data_does_not_tighten_the_limit(hum, hum_mo
     assert hum_model.calibrate([hum(seed) for seed in range(4)]).detection.limit == hum_model.detection.limit
 
 
+def test_calibrating_on_one_program_keeps_the_scores_of_another(hum):
+    model = judder.fit([hum(seed, program="ab"[seed % 2]) for seed in range(4)], window=512)
+    assert set(model.calibrate(hum(9, program="a")).detection.held_out["program"]) == {"a", "b"}
+
+
 def test_calibrate_refuses_anomalous_data_unless_forced(hum, hum_model):
     with pytest.raises(InputError, match="--force"):
         hum_model.calibrate(hum(7, tone_hz=900))

@@ -27,7 +27,7 @@ def command(
         list[str] | None, typer.Option(metavar="NAME", help=f"One of {', '.join(CLASSIFIERS)}. May be repeated.")
     ] = None,
     test: Annotated[
-        list[str] | None, typer.Option(metavar="DATA", help="Test on this, and train on all the rest. May be repeated.")
+        list[str] | None, typer.Option(metavar="DATA", help="Test on this, which DATA must not hold. May be repeated.")
     ] = None,
     split: Annotated[
         str | None,

@@ -51,7 +51,7 @@ def command(
     chosen = options.parse_roles(roles)
     tables = [explain(group, machine=read.machine, model=model or own, roles=chosen) for group, own in groups]
     table = pd.concat(tables, ignore_index=True)
-    explained, problems = table[table["problem"] == ""], table["problem"][table["problem"] != ""]
+    explained, problems = table[table["error"] == ""], table["error"][table["error"] != ""]
     if output:
         write_table(table, output)
     elif len(explained):
@@ -63,7 +63,7 @@ def command(
         if model:
             print_trends(explained)
     if len(problems):
-        others = f"\nThe problem column of -o lists all {len(problems)} that failed." if len(problems) > 1 else ""
+        others = f"\nThe error column of -o lists all {len(problems)} that failed." if len(problems) > 1 else ""
         raise InputError(problems.iloc[0] + others)
 
 

@@ -32,7 +32,7 @@ def command(
     role: options.Roles = None,
     config: options.Config = None,
     tune: Annotated[
-        bool, typer.Option("--tune", help="Choose deep-svdd's window, level and size on held-out healthy data.")
+        bool, typer.Option("--tune", help="Choose a packet detector's window, level and size on held-out healthy data.")
     ] = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",

@@ -66,5 +66,6 @@ def check_not_an_input(output: Path, data: Sequence[str], recordings: Sequence[R
     if output.is_file():
         named = [Path(item) for item in data]
         inputs = [*named, *(path / "manifest.csv" for path in named), *(r.path for r in recordings if r.path)]
+        inputs += [output] * (output.name.casefold() == "manifest.csv")
         if any(path.is_file() and path.samefile(output) for path in inputs):
             raise InputError(f"{output} is one of the inputs, and would be overwritten. Give the output another name.")

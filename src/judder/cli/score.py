@@ -38,6 +38,8 @@ def command(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Judge recordings with a model: healthy, anomalous, idle, bad_signal, unfamiliar or unreadable."""
+    if windows and fail_on_alarm:
+        raise InputError("--fail-on-alarm judges recordings, as a few healthy windows pass the limit. Drop --windows.")
     loaded = judder.load(model)
     recordings = (find_with_assets if isinstance(loaded, Fleet) else find_recordings)(data, read)
     if output:

@@ -39,7 +39,6 @@ class _Cursor:
         """These rows, in the pieces that the file gave them in."""
         if self.blocks is None:
             self.blocks, self.end = self.track.table.read(start, self.stop), start
-        self.held = [(first, block) for first, block in self.held if first + block.shape[1] > start]
         while self.end < stop:
             block = next(self.blocks, None)
             if block is None:
@@ -49,7 +48,10 @@ class _Cursor:
                 wanted = block if self.source.columns == list(range(len(block))) else block[self.source.columns]
                 with np.errstate(over="ignore", invalid="ignore"):
                     self.held.append((first, wanted.astype(np.float32, copy=False)))
-        return [block[:, max(start - first, 0) : stop - first] for first, block in self.held if first < stop]
+        pieces = [block[:, max(start - first, 0) : stop - first] for first, block in self.held if first < stop]
+        # Interpolation may ask for the last two rows again.
+        self.held = [(first, block) for first, block in self.held if first + block.shape[1] > stop - 2]
+        return pieces
 
     def at(self, times_s: Values) -> Values:
         """Interpolate linearly within the segment that holds these times. Past its last sample, that one holds."""

@@ -14,6 +14,7 @@ from judder.model.fitting import fit_windows
 from judder.model.labels import HEALTHY
 from judder.model.model import Model
 from judder.model.sampling import WindowSet
+from judder.model.screening import SCREENED
 from judder.model.verdicts import judge_windows
 
 
@@ -58,7 +59,7 @@ def _judge(
     fitted = time.perf_counter()
     verdicts = judge_windows(model, test.samples, test.columns)
     scored = time.perf_counter()
-    judged = ~np.isin(verdicts["status"], ["idle", "bad_signal"])
+    judged = ~np.isin(verdicts["status"], SCREENED)
     costs = {"not_judged": share(~judged), "fit_s": fitted - start, "windows_per_s": len(test) / (scored - fitted)}
     return model, test.columns["label"][judged], {name: values[judged] for name, values in verdicts.items()}, costs
 

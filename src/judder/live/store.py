@@ -129,6 +129,9 @@ class Store:
         sizes = """SELECT event, sum(length(samples) + length(content)) OVER (ORDER BY event DESC) AS total
                    FROM waveforms JOIN models ON model = id"""
         self.sql(f"DELETE FROM waveforms WHERE event IN (SELECT event FROM ({sizes}) WHERE total > ?)", WAVEFORM_BYTES)
+        self._forget_unused_models()
+
+    def _forget_unused_models(self) -> None:
         self.sql("DELETE FROM models WHERE id NOT IN (SELECT model FROM waveforms)")
 
     def mark(self, mark: Mark) -> None:
@@ -184,3 +187,4 @@ class Store:
     def remove(self, asset: str) -> None:
         """Forget an asset and its history."""
         self.sql("DELETE FROM assets WHERE name = ?", asset)
+        self._forget_unused_models()

@@ -17,6 +17,7 @@ from judder.model.limits import Limit, check_rate
 from judder.model.outliers import knocks, odd_recordings, tell_outliers
 from judder.model.sampling import fingerprints
 from judder.model.scoring import judged_batches
+from judder.model.screening import SCREENED
 from judder.model.verdicts import Verdicts, joined
 from judder.progress import track
 
@@ -74,6 +75,8 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
         new = {name: values[~odd & ~knocked] for name, values in new.items()}
         nearest = detection.conditions.nearest
         stands = np.isin(nearest(held_out), nearest(new), invert=True) | bool(seen)
+        for name in detection.conditions.names:
+            stands |= np.isin(held_out[name], new[name], invert=True)
         held_out = {name: np.concatenate([values[stands], new[name]]) for name, values in held_out.items()}
     limit = Limit.learn(held_out, rate)
     step = -(-len(held_out["score"]) // _MOST_KEPT)
@@ -95,7 +98,7 @@ def _scores(model: "Model", detection: Detection, recording: Recording) -> Verdi
 def _usable(scored: Verdicts, detection: Detection, names: Sequence[str], force: bool) -> Verdicts:
     """The running windows under known conditions; at others, high scores would loosen the limit everywhere."""
     known = detection.conditions.bounds(scored, detection.limit.value).clear == detection.limit.value
-    rows = known & ~np.isin(scored["status"], ("idle", "bad_signal"))
+    rows = known & ~np.isin(scored["status"], SCREENED)
     if rows.sum() < 8:
         raise InputError(
             f"{listing(names, most=3)}: only {rows.sum()} windows show the machine running under conditions that the "

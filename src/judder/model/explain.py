@@ -21,7 +21,7 @@ MachineLike = Machine | str | PathLike[str]
 
 CAVEAT_SEPARATOR = " | "
 _LINE = ("component", "line", "frequency_hz", "order", "strength", "p_value", "sidebands", "direction")
-_PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "problem": 2}
+_PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "error": 2}
 _MOST_MOVED = 3
 
 
@@ -37,18 +37,18 @@ def explain(
 
     With a machine, ``suspect`` is the part whose lines are present. With a model, ``moved`` says which bands left
     the healthy range. A manifest's machine column overrides ``machine``.
-    A recording that cannot be explained gets a row too, with the cause in ``problem``.
+    A recording that cannot be explained gets a row too, with the cause in ``error``.
     """
     drive = as_machine(machine) if machine else None
     fitted = model if model is None or isinstance(model, Model) else load(model)
     recordings = find_recordings(data, ReadOptions(**reading))
     rows, given = [], []
     for recording in track(recordings, "Explaining"):
-        row: dict[str, Any] = {"path": recording.name, "suspect": "", "problem": ""}
+        row: dict[str, Any] = {"path": recording.name, "suspect": "", "error": ""}
         try:
             row |= _row(recording, drive, fitted, roles)
         except InputError as error:
-            row["problem"] = str(error)
+            row["error"] = str(error)
         rows.append(row)
         given.append(given_columns(fitted.inputs.select(recording) if fitted else recording))
     table = pd.DataFrame(rows)

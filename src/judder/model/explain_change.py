@@ -9,6 +9,7 @@ from judder.model.baseline import Comparison
 from judder.model.model import Model
 from judder.model.motion import stated_conditions
 from judder.model.sampling import check_length
+from judder.model.screening import SCREENED
 from judder.model.verdicts import joined, judge_windows
 from judder.model.windower import Windower
 from judder.signal.strokes import runs
@@ -57,7 +58,7 @@ def score_by_position(model: Model, recording: Recording, *, bins: int = 20) -> 
     # A speed channel may have no sign, so the position has the last word.
     forward = np.gradient(windows["position"]) >= 0 if len(windows) > 1 else windows["way"] > 0
     windows["direction"] = np.where(forward, "forward", "reverse")
-    moving = windows[~windows["status"].isin(["idle", "bad_signal"]) & (windows["way"].abs() > _ONE_WAY)]
+    moving = windows[~windows["status"].isin(SCREENED) & (windows["way"].abs() > _ONE_WAY)]
     edges = np.histogram_bin_edges(moving["position"], bins)
     centres = (edges[:-1] + edges[1:]) / 2
     groups = moving.assign(position=centres[np.digitize(moving["position"], edges[1:-1])])

@@ -63,6 +63,8 @@ def fit(
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
     chosen = {"detector": detector, "classifier": classifier}
     methods = {job: configured(job, method, config, seed=seed, device=device) for job, method in chosen.items()}
+    if not all(isinstance(method, Method) for method in methods.values()):
+        raise InputError("fit takes Judder's own methods. Compare other estimators with judder.evaluate.")
     for job, needed in (("detector", labelled.healthy), ("classifier", len(set(labelled.labels)) > 1)):
         if not needed and chosen[job] != "auto":
             needs = "healthy recordings" if job == "detector" else "recordings with at least two labels"
@@ -106,8 +108,8 @@ def prepare(
 ) -> WindowSet:
     """Sample windows for these methods. ``sampling`` goes to ``collect``."""
     inputs = settle_inputs(labelled, methods, window, roles)
-    wanted = max(getattr(method, "wanted_windows", Method.wanted_windows) for method in methods)
-    overlap = max(getattr(method, "most_overlap", Method.most_overlap) for method in methods)
+    wanted = max(method.wanted_windows for method in methods)
+    overlap = max(method.most_overlap for method in methods)
     return collect(labelled.recordings, labelled.labels, inputs, wanted=wanted, most_overlap=overlap, **sampling)
 
 
@@ -122,7 +124,7 @@ def settle_inputs(
     _log.info("Recordings: %s.", ", ".join(f"{label} {count}" for label, count in sorted(Counter(labels).items())))
     why = "as given"
     if window is None:
-        published = [getattr(method, "window", None) for method in methods]
+        published = [method.window for method in methods]
         window, why = choose_window(recordings, labels, next(filter(None, published), None))
     inputs = choose_inputs(recordings, window, roles)
     _tell_unstated(recordings)

@@ -23,14 +23,14 @@ _log = logging.getLogger("judder")
 
 
 def fit_fleet(
-    data: Data, folder: str | os.PathLike[str], *, jobs: int = 1, scheduler: str | None = None, **options: Any
+    data: Data, output: str | os.PathLike[str], *, jobs: int = 1, scheduler: str | None = None, **options: Any
 ) -> Fleet:
-    """Fit each asset in ``data`` on its own recordings, and save it in ``folder``. ``options`` are those of ``fit``.
+    """Fit each asset in ``data`` on its own recordings, and save it in the folder ``output``, with ``fit``'s options.
 
     Other assets' models in the folder stay. So does the old model of an asset that cannot be fitted: once the rest
     are saved, an InputError names such assets.
     """
-    folder, workers = Path(folder), Workers(jobs, scheduler)
+    folder, workers = Path(output), Workers(jobs, scheduler)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but a model for each asset needs a folder. Give -o another name.")
     reading = ReadOptions(**{field.name: options.pop(field.name, None) for field in fields(ReadOptions)})

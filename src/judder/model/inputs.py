@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from judder.data import Channel, Recording
-from judder.data.channels import listing
+from judder.data.channels import listing, matching
 from judder.data.roles import assign_roles
 from judder.data.tracks import RATE_TOLERANCE
 from judder.data.units import conversion_factor, sensor_kind
@@ -122,7 +122,8 @@ class Inputs:
             if len(names) != len(theirs):
                 continue
             moved = any(name in theirs and theirs[row] != name for row, name in enumerate(names))
-            if not (self.named and header.named) or ((self.selection or header.by_pattern) and not moved):
+            chosen = header.by_pattern or (self.selection and all(matching(theirs, one) for one in self.selection))
+            if not (self.named and header.named) or (chosen and not moved):
                 return [names.index(name) for name in ours]
         raise InputError(
             f"{header.name} has {_counted(theirs)}, but the model needs {_counted(ours)}. "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from judder.data import Channel, ReadOptions, Recording, Tags, find_recordings
@@ -19,7 +20,7 @@ from judder.model.diagnosis import Diagnosis
 from judder.model.inputs import Inputs
 from judder.model.labels import HEALTHY, label_recordings
 from judder.model.scoring import judged_batches, score_recordings
-from judder.model.screening import Screen
+from judder.model.screening import SCREENED, Screen
 from judder.model.stream import Stream, StreamHeader
 from judder.model.windower import Batch
 from judder.workers import Workers
@@ -101,7 +102,7 @@ class Model:
         running = (
             Batch(batch.samples[rows], {name: values[rows] for name, values in batch.columns.items()})
             for batch, verdicts in judged_batches(self, recording)
-            if (rows := (verdicts["status"] != "idle") & (verdicts["status"] != "bad_signal")).any()
+            if (rows := ~np.isin(verdicts["status"], SCREENED)).any()
         )
         return self.baseline.compare(running, self.inputs, self.detection.conditions)
 

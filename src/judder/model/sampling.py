@@ -13,6 +13,7 @@ import pandas as pd
 from judder.data import Recording
 from judder.data.channels import listing
 from judder.data.splits import Columns
+from judder.data.tracks import RATE_TOLERANCE
 from judder.errors import InputError
 from judder.model.inputs import Inputs
 from judder.model.motion import fault_orders, stated_conditions
@@ -65,7 +66,8 @@ def check_length(recording: Recording, inputs: Inputs) -> None:
     """Refuse a recording that holds no whole window."""
     longest = max(segment.stop - segment.start for segment in recording.segments)
     rate = recording.require_rate()
-    samples = longest if math.isclose(rate, inputs.sample_rate, rel_tol=1e-3) else longest * inputs.sample_rate / rate
+    same = math.isclose(rate, inputs.sample_rate, rel_tol=RATE_TOLERANCE)
+    samples = longest if same else longest * inputs.sample_rate / rate
     if samples < inputs.window:
         raise InputError(
             f"{recording.name} is shorter than one window: {longest / rate:.3g} s without a gap, against "

@@ -15,7 +15,7 @@ from judder.model.sampling import check_length
 from judder.model.stream import Stream
 from judder.model.verdicts import BAD_SHARE, Verdicts, joined, reduce_windows
 from judder.model.windower import Batch
-from judder.workers import HERE, Workers
+from judder.workers import Workers
 
 if TYPE_CHECKING:
     from judder.model.model import Model
@@ -42,7 +42,7 @@ def judged_batches(model: "Model", recording: Recording) -> Iterator[tuple[Batch
 
 
 def score_recordings(
-    model: "Model", recordings: Sequence[Recording], *, windows: bool, workers: Workers = HERE
+    model: "Model", recordings: Sequence[Recording], *, windows: bool, workers: Workers
 ) -> pd.DataFrame:
     """A row for each recording or window. One that cannot be read gets a row too, and costs the others nothing."""
     score = partial(score_recording, model, windows=windows)

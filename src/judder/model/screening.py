@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+SCREENED = ("idle", "bad_signal")
+"""The statuses of windows that were not judged."""
 IDLE_LEVEL = 0.25
 """Standstill is this far (12 dB) below the quietest running, on every sensor. No fault is that much quieter."""
 DEAD_LEVEL = 0.05

@@ -113,7 +113,10 @@ def verdict_assets(verdicts: pd.DataFrame) -> pd.Series:
 def verdict_times(verdicts: pd.DataFrame) -> pd.Series:
     """When each verdict's samples began. Times in several zones, as across a change of clocks, are given in UTC."""
     stamps = verdicts["time"].map(pd.Timestamp)
-    times = pd.to_datetime(stamps, utc=len({stamp.utcoffset() for stamp in stamps}) > 1)
+    mixed = len({stamp.utcoffset() for stamp in stamps}) > 1
+    # A time with no zone is local.
+    times = pd.to_datetime([stamp.to_pydatetime().astimezone() for stamp in stamps], utc=True) if mixed else stamps
+    times = pd.to_datetime(pd.Series(times, stamps.index))
     return times + pd.to_timedelta(verdicts["start_s"].fillna(0), unit="s") if "start_s" in verdicts else times
 
 

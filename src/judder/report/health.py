@@ -14,6 +14,7 @@ from judder.errors import InputError
 from judder.model.assets import find_with_assets
 from judder.model.fleet import Fleet
 from judder.model.model import Model
+from judder.model.screening import SCREENED
 from judder.model.trend import JUDGED, health_index
 from judder.report import figures
 from judder.report.findings import MOST_LISTED, Detail, Findings, find
@@ -181,7 +182,7 @@ def _detail(findings: Findings, row: int, why: str) -> dict[str, Any]:
         return shown
     span = f"{detail.excerpt.start_s:,.0f} to {detail.excerpt.end_s:,.0f} s"
     part = [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
-    running = verdict["status"] not in ("idle", "bad_signal")
+    running = verdict["status"] not in SCREENED
     return shown | {
         "rows": list(_panels(detail, verdict, running=running)),
         "lines": _lines(detail) if running else pd.DataFrame(),

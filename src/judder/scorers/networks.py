@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from judder.scorers.base import Context
-from judder.workers.threads import usable_cores
+from judder.workers.threads import map_ahead
 
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
-_BATCH_VALUES = 1 << 17
+_BATCH_VALUES = 1 << 14
 
 
 @lru_cache(maxsize=8)
@@ -21,9 +21,8 @@ def session(graph: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    # Left alone, ONNX Runtime takes every core of the host, whatever share of them this process was given.
-    options.intra_op_num_threads = usable_cores()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Whole batches run on Judder's threads. ONNX Runtime's own would wait on each other at every layer.
+    options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
@@ -36,9 +35,9 @@ class Network:
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         runner = session(self.graph)
         # Inner layers are some hundred times the size of the input, so few windows go in at once.
-        batch = max(1, _BATCH_VALUES // int(np.prod(x.shape[1:])))
+        batch = max(8, _BATCH_VALUES // int(np.prod(x.shape[1:])))
         batches = (np.ascontiguousarray(x[i : i + batch], np.float32) for i in range(0, len(x), batch))
-        outputs = [runner.run(None, {"x": values})[0] for values in batches]
+        outputs = list(map_ahead(lambda values: runner.run(None, {"x": values})[0], batches))
         return np.concatenate(outputs) if outputs else np.empty((0, runner.get_outputs()[0].shape[1]), np.float32)
 
     def onnx(self, x: "Value") -> "Value":

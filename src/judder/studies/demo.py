@@ -18,6 +18,7 @@ from judder.evaluation.trials import without_notices
 from judder.model.fitting import fit
 from judder.model.labels import HEALTHY
 from judder.model.model import Model
+from judder.model.screening import SCREENED
 from judder.progress import track
 from judder.report.health import write_report
 from judder.report.summary import Summary
@@ -98,7 +99,7 @@ def _fitted(
 
 def _running_windows(model: Model, test: list[Recording]) -> pd.DataFrame:
     windows = model.score(test, windows=True)
-    return windows[~windows["status"].isin(["idle", "bad_signal"])]
+    return windows[~windows["status"].isin(SCREENED)]
 
 
 def _tally(marks: pd.Series) -> str:

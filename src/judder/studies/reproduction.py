@@ -52,6 +52,8 @@ def reproduce(
     check_split(split)
     if split == "shuffled":
         raise InputError("--split chooses the leak-free split; the shuffled one is always run. Choose another.")
+    if (study == "cwru" or data is None) and any(reading.values()):
+        raise InputError("This study reads its own files, so the options for reading do not apply. Leave them out.")
     # A missing extra is reported before any data is read.
     importlib.import_module("judder.methods.nets")
     (title, module, layout), folder, parameters = STUDIES[study], Path(output), load_config(config)

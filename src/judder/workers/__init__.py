@@ -62,6 +62,3 @@ class Workers:
                     if isinstance(result, InputError):
                         raise result
                     yield result
-
-
-HERE = Workers()

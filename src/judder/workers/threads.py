@@ -1,6 +1,7 @@
 """Using this process's cores on one long recording. NumPy lets go of the interpreter while it works."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +15,7 @@ R = TypeVar("R")
 _WORTH_THREADS = 2
 _MOST_THREADS = 4
 """Beyond this, reading cannot keep up."""
+_local = threading.local()
 
 
 def usable_cores() -> int:
@@ -36,15 +38,22 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _libraries().limit(limits=1, user_api="blas")
 
 
+def _enter_pool() -> None:
+    _local.in_pool = True
+
+
 def map_ahead(function: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
-    """Results in order, computed on threads while the next few items are produced."""
+    """Results in order, computed on threads while the next few items are produced. Nested calls add none."""
+    if getattr(_local, "in_pool", False):
+        yield from map(function, items)
+        return
     with one_blas_thread():
         first, threads = list(islice(items, _WORTH_THREADS)), min(usable_cores(), _MOST_THREADS)
         if len(first) < _WORTH_THREADS or threads == 1:
             yield from map(function, chain(first, items))
             return
         pending: deque[Future[R]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads, initializer=_enter_pool) as pool:
             for item in chain(first, items):
                 pending.append(pool.submit(function, item))
                 if len(pending) > threads:

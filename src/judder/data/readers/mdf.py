@@ -81,7 +81,7 @@ def _table(path: Path, file: Any, group: int) -> Table:
                 yield np.stack(columns if master is None else [signals[0].timestamps, *columns])
 
     title = getattr(header, "acq_name", "") or f"group{group + 1}"
-    return Table(names, units, read, n_rows=n_rows, time=file.start_time.replace(tzinfo=None), title=title)
+    return Table(names, units, read, n_rows=n_rows, time=file.start_time, title=title)
 
 
 def _valid(signal: Any) -> Values:

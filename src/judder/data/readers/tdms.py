@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,7 @@ def _rate(properties: dict[str, Any]) -> float | None:
 def _start(properties: dict[str, Any]) -> datetime | None:
     start = properties.get("wf_start_time")
     known = isinstance(start, np.datetime64) and start > np.datetime64("1971-01-01")
-    return np.datetime64(start, "us").item() if known else None
+    return np.datetime64(start, "us").item().replace(tzinfo=UTC) if known else None
 
 
 def _table(path: Path, group: str, channels: list[Any], rate: float | None, notices: list[str]) -> Table:

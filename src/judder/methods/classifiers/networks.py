@@ -17,9 +17,9 @@ from judder.scorers.images import LimitBand, Rescale, StackRows, UnitRange
 from judder.scorers.networks import NearestCentre, Network, Softmax
 
 _WINDOWS_PER_CENTRE = 64
-_LOSSES = (0.07, 0.045, 0.03, 0.02, 0.01, 0.003)
+_LOSSES = (0.1, 0.07, 0.045, 0.03, 0.02, 0.01, 0.003)
 _PROBES, _FEWEST_CHECKS, _MOST_CHECKS = 128, 400, 1000
-_SAME_LABELS, _PROBABILITY_SHIFT = 0.998, 0.02
+_SAME_LABELS, _PROBABILITY_SHIFT = 0.995, 0.01
 
 
 class NetworkClassifier(Classifier):

@@ -7,7 +7,7 @@ for every fold and snapshot, and it records the paths of the source files.
 from typing import Any
 
 import torch
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper, shape_inference
 from torch import nn
 
 from judder.methods.nets.architectures import Residual, Shape
@@ -64,7 +64,22 @@ def to_onnx(network: nn.Module, shape: Shape) -> bytes:
     inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["windows", *shape])]
     outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, ["windows", count_features(network)])]
     body = helper.make_graph(graph.nodes, "network", inputs, outputs, graph.weights)
-    return helper.make_model(body, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+    model = helper.make_model(body, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    _drop_unused_rows(model)
+    return model.SerializeToString()
+
+
+def _drop_unused_rows(model: ModelProto) -> None:
+    """Where a convolution ends in one row, most rows of its kernel only ever meet padding."""
+    inferred = shape_inference.infer_shapes(model).graph
+    shapes = {value.name: value.type.tensor_type.shape.dim for value in (*inferred.input, *inferred.value_info)}
+    weights = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and shapes[node.output[0]][2].dim_value == 1:
+            pads, tensor = next(a.ints for a in node.attribute if a.name == "pads"), weights[node.input[1]]
+            kernel = numpy_helper.to_array(tensor)[:, :, pads[0] : pads[0] + shapes[node.input[0]][2].dim_value]
+            tensor.CopyFrom(numpy_helper.from_array(kernel, tensor.name))
+            pads[0] = pads[2] = 0
 
 
 def count_features(network: nn.Module) -> int:
