@@ -12,6 +12,8 @@ Columns = Mapping[str, np.ndarray]
 Fold = tuple[np.ndarray, np.ndarray]
 """Row numbers to train on, and row numbers to test on."""
 
+FOLDS = 5
+"""How many a model is calibrated with."""
 _SLACK_S = 1e-9
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 from judder.data.channels import Channel, words
 
 SensorKind = Literal["vibration", "current", "temperature", "acoustic", "other"]
+SHAKEN_KINDS = ("vibration", "acoustic")
+"""Their level follows the machine's motion, and their mean is a mere offset."""
 
 STANDARD_GRAVITY = 9.80665
 

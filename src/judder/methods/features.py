@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from judder.data.units import SHAKEN_KINDS
 from judder.errors import InputError
 from judder.scorers import Context, Scorer, Step
 from judder.scorers.base import Joined, Pick
@@ -33,7 +34,7 @@ class Sensors:
     @property
     def shaken(self) -> bool:
         """Whether the mean is a mere offset, as it is for vibration and sound."""
-        return self.kind in ("vibration", "acoustic")
+        return self.kind in SHAKEN_KINDS
 
     @property
     def has_spectrum(self) -> bool:

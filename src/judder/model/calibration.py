@@ -9,11 +9,10 @@ import numpy as np
 
 from judder.data import Recording
 from judder.data.channels import listing
-from judder.data.splits import time_blocks
 from judder.errors import InputError
 from judder.model.detection import Detection
 from judder.model.inputs import Inputs
-from judder.model.limits import Limit, check_rate
+from judder.model.limits import Limit, check_rate, held_out_groups
 from judder.model.outliers import knocks, odd_recordings, tell_outliers
 from judder.model.sampling import fingerprints
 from judder.model.scoring import judged_batches
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from judder.model.model import Model
 
 _MOST_KEPT = 20_000
-_BLOCKS = 5
 _log = logging.getLogger("judder")
 
 
@@ -68,7 +66,7 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
     if fresh:
         new = _usable(joined(fresh), detection, [recording.name for recording in recordings], force)
         new["whole"] = np.full(len(new["score"]), len(fresh) > 1)
-        new["group"] = new["recording"] * _BLOCKS + ~new["whole"] * time_blocks(new, _BLOCKS)
+        new["group"] = held_out_groups(new, new["whole"])
         odd = odd_recordings(new["score"], new["recording"]) & (not force)
         knocked = knocks(np.where(odd, np.nan, new["score"]), new["group"], new) & (not force)
         tell_outliers(odd, knocked, [r.name for r in recordings], new, "They are left out; --force keeps them.")

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 
 from judder.data.channels import listing
-from judder.data.splits import Columns, Fold, deal_groups
+from judder.data.splits import FOLDS, Columns, Fold, deal_groups
 from judder.errors import InputError
 from judder.methods.base import Method
 from judder.model.sampling import WindowSet
 from judder.model.window_length import SHORTEST
-
-FOLDS = 5
 
 
 def deal(columns: Columns, recordings: np.ndarray, strata: np.ndarray) -> np.ndarray:

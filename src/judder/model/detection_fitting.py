@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from judder.data.channels import listing
-from judder.data.splits import purged_folds, rows_by, time_blocks
+from judder.data.splits import FOLDS, purged_folds, rows_by, time_blocks
 from judder.methods import name_of
 from judder.methods.base import Detector
 from judder.model.conditions import NAMES, NUMBERS, REGIME, Conditions, Move
-from judder.model.cross_fitting import FOLDS, cross_fit, deal, high, parameters, too_little
+from judder.model.cross_fitting import cross_fit, deal, high, parameters, too_little
 from judder.model.detection import Detection
-from judder.model.limits import Limit
+from judder.model.limits import Limit, held_out_groups
 from judder.model.outliers import knocks, odd_recordings, tell_outliers
 from judder.model.sampling import WindowSet
 
@@ -30,7 +30,6 @@ class _HeldOut(NamedTuple):
     conditions: Conditions
     apart: np.ndarray
     within: np.ndarray
-    blocks: np.ndarray
     moved: list[tuple[str, float, np.ndarray]]
 
 
@@ -60,7 +59,7 @@ def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detect
         whole[:] = False
     scores = np.where(whole, found.apart, found.within)
     held_out = {name: columns[name] for name in _KEPT if name in columns}
-    held_out |= {"score": scores, "whole": whole, "group": columns["recording"] * FOLDS + ~whole * found.blocks}
+    held_out |= {"score": scores, "whole": whole, "group": held_out_groups(columns, whole)}
     held_out = {name: values[fit & np.isfinite(scores)] for name, values in held_out.items()}
     return Detection(
         method=name_of(detector),
@@ -92,11 +91,11 @@ def _hold_out(detector: Detector, healthy: WindowSet) -> _HeldOut:
     if not detector.cheap:
         scores = [np.where(by_recording >= 0, scores[0], np.nan), np.where(by_recording < 0, scores[0], np.nan)]
     moved = [(name, gap, left_out) for (name, gap, _), left_out in zip(levels, scores[2:], strict=True)]
-    return _HeldOut(conditions, scores[0], scores[1], blocks, moved)
+    return _HeldOut(conditions, scores[0], scores[1], moved)
 
 
 def _outliers(found: _HeldOut, healthy: WindowSet) -> tuple[np.ndarray, np.ndarray]:
     recordings, whole = healthy.columns["recording"], np.isfinite(found.apart)
     odd = odd_recordings(found.apart, recordings)
     scores = np.where(odd, np.nan, np.where(whole, found.apart, found.within))
-    return odd, knocks(scores, recordings * FOLDS + ~whole * found.blocks, healthy.columns)
+    return odd, knocks(scores, held_out_groups(healthy.columns, whole), healthy.columns)

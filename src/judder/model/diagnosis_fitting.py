@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from judder.data.splits import asset_folds, purged_folds, rows_by, time_blocks
+from judder.data.splits import FOLDS, asset_folds, purged_folds, rows_by, time_blocks
 from judder.methods import name_of
 from judder.methods.base import Classifier
 from judder.model.conditions import Conditions
-from judder.model.cross_fitting import FOLDS, cross_fit, deal, high, parameters, too_little
+from judder.model.cross_fitting import cross_fit, deal, high, parameters, too_little
 from judder.model.diagnosis import Diagnosis, tempered
 from judder.model.limits import DRIFT
 from judder.model.sampling import WindowSet

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from judder.data.splits import Columns, rows_by
+from judder.data.splits import FOLDS, Columns, rows_by, time_blocks
 from judder.errors import InputError
 
 DRIFT = 1.2
@@ -23,6 +23,11 @@ _TINY = 1e-30
 def check_rate(rate: float) -> None:
     if not 0 < rate <= _TAIL:
         raise InputError(f"The false-alarm rate must be above 0 and at most {_TAIL}, such as 0.01 for 1 %; got {rate}.")
+
+
+def held_out_groups(columns: Columns, whole: np.ndarray) -> np.ndarray:
+    """A number for each recording that was held out ``whole``, and for each time block of the others."""
+    return columns["recording"] * FOLDS + ~whole * time_blocks(columns, FOLDS)
 
 
 @dataclass(frozen=True)

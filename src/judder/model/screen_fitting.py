@@ -7,11 +7,12 @@ import numpy as np
 
 from judder.data.channels import listing
 from judder.data.splits import Columns, rows_by
+from judder.data.units import SHAKEN_KINDS
 from judder.errors import InputError
 from judder.model.inputs import Input
 from judder.model.labels import HEALTHY
 from judder.model.sampling import WindowSet
-from judder.model.screening import AT_REST, DEAD_LEVEL, IDLE_LEVEL, Screen
+from judder.model.screening import DEAD_LEVEL, IDLE_LEVEL, Screen, at_rest
 from judder.signal.spectra import welch
 
 _RECURS = 3
@@ -23,8 +24,8 @@ def fit_screen(windows: WindowSet) -> Screen:
     columns, sensors = windows.columns, windows.inputs.sensors
     watched, usual_motion = _tells_motion(sensors), _usual_motion(columns)
     _check_alive(windows, watched)
-    at_rest = columns.get("motion", columns["rpm"]) <= AT_REST * usual_motion
-    chosen = (~at_rest & (columns["label"] == HEALTHY), ~at_rest, np.ones(len(windows), bool))
+    still = at_rest(columns, usual_motion)
+    chosen = (~still & (columns["label"] == HEALTHY), ~still, np.ones(len(windows), bool))
     rows = np.flatnonzero(next(rows for rows in chosen if rows.any()))
     labels = [rows[own] for own in rows_by(columns["label"][rows])]
     running = np.min([_running_level(windows, own, watched) for own in labels], axis=0) * watched
@@ -40,7 +41,7 @@ def fit_screen(windows: WindowSet) -> Screen:
     slow = np.array([sensor.kind == "temperature" or sensor.band < 0.01 for sensor in sensors])
     steps = slow & (columns["stuck"][rows] > 0).any(axis=0)
     lulls = (columns["lull"][rows] < IDLE_LEVEL * running)[:, watched].all(axis=1)
-    resting = np.quantile(columns["level"][at_rest], 0.95, axis=0) if at_rest.any() else 0.0
+    resting = np.quantile(columns["level"][still], 0.95, axis=0) if still.any() else 0.0
     movers = [c.name for role in ("speed", "angle", "position") for c in windows.inputs.used if c.role == role]
     return Screen(
         names=tuple(sensor.name for sensor in sensors),
@@ -57,7 +58,7 @@ def fit_screen(windows: WindowSet) -> Screen:
 
 
 def _shaken(sensors: Sequence[Input]) -> np.ndarray:
-    return np.array([sensor.kind in ("vibration", "acoustic") for sensor in sensors])
+    return np.array([sensor.kind in SHAKEN_KINDS for sensor in sensors])
 
 
 def _tells_motion(sensors: Sequence[Input]) -> np.ndarray:

@@ -13,6 +13,11 @@ DEAD_LEVEL = 0.05
 AT_REST = 0.05
 
 
+def at_rest(columns: Mapping[str, np.ndarray], usual_motion: float) -> np.ndarray:
+    """By a channel that measures motion, or else by a stated speed of 0."""
+    return columns.get("motion", columns["rpm"]) <= AT_REST * usual_motion
+
+
 @dataclass(frozen=True, eq=False)
 class Screen:
     """What running looked like in training. Arrays have one value a sensor, and a level of 0 says nothing of motion."""
@@ -61,10 +66,8 @@ class Screen:
             driven = columns["slowest"] > self.usual_motion / 2
             mark(quiet & driven, "anomalous", "standstill while motion is commanded")
         mark_sensors((level == 0) & (self.stuck < 1), "dead")
-        mark(columns.get("motion", columns["rpm"]) <= AT_REST * self.usual_motion, "idle", "the machine stands still")
+        mark(resting := at_rest(columns, self.usual_motion), "idle", "the machine stands still")
         if "motion" in columns:
-            unfelt = (columns["motion"] <= AT_REST * self.usual_motion) & everywhere(
-                columns["lull"] > self.resting_level
-            )
+            unfelt = resting & everywhere(columns["lull"] > self.resting_level)
             mark(unfelt, "bad_signal", f"{self.motion_channel} shows no motion while the machine vibrates")
         return status, reason

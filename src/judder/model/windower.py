@@ -35,10 +35,11 @@ class Windower:
         self._sensors, self._roles = len(inputs.sensors), [c.role for c in inputs.used if c.role]
         self._resampler = None
         rate, nyquist = inputs.sample_rate, inputs.sample_rate / 2
-        if inputs.filtered or wiring.sample_rate > rate * (1 + RATE_TOLERANCE):
+        faster = wiring.sample_rate > rate * (1 + RATE_TOLERANCE)
+        if inputs.filtered or faster:
             # Unfiltered models look up to 0.9 of their band, and what folds down from 1.1 lands above that.
             low, high = (SHARED_BAND, 0.9) if inputs.filtered else (0.9, 1.1)
-            source = wiring.sample_rate if wiring.sample_rate > rate * (1 + RATE_TOLERANCE) else rate
+            source = wiring.sample_rate if faster else rate
             self._resampler = Resampler(source, rate, pass_hz=low * nyquist, stop_hz=high * nyquist)
         self._down, self._up = (self._resampler.down, self._resampler.up) if self._resampler else (1, 1)
         self._restart()

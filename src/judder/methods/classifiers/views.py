@@ -6,7 +6,7 @@ import numpy as np
 
 from judder.methods.features import Features, Sensors, sensor_groups
 from judder.scorers import Context, Step
-from judder.scorers.base import ORDER, Joined
+from judder.scorers.base import ORDER
 from judder.scorers.combs import Combs
 from judder.scorers.spectral import Rhythms
 
@@ -58,7 +58,7 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
             if sensors.shaken and sensors.has_spectrum:
                 features.add(sensors, combs)
     kept = [(np.concatenate(pieces), weight, doubt) for pieces, weight, doubt in views if sum(map(len, pieces))]
-    return Layout(Joined(tuple(features.steps)), spectral, width, kept, shaken)
+    return Layout(features.step, spectral, width, kept, shaken)
 
 
 def _rhythms(sensors: Sensors, context: Context) -> list[Rhythms]:

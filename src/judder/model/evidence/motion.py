@@ -9,7 +9,7 @@ import numpy as np
 
 from judder.data import Recording
 from judder.data.roles import assign_roles
-from judder.data.units import conversion_factor, sensor_kind
+from judder.data.units import SHAKEN_KINDS, conversion_factor, sensor_kind
 from judder.errors import InputError
 from judder.machines import Machine, Travel
 from judder.signal.orders import resample_by_angle, turns_from_speed, turns_from_tacho, unwrapped
@@ -49,9 +49,7 @@ class Motion:
                 f"{recording.name} has no sensor channel, as each has a role. Check --channels and --role."
             )
         #: The sensors that impacts ring.
-        self.ringing = [
-            r for r in self.sensors if sensor_kind(channels[r]) in ("vibration", "acoustic")
-        ] or self.sensors
+        self.ringing = [r for r in self.sensors if sensor_kind(channels[r]) in SHAKEN_KINDS] or self.sensors
         self._shaft_hz = abs(recording.tags.rpm or 0) / 60
 
         units = {role: channels[row].unit for role, row in self._rows.items()}
