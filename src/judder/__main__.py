@@ -1,6 +1,6 @@
 """``python -m judder``."""
 
-from judder.cli import main
+from judder.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -1,5 +1,7 @@
 """The ``judder`` command: one module per subcommand, which only parses and prints."""
 
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -45,7 +47,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     )
     app.callback()(_root)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
-    for name in [name for name in arguments[:1] if name in panels] or panels:
+    named = [name for name in arguments[:1] if name in panels]
+    for name in named if named or "--version" in arguments[:1] else panels:
         app.command(name, rich_help_panel=panels[name])(importlib.import_module(f"judder.cli.{name}").command)
     return app
 
@@ -59,3 +62,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         complain(str(error))
         sys.exit(2)
+
+
+def start() -> None:
+    """``main`` as a process of its own. Imports leave no garbage, so looking for it then and at exit is time lost."""
+    gc.disable()
+    build_app(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    main()

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from judder.data.channels import Channel, words
@@ -74,6 +75,7 @@ _WORDS_OF_KIND: dict[SensorKind, str] = {
 }
 
 
+@lru_cache(maxsize=1024)
 def _plain(unit: str) -> str:
     folded = unicodedata.normalize("NFKC", unit).casefold().replace("μ", "u").replace("−", "-")
     return re.sub(r"[\s^*·.()\[\]]", "", folded)

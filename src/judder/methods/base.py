@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from judder.data.splits import Fold
 from judder.errors import InputError
@@ -54,7 +54,8 @@ class Method(BaseEstimator):
         return outputs
 
     def _run(self, X: ArrayLike, context: Context | None) -> np.ndarray:
-        check_is_fitted(self, "scorer_")
+        if not hasattr(self, "scorer_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         windows = as_windows(X)
         if windows.shape[1:] != self.shape_:
             raise InputError(f"X must have (channels, samples) = {self.shape_}, as at fit; got {windows.shape[1:]}.")

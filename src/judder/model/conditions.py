@@ -86,6 +86,8 @@ class Conditions:
 
     def nearest(self, columns: Columns) -> np.ndarray:
         """The number of the point nearest to each window."""
+        if len(self.points) == 1:
+            return np.zeros(len(columns["rpm"]), int)
         steps = (_matrix(columns, self.numbers)[:, None] - self.points) / self.tolerances.max(axis=0)
         return np.nansum(np.square(steps), axis=2).argmin(axis=1)
 
@@ -131,6 +133,8 @@ class Conditions:
         (outside, unmeasured, new_speed), reason = np.zeros((3, count), bool), np.full(count, "", object)
         for name, distance, beyond in self._distances(columns):
             moves = [(m.gap, max(m.score - known_limit, 0)) for m in self.moves if m.condition == name]
+            if not moves and not (distance > 0).any():
+                continue
             missing, moved = np.isnan(distance), distance > 0
             if moves:
                 gaps, rises = np.array(moves).T

@@ -29,4 +29,4 @@ def with_given_columns(results: Mapping[str, Any], given: Sequence[Mapping[str, 
         while free in table or str(free).startswith(("p_", "share_")) or (free != name and free in names):
             free = f"input_{free}"
         table[free] = [row.get(name) for row in given]
-    return pd.DataFrame(table)
+    return pd.DataFrame(table, copy=False)

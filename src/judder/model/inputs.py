@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -67,12 +68,12 @@ class Inputs:
     #: In mV/g, if every training file was read with the same one.
     sensitivity: float | None = None
 
-    @property
+    @cached_property
     def used(self) -> list[Input]:
         """The sensors, then the channels that tell the operating conditions."""
         return self.sensors + [channel for channel in self.channels if channel.role not in (None, "ignore")]
 
-    @property
+    @cached_property
     def sensors(self) -> list[Input]:
         return [channel for channel in self.channels if channel.role is None]
 

@@ -41,17 +41,17 @@ class Screen:
         level, watched = columns["level"], self.running_level > 0
         # A machine that is said to run more slowly than it ever did may well be quieter.
         pace = np.fmin(columns["rpm"] / self.lowest_rpm, 1)[:, None] ** 2 if self.lowest_rpm else 1.0
-        expected = self.running_level * pace
+        expected, any_watched = self.running_level * pace, watched.any()
         status, reason = np.full((2, len(level)), "", object)
 
         def everywhere(holds: np.ndarray) -> np.ndarray:
-            return np.logical_and(holds[:, watched].all(axis=1), watched.any())
+            return (holds | ~watched).all(axis=1) & any_watched
 
         def mark(rows: np.ndarray | np.intp, new_status: str, why: str) -> None:
             status[rows], reason[rows] = new_status, why
 
         def mark_sensors(failed: np.ndarray, how: str) -> None:
-            for row in np.flatnonzero(failed.any(axis=1)):
+            for row in set(failed.nonzero()[0]):
                 names = [name for name, bad in zip(self.names, failed[row], strict=True) if bad]
                 mark(row, "bad_signal", f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {how}")
 

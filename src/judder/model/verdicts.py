@@ -75,7 +75,8 @@ def reduce_windows(model: "Model", windows: Verdicts) -> dict[str, Any]:
     status, reason, fault = windows["status"], windows["reason"], windows["fault"]
     bad, unfamiliar = np.flatnonzero(status == "bad_signal"), np.flatnonzero(status == "unfamiliar")
     # A failing sensor also disturbs the windows beside those in which it shows.
-    running = np.setdiff1d(np.flatnonzero(status != "idle"), np.concatenate([bad - 1, bad, bad + 1]))
+    beside_bad = np.convolve(status == "bad_signal", [True] * 3)[1:-1]
+    running = np.flatnonzero((status != "idle") & ~beside_bad)
     score, limit, alarming = _excess(model, windows, running)
     # Alarms that do not come from the score have no tail to weigh them by, so they must last.
     other = running[(status[running] == "anomalous") & (reason[running] != ABOVE_LIMIT)]
@@ -133,7 +134,7 @@ def _excess(model: "Model", windows: Verdicts, running: np.ndarray) -> tuple[flo
     rows = limited if len(limited) else running
     limits = windows["limit"][rows] if len(limited) else np.ones(len(rows))
     ratio, deciding = model.detection.limit.excess(windows["score"][rows] / limits)
-    limit = float(np.median(limits))
+    limit = float(np.sort(limits)[len(limits) // 2])
     return (ratio * limit, limit, rows[deciding]) if len(limited) else (ratio, np.nan, limited)
 
 

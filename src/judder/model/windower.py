@@ -54,15 +54,14 @@ class Windower:
         """The windows that these ``(channels, n)`` samples complete. ``start_s`` counts only after a flush."""
         if self._origin_s is None:
             self._origin_s = start_s
-        wired = samples if self._as_they_come(len(samples)) else samples[self._wiring.rows] * self._wiring.gains
+        rows, gains, _ = self._wiring
+        as_they_come = rows.tolist() == list(range(len(samples))) and (gains == 1).all()
+        wired = samples if as_they_come else samples[rows] * gains
         self._raw = np.concatenate([self._raw, wired], axis=1) if self._raw.size else wired
         batch = self._cut(self._resampler.push(wired[: self._sensors].copy()) if self._resampler else None)
         # The caller may reuse its buffer.
         self._raw = self._raw.copy()
         return batch
-
-    def _as_they_come(self, channels: int) -> bool:
-        return np.array_equal(self._wiring.rows, np.arange(channels)) and bool((self._wiring.gains == 1).all())
 
     def flush(self) -> Batch | None:
         """End a gap-free stretch, so that no window spans what follows."""

@@ -87,8 +87,7 @@ class Pick:
     indices: np.ndarray
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        everything = len(self.indices) == x.shape[1] and (self.indices == np.arange(x.shape[1])).all()
-        return x if everything else x[:, self.indices]
+        return x if self.indices.tolist() == list(range(x.shape[1])) else x[:, self.indices]
 
     def onnx(self, x: "Value") -> "Value":
         return x.take(self.indices, axis=1)

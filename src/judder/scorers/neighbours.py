@@ -1,6 +1,7 @@
 """Steps that measure how far features lie from the healthy ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +15,9 @@ _BATCH = 256
 
 
 def _smallest(values: np.ndarray, count: int) -> np.ndarray:
-    """Each row's ``count`` smallest columns, spoiling ``values``. For a few, this is far quicker than a partition."""
-    rows, found = np.arange(len(values)), np.empty((len(values), count), np.intp)
-    for columns in found.T:
+    """The columns of the smallest, shaped ``(count, rows)``, spoiling ``values``. For a few, it beats a partition."""
+    rows, found = np.arange(len(values)), np.empty((count, len(values)), np.intp)
+    for columns in found:
         columns[:] = values.argmin(axis=1)
         values[rows, columns] = np.inf
     return found
@@ -40,16 +41,21 @@ class Neighbours:
     rise: float
     parts: np.ndarray
 
+    @cached_property
+    def _search(self) -> tuple[np.ndarray, np.ndarray]:
+        """Half the squared distance to each point is, but for a constant, ``x @ directions + halves``."""
+        return np.ascontiguousarray(-self.points.T), np.vecdot(self.points, self.points) / 2
+
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        halves = np.vecdot(self.points, self.points) / 2
-        found = []
+        (directions, halves), found = self._search, []
         for start in range(0, len(x), _BATCH):
-            centred = x[start : start + _BATCH, self.features] - self.centre
-            points = np.where(np.isnan(centred), 0, centred) @ self.metric
-            nearest = _smallest(halves - points @ self.points.T, self.count)
-            differences = points[:, None] - self.points[nearest]
-            squares = np.square(np.maximum(differences * self.rise, -differences)).sum(axis=1)
-            found.append(squares @ self.parts / self.sparseness[nearest].sum(axis=1, keepdims=True))
+            centred = x[start : start + _BATCH].take(self.features, axis=1) - self.centre
+            centred[np.isnan(centred)] = 0
+            points = centred @ self.metric
+            nearest = _smallest(points @ directions + halves, self.count)
+            differences = points - self.points.take(nearest, axis=0)
+            sizes = np.maximum(differences * self.rise, -differences)
+            found.append(np.square(sizes).sum(axis=0) @ self.parts / self.sparseness[nearest].sum(axis=0)[:, None])
         return np.concatenate(found)
 
     def onnx(self, x: "Value") -> "Value":
@@ -70,9 +76,10 @@ class Blend:
     powers: tuple[float, ...]
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        parts, others = np.hsplit(x.astype(float) + 1e-12, [x.shape[1] - len(self.powers) + 1])
-        first = parts.sum(axis=1, keepdims=True)
-        return parts / first * np.prod(np.hstack([first, others]) ** self.powers, axis=1, keepdims=True)
+        count, distances = x.shape[1] - len(self.powers) + 1, x.astype(float) + 1e-12
+        first = distances[:, :count].sum(axis=1, keepdims=True)
+        others = (distances[:, count:] ** self.powers[1:]).prod(axis=1, keepdims=True)
+        return distances[:, :count] * first ** (self.powers[0] - 1) * others
 
     def onnx(self, x: "Value") -> "Value":
         count, distances = x.shape[0] - len(self.powers) + 1, x.astype(float) + 1e-12

@@ -1,7 +1,7 @@
 """Steps that run a trained network and read its output."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,11 +34,12 @@ class Network:
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
         runner = session(self.graph)
+        if not len(x):
+            return np.empty((0, runner.get_outputs()[0].shape[1]), np.float32)
         # Inner layers are some hundred times the size of the input, so few windows go in at once.
-        batch = max(8, _BATCH_VALUES // int(np.prod(x.shape[1:])))
-        batches = (np.ascontiguousarray(x[i : i + batch], np.float32) for i in range(0, len(x), batch))
-        outputs = list(map_ahead(lambda values: runner.run(None, {"x": values})[0], batches))
-        return np.concatenate(outputs) if outputs else np.empty((0, runner.get_outputs()[0].shape[1]), np.float32)
+        count = max(1, len(x) // max(4, _BATCH_VALUES // x[0].size))
+        batches = (np.ascontiguousarray(batch, np.float32) for batch in np.array_split(x, count))
+        return np.concatenate(list(map_ahead(lambda values: runner.run(None, {"x": values})[0], batches)))
 
     def onnx(self, x: "Value") -> "Value":
         return x.graph.inline(self.graph, x.astype(np.float32))
@@ -62,16 +63,20 @@ class Softmax:
 
 @dataclass(frozen=True, eq=False)
 class NearestCentre:
-    """The squared distance to the nearest of ``centres``, once both are multiplied by ``metric``."""
+    """The squared distance to the nearest of ``centres``, once both are multiplied by a matrix or number."""
 
     centres: np.ndarray
-    metric: np.ndarray
+    metric: np.ndarray | float
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        points = x.astype(np.float64) @ self.metric
-        distances = [np.square(points - centre).sum(axis=1) for centre in self.centres @ self.metric]
+        points = np.dot(x.astype(float), self.metric)
+        distances = [np.square(points - centre).sum(axis=1) for centre in self._centres]
         return np.min(distances, axis=0)[:, None]
 
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        return np.dot(self.centres.astype(float), self.metric)
+
     def onnx(self, x: "Value") -> "Value":
-        points = (x.astype(float) @ self.metric).reshape(1, -1)
-        return (points - self.centres @ self.metric).square().reduce("Sum").reduce("Min", 1).reshape(1)
+        points = x.astype(float) @ self.metric if np.ndim(self.metric) else x.astype(float) * self.metric
+        return (points.reshape(1, -1) - self._centres).square().reduce("Sum").reduce("Min", 1).reshape(1)

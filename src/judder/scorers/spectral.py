@@ -13,20 +13,17 @@ from scipy.fft import rfft
 
 from judder.scorers.base import Context
 from judder.signal.bands import Pooling, band_means
-from judder.signal.spectra import cache_sized, hann, means, power
+from judder.signal.spectra import even_weights, hann, in_blocks, means, power
+from judder.signal.windows import frames
 
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
 
-def _in_blocks(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray) -> np.ndarray:
-    blocks = (measure(np.ascontiguousarray(x[rows])) for rows in cache_sized(x))
-    return np.concatenate([np.hstack([part.reshape(len(part), -1) for part in parts]) for parts in blocks])
-
-
-def _frames(x: np.ndarray, length: int, hop: int) -> np.ndarray:
-    shape = (*x.shape[:2], (x.shape[2] - length) // hop + 1, length)
-    return np.ndarray(shape, x.dtype, x, strides=(*x.strides[:2], hop * x.itemsize, x.itemsize))
+def _features(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray) -> np.ndarray:
+    """The parts that ``measure`` gives, flat and side by side."""
+    blocks = ([part.reshape(len(part), -1) for part in parts] for parts in in_blocks(measure, x))
+    return np.concatenate([np.concatenate(parts, axis=1) for parts in blocks])
 
 
 def _pairs(channels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +54,7 @@ class BandLevels:
     pair_bands: np.ndarray | None = None
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        return _in_blocks(self._measure, x)
+        return _features(self._measure, x)
 
     @cached_property
     def _pool(self) -> Pooling:
@@ -69,11 +66,11 @@ class BandLevels:
         return Pooling(self.pair_bands)
 
     def _measure(self, x: np.ndarray) -> list[np.ndarray]:
-        segments = _frames(x, len(self.taper), len(self.taper) // 2)
+        segments = frames(x, length=len(self.taper), stride=len(self.taper) // 2)
         centred = segments - means(segments)
         centred *= self.taper
         spectra, count = rfft(centred, overwrite_x=True), self.bands.shape[1]
-        pooled = self._pool(power(spectra)).mean(axis=2) + self.floor[:, None]
+        pooled = self._pool(power(spectra)).sum(axis=2) / spectra.shape[2] + self.floor[:, None]
         if self.pair_bands is None:
             return [np.log(pooled)]
         (first, second), size = _pairs(x.shape[1]), np.sqrt(pooled[..., count:])
@@ -113,22 +110,22 @@ class Bursts:
     floor: np.ndarray
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        return _in_blocks(self._measure, x)
+        return _features(self._measure, x)
 
     def _measure(self, x: np.ndarray) -> list[np.ndarray]:
-        frames, summed = _frames(x, len(self.filters), self.hop), len(self.bands) // self.filters.shape[1]
-        responses = frames[:, :, : frames.shape[2] // summed * summed].reshape(-1, len(self.filters)) @ self.filters
+        pieces, summed = frames(x, length=len(self.filters), stride=self.hop), len(self.bands) // self.filters.shape[1]
+        responses = pieces[:, :, : pieces.shape[2] // summed * summed].reshape(-1, len(self.filters)) @ self.filters
         levels = np.square(responses, out=responses).reshape(-1, len(self.bands)) @ self.bands
         levels = levels.reshape(*x.shape[:2], -1, self.bands.shape[1]) + self.floor[:, None, None]
-        even = np.full(levels.shape[2], 1 / levels.shape[2], np.float32)
+        even = even_weights(levels.shape[2])
         between = even @ np.log(levels)
         return [np.log(np.log(even @ levels) - between + np.float32(0.01)), between]
 
     def onnx(self, x: "Value") -> "Value":
         (channels, samples), (length, outputs) = x.shape, self.filters.shape
         summed = len(self.bands) // outputs
-        frames = x.frames(length, self.hop, ((samples - length) // self.hop + 1) // summed * summed)
-        squares = (frames @ self.filters).square().reshape(channels, -1, len(self.bands))
+        pieces = x.frames(length, self.hop, ((samples - length) // self.hop + 1) // summed * summed)
+        squares = (pieces @ self.filters).square().reshape(channels, -1, len(self.bands))
         levels = squares @ self.bands + self.floor[:, None, None]
         between = levels.log().reduce("Mean", 2)
         return (levels.reduce("Mean", 2).log() - between + 0.01).log().reshape(-1).beside(between.reshape(-1))
@@ -154,8 +151,8 @@ class Rhythms:
         given = context.columns.get("rpm", np.full(len(x), np.nan))
         rpm = np.where(np.isnan(given), self.usual_rpm or 0.0, given)
         cycles = rpm / 60 * x.shape[-1] / context.sample_rate if self.usual_rpm else np.ones(len(x))
-        spectra = _in_blocks(self._spectrum, x).reshape(*x.shape[:2], -1)
-        levels = np.log(band_means(spectra, 2 * cycles[:, None] * self.edges).clip(0) + self.floor[:, None])
+        spectra = _features(self._spectrum, x).reshape(*x.shape[:2], -1)
+        levels = np.log(np.maximum(band_means(spectra, 2 * cycles[:, None] * self.edges), 0) + self.floor[:, None])
         if self.usual_rpm and not self.envelope:
             # The forces of unbalance grow with the square of the speed.
             levels -= 4 * np.log(np.maximum(rpm / self.usual_rpm, 0.01))[:, None, None]
@@ -168,7 +165,7 @@ class Rhythms:
             x = np.diff(x[..., : length * self.step + 1])
             np.abs(x, out=x)
         slow = means(x[..., : length * self.step].reshape(-1, self.step)).reshape(*x.shape[:2], length)
-        mean = slow.mean(axis=-1, keepdims=True)
+        mean = means(slow)
         slow = (slow - mean) / (mean + np.finfo(np.float32).tiny if self.envelope else 1)
         return [power(rfft(slow * np.sqrt(hann(length)) if self.envelope else slow * hann(length), 2 * length))]
 

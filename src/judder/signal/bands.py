@@ -20,7 +20,7 @@ def triangular_bands(bins: int, *, top: float, count: int, knee: float) -> np.nd
 class Pooling:
     """``spectrum @ bands``, skipping the zeros: a few bins at a time, times the bands that reach them."""
 
-    def __init__(self, bands: np.ndarray, bins: int = 128) -> None:
+    def __init__(self, bands: np.ndarray, bins: int = 256) -> None:
         self._count = bands.shape[1]
         pieces = [slice(start, start + bins) for start in range(0, len(bands), bins)]
         reached = [np.flatnonzero(bands[piece].any(axis=0)) for piece in pieces]
@@ -29,7 +29,7 @@ class Pooling:
 
     def __call__(self, spectrum: np.ndarray) -> np.ndarray:
         rows = spectrum.reshape(-1, spectrum.shape[-1])
-        partial = np.hstack([rows[:, piece] @ weights for piece, weights in self._pieces])
+        partial = np.concatenate([rows[:, piece] @ weights for piece, weights in self._pieces], axis=1)
         return (partial @ self._adding).reshape(*spectrum.shape[:-1], self._count)
 
 
@@ -42,9 +42,10 @@ def frame_filters(frame: int, *, top: float) -> np.ndarray:
 
 def band_means(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The mean of ``(windows, channels, bins)`` between each window's own fractional ``(windows, edges)``."""
-    total = np.cumsum(spectrum, axis=-1, dtype=float)
+    total = spectrum.cumsum(axis=-1, dtype=float)
     # Bin k reaches from k - 1/2 to k + 1/2.
-    at = np.clip(edges[:, None] - 0.5, 0, spectrum.shape[-1] - 1.001)
+    at = np.minimum(np.maximum(edges[:, None] - 0.5, 0), spectrum.shape[-1] - 1.001)
     whole = at.astype(np.intp)
-    integral = np.take_along_axis(total, whole, -1) + (at - whole) * np.take_along_axis(spectrum, whole + 1, -1)
-    return np.diff(integral) / np.maximum(np.diff(at), 1e-9)
+    flat = whole + np.arange(0, spectrum.size, spectrum.shape[-1]).reshape(*spectrum.shape[:-1], 1)
+    integral = total.take(flat) + (at - whole) * spectrum.take(flat + 1)
+    return (integral[..., 1:] - integral[..., :-1]) / np.maximum(at[..., 1:] - at[..., :-1], 1e-9)

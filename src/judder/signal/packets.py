@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_BLOCK_VALUES = 1 << 17
+_BLOCK_VALUES = 1 << 18
 
 
 def packet_filters(wavelet: str, level: int) -> np.ndarray:
@@ -34,9 +34,9 @@ def wavelet_packets(samples: np.ndarray, filters: np.ndarray) -> np.ndarray:
     # Spans that lie ``phases`` outputs apart do not overlap, so each phase is a plain matrix product with no copy.
     phases = -(-taps // bands)
     span, count = phases * bands, -(-length // phases) + 1
-    kernel = np.pad(filters[:, ::-1].T, ((0, span - taps), (0, 0)))
+    kernel = np.concatenate([filters[:, ::-1].T, np.zeros((span - taps, bands), np.float32)])
     packets = np.empty((len(rows), bands, length), np.float32)
-    block = max(1, _BLOCK_VALUES // (count * span))
+    block = max(1, min(_BLOCK_VALUES // (count * span), len(rows)))
     wrapped = np.zeros((block * count + 1) * span, np.float32)
     laid, products = wrapped[:-span].reshape(block, -1), np.empty((block * count, phases, bands), np.float32)
     before, after = np.arange(-margin, 0) % rows.shape[1], np.arange(margin) % rows.shape[1]

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judder.signal.spectra import cache_sized, means
+from judder.signal.spectra import in_blocks, means
+from judder.signal.windows import frames
 
 STUCK_SHARE, STUCK_SAMPLES = 0.02, 16
 CLIPPED_SHARE, CLIPPED_SAMPLES = 0.0025, 8
@@ -25,25 +26,29 @@ class Quality(NamedTuple):
 
 def measure_quality(windows: np.ndarray) -> Quality:
     """Measure ``(windows, channels, samples)``. Filtering hides these signs, so pass samples as they were recorded."""
+    return Quality(*np.concatenate(in_blocks(_measure, windows), axis=1))
+
+
+def _measure(windows: np.ndarray) -> np.ndarray:
     length = windows.shape[-1]
-    level, lull, stuck, clipped = np.zeros((4, *windows.shape[:2]), np.float32)
-    shortest_run, count = max(STUCK_SAMPLES, STUCK_SHARE * length), min(8, max(length // 64, 1))
-    for rows in cache_sized(windows):
-        block = np.ascontiguousarray(windows[rows])
-        high, low = block.max(axis=-1, keepdims=True), block.min(axis=-1, keepdims=True)
-        pieces = (block - means(block))[..., : length // count * count].reshape(*block.shape[:2], count, -1)
-        variances = np.vecdot(pieces, pieces) / pieces.shape[-1] * (high > low)
-        level[rows], lull[rows] = np.sqrt(variances.mean(axis=-1)), np.sqrt(variances.min(axis=-1))
-        at_rail = block == high
-        at_rail |= block == low
-        if np.count_nonzero(at_rail) - 2 * high.size >= CLIPPED_SAMPLES - 2 or (high == low).any():
-            clipped[rows] = np.count_nonzero(at_rail, axis=-1)
-        # A run that matters holds three of these samples in a row.
-        probes = block[..., :: int(shortest_run) // 3]
-        same = probes[..., 1:] == probes[..., :-1]
-        for row, channel in np.argwhere((same[..., 1:] & same[..., :-1]).any(axis=-1)):
-            changes = np.flatnonzero(np.diff(block[row, channel]))
-            stuck[rows][row, channel] = np.diff(changes, prepend=-1, append=length - 1).max()
-    stuck[stuck < shortest_run] = 0
-    clipped[clipped < max(CLIPPED_SAMPLES, CLIPPED_SHARE * length)] = 0
-    return Quality(level, lull, stuck / length, clipped / length)
+    level, lull, stuck, clipped = found = np.zeros((4, *windows.shape[:2]), np.float32)
+    high, low = windows.max(axis=-1, keepdims=True), windows.min(axis=-1, keepdims=True)
+    size, alive = length // min(8, max(length // 64, 1)), high > low
+    pieces = frames(windows - means(windows), length=size, stride=size)
+    variances = np.vecdot(pieces, pieces) / size * alive
+    level[:], lull[:] = np.sqrt(means(variances)[..., 0]), np.sqrt(variances.min(axis=-1))
+
+    at_rail = windows == high
+    at_rail |= windows == low
+    if np.count_nonzero(at_rail) - 2 * high.size >= CLIPPED_SAMPLES - 2 or not alive.all():
+        counts = np.count_nonzero(at_rail, axis=-1)
+        clipped[:] = counts * (counts >= max(CLIPPED_SAMPLES, CLIPPED_SHARE * length)) / length
+
+    # A run that matters holds three of these samples in a row.
+    shortest_run = max(STUCK_SAMPLES, STUCK_SHARE * length)
+    probes = windows[..., :: int(shortest_run) // 3]
+    same = probes[..., 1:] == probes[..., :-1]
+    for row, channel in np.argwhere((same[..., 1:] & same[..., :-1]).any(axis=-1)) if same.any() else ():
+        longest = np.diff(np.flatnonzero(np.diff(windows[row, channel])), prepend=-1, append=length - 1).max()
+        stuck[row, channel] = longest * (longest >= shortest_run) / length
+    return found

@@ -1,19 +1,32 @@
 """Power spectra in float32, a cache-sized block of windows at a time."""
 
-from collections.abc import Iterator
-from functools import cache
+import math
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
-BLOCK_SAMPLES = 1 << 19
+from judder.signal.windows import frames
+
+T = TypeVar("T")
+
+BLOCK_SAMPLES = 1 << 20
 
 
 def cache_sized(windows: np.ndarray) -> Iterator[slice]:
     """Slices of the first axis whose intermediate results stay in the processor's cache."""
-    rows = max(1, BLOCK_SAMPLES // int(np.prod(windows.shape[1:])))
+    rows = max(1, BLOCK_SAMPLES // math.prod(windows.shape[1:]))
     return (slice(start, start + rows) for start in range(0, len(windows), rows))
+
+
+def in_blocks(measure: Callable[[np.ndarray], T], windows: np.ndarray) -> list[T]:
+    """``measure`` of each cache-sized block of windows, which it gets contiguous."""
+    with np.errstate():
+        # NumPy copies rows that are shorter than its buffer before it broadcasts over them, which doubles the time.
+        np.setbufsize(512)
+        return [measure(np.ascontiguousarray(windows[rows])) for rows in cache_sized(windows)]
 
 
 @cache
@@ -23,9 +36,15 @@ def hann(length: int) -> np.ndarray:
     return (taper / np.linalg.norm(taper)).astype(np.float32)
 
 
+@lru_cache(maxsize=64)
+def even_weights(length: int) -> np.ndarray:
+    """Weights that give a mean. As a matrix product it is several times quicker than ``mean``."""
+    return np.full(length, 1 / length, np.float32)
+
+
 def means(samples: np.ndarray) -> np.ndarray:
-    """The mean along the last axis, which is kept. As a matrix product it is several times quicker than ``mean``."""
-    return (samples @ np.full(samples.shape[-1], 1 / samples.shape[-1], np.float32))[..., None]
+    """The mean along the last axis, which is kept."""
+    return (samples @ even_weights(samples.shape[-1]))[..., None]
 
 
 def power(spectrum: np.ndarray) -> np.ndarray:
@@ -38,7 +57,7 @@ def welch(windows: np.ndarray, *, segment: int, sample_rate: float = 1.0) -> np.
     """Welch's one-sided power spectral density of ``(windows, channels, samples)``, as in ``scipy.signal.welch``."""
     density = np.empty((*windows.shape[:-1], segment // 2 + 1), np.float32)
     for rows in cache_sized(windows):
-        pieces = sliding_window_view(windows[rows], segment, axis=-1)[..., :: segment - segment // 2, :]
+        pieces = frames(windows[rows], length=segment, stride=segment - segment // 2)
         centred = np.ascontiguousarray(pieces - pieces.mean(axis=-1, keepdims=True), np.float32)
         density[rows] = power(rfft(centred * hann(segment), overwrite_x=True)).mean(axis=-2)
     density[..., 1 : (segment + 1) // 2] *= 2

@@ -1,14 +1,21 @@
 """Cutting samples into windows."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
+
+
+def frames(samples: np.ndarray, *, length: int, stride: int) -> np.ndarray:
+    """View ``(..., n)`` samples as ``(..., frames, length)``, without copying.
+
+    There are ``1 + (n - length) // stride`` frames; a shorter tail is left out.
+    """
+    shape = (*samples.shape[:-1], max(0, 1 + (samples.shape[-1] - length) // stride), length)
+    if stride == length or shape[-2] < 2:
+        return samples[..., : shape[-2] * length].reshape(shape)
+    *outer, step = samples.strides
+    return as_strided(samples, shape, (*outer, stride * step, step), writeable=False)
 
 
 def sliding_windows(samples: np.ndarray, *, length: int, stride: int) -> np.ndarray:
-    """View ``(channels, n)`` samples as ``(windows, channels, length)``, without copying.
-
-    There are ``1 + (n - length) // stride`` windows; a shorter tail is left out.
-    """
-    if samples.shape[-1] < length:
-        return np.empty((0, len(samples), length), samples.dtype)
-    return sliding_window_view(samples, length, axis=-1)[:, ::stride].swapaxes(0, 1)
+    """The frames of ``(channels, n)`` samples, viewed as ``(windows, channels, length)``."""
+    return frames(samples, length=length, stride=stride).swapaxes(0, 1)

@@ -91,7 +91,7 @@ def _branch(pick: Pick, probes: np.ndarray, network: Network, centre: np.ndarray
     """One kind of sensor's part of the score, unless its network has stopped responding to its input."""
 
     def scaled(unit: float) -> Scorer:
-        return Scorer((pick, network, NearestCentre(centre[None], np.eye(len(centre), dtype="f4") / math.sqrt(unit))))
+        return Scorer((pick, network, NearestCentre(centre[None], 1 / math.sqrt(unit))))
 
     usual = float(scaled(1)(probes, Context()).mean())
     # Inputs lie within about 1 of zero, so this noise swamps them, and any live network must notice it.
