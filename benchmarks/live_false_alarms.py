@@ -12,20 +12,22 @@ import judder
 from judder.live import Monitor
 from judder.simulation import RIGS, record
 
-UNITS, TRAINING_RUNS, RUN_S = 4, 8, 120
+ASSETS, TRAINING_RUNS, RUN_S = 4, 8, 120
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rig", choices=RIGS)
-    parser.add_argument("--hours", type=float, default=4, help=f"in all, over {UNITS} drives")
+    parser.add_argument("--hours", type=float, default=4, help=f"in all, over {ASSETS} drives")
     options = parser.parse_args()
     events, windows, verdicts = [], [], []
-    for unit in range(1, UNITS + 1):
-        model = judder.fit([record(options.rig, unit=unit, seed=seed, duration_s=20) for seed in range(TRAINING_RUNS)])
+    for asset in range(1, ASSETS + 1):
+        model = judder.fit(
+            [record(options.rig, asset=asset, seed=seed, duration_s=20) for seed in range(TRAINING_RUNS)]
+        )
         with Monitor(model, silent_after_s=1e9, on_event=events.append) as monitor:
-            for number in range(round(options.hours * 3600 / UNITS / RUN_S)):
-                run = record(options.rig, unit=unit, seed=TRAINING_RUNS + number, duration_s=RUN_S)
+            for number in range(round(options.hours * 3600 / ASSETS / RUN_S)):
+                run = record(options.rig, asset=asset, seed=TRAINING_RUNS + number, duration_s=RUN_S)
                 running = {"rpm": run.tags.rpm, "load": run.tags.load}
                 # The same number each time, so that no window spans two runs.
                 for verdict in monitor.push(run.samples(), sequence=0, **running):

@@ -45,7 +45,7 @@ def deep_svdd():
 def resnet_scoring():
     """Trains the published ResNet for a quarter of its default steps, which takes some minutes."""
     fitted = create("classifier", "resnet", {"steps": 400}, device="cpu")
-    data = {"states": ["healthy", "planet", "cycloid+pin"], "units": 1, "severity": 3, "duration_s": 60}
+    data = {"states": ["healthy", "planet", "cycloid+pin"], "assets": 1, "severity": 3, "duration_s": 60}
     judder.model.fitting.fit_windows(prepare(label_recordings(simulate("rv-reducer", **data)), [fitted]), None, fitted)
     new = prepare(label_recordings(simulate("rv-reducer", seed=1, loads=[10, 70, 110], **data)), [fitted], stride=1024)
     x, network = new.samples, architectures.resnet((1, 128, 8), 64).eval()

@@ -19,7 +19,7 @@ parser.add_argument("data", nargs="*")
 parser.add_argument("--seeds", type=int, default=3)
 arguments = parser.parse_args()
 
-recordings = find_recordings(arguments.data) if arguments.data else simulate("roller-screw", units=1)
+recordings = find_recordings(arguments.data) if arguments.data else simulate("roller-screw", assets=1)
 train = [r.part(0, 0.6 * r.end_s) for r in recordings if r.tags.label == "healthy"]
 test = [r.part(0.6 * r.end_s) for r in recordings]
 for seed in range(arguments.seeds):

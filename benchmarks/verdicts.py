@@ -35,16 +35,18 @@ def unknown(folder: str) -> pd.DataFrame:
     return pd.DataFrame(rows).groupby(["split", "left out"], sort=False).mean()
 
 
-def strokes(unit: int, seeds: range, state: str = "healthy", **settings) -> list[judder.Recording]:
-    return [record("roller-screw", state, unit=unit, seed=s, motion="strokes", duration_s=6, **settings) for s in seeds]
+def strokes(asset: int, seeds: range, state: str = "healthy", **settings) -> list[judder.Recording]:
+    return [
+        record("roller-screw", state, asset=asset, seed=s, motion="strokes", duration_s=6, **settings) for s in seeds
+    ]
 
 
 def false_alarms(seeds: str = "20") -> pd.DataFrame:
-    """Simulated healthy strokes with dwell. Each seed is another unit, with 4 recordings to learn and 10 to judge."""
+    """Simulated healthy strokes with dwell. Each seed is another asset, with 4 recordings to learn and 10 to judge."""
     rows = []
-    for unit in range(int(seeds)):
-        extras = ["speed"] * (unit % 2)
-        train, test = strokes(unit, range(4), extras=extras), strokes(unit, range(4, 14), extras=extras)
+    for asset in range(int(seeds)):
+        added = ["speed"] * (asset % 2)
+        train, test = strokes(asset, range(4), extra_channels=added), strokes(asset, range(4, 14), extra_channels=added)
         for detector in DETECTORS:
             fitted = judder.fit(train, detector=detector, window=4096, config=SMALL)
             for rate in (0.01, 0.05):
@@ -61,13 +63,16 @@ def false_alarms(seeds: str = "20") -> pd.DataFrame:
 def fusion() -> pd.DataFrame:
     """Window AUROC on mild simulated faults, from vibration alone and with motor current and temperature."""
     rows = []
-    for unit in range(3):
-        for sensors, extras in (("vibration", []), ("fused", ["current", "temperature"])):
-            train, healthy = strokes(unit, range(6), extras=extras), strokes(unit, range(6, 9), extras=extras)
+    for asset in range(3):
+        for sensors, added in (("vibration", []), ("fused", ["current", "temperature"])):
+            train, healthy = (
+                strokes(asset, range(6), extra_channels=added),
+                strokes(asset, range(6, 9), extra_channels=added),
+            )
             for detector in ("auto", "deep-svdd"):
                 model = judder.fit(train, detector=detector, window=4096)
                 for state in ("lubrication", "roller-tooth", "thread-wear", "misalignment"):
-                    faulty = strokes(unit, range(9, 12), state, extras=extras, severity=0.1)
+                    faulty = strokes(asset, range(9, 12), state, extra_channels=added, severity=0.1)
                     verdicts = model.score(healthy + faulty, windows=True).query("status != 'idle'")
                     auroc = roc_auc_score(verdicts["label"] != "healthy", verdicts["score"])
                     rows.append({"detector": detector, "sensors": sensors, "fault": state, "auroc": auroc})

@@ -80,7 +80,7 @@ def test_a_graph_that_differs_is_refused(model, tmp_path, monkeypatch, error):
 
 
 def test_a_classifier_that_reads_fault_lines_is_left_out_and_said_so(tmp_path, caplog):
-    recordings = judder.simulate("roller-screw", states=["healthy", "roller-tooth"], units=1, loads=[4], duration_s=6)
+    recordings = judder.simulate("roller-screw", states=["healthy", "roller-tooth"], assets=1, loads=[4], duration_s=6)
     model = judder.fit(recordings, window=16384, channels="x")
     assert model.export(tmp_path / "m.onnx").outputs == ["score", "limit"]
     assert "only the detector is exported" in caplog.text

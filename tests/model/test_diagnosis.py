@@ -58,10 +58,10 @@ def test_diagnosis_alone_has_no_score(hum):
 
 def test_fault_lines_carry_over_to_a_new_unit():
     settings = {"states": ["healthy", "roller-tooth"], "loads": [2], "duration_s": 10, "sample_rate": 8000}
-    model = judder.fit(simulate("roller-screw", units=3, **settings), window=8192)
+    model = judder.fit(simulate("roller-screw", assets=3, **settings), window=8192)
     assert model.diagnosis.scorer.steps[-1].lines is not None
     new = [
-        record("roller-screw", state, unit=9, load=2, duration_s=5, sample_rate=8000) for state in settings["states"]
+        record("roller-screw", state, asset=9, load=2, duration_s=5, sample_rate=8000) for state in settings["states"]
     ]
     chances = model.score(new)["p_roller-tooth"]
     assert chances[0] < 0.5 < chances[1]

@@ -123,7 +123,7 @@ def test_the_mesh_corrects_an_rpm_that_would_turn_a_planet_into_a_pin():
     ],
 )
 def test_order_tracking_names_what_fixed_frequencies_miss(name, unit, from_turns):
-    ramp = record("rv-reducer", "pin", motion="ramp", extras=["position"])
+    ramp = record("rv-reducer", "pin", motion="ramp", extra_channels=["position"])
     assert gather_evidence(ramp.select(["axial"])).suspects == []
     vibration, degrees = ramp.samples()
     channels = [vibration, from_turns(degrees.astype(float) * 121 / 360)]
@@ -132,10 +132,10 @@ def test_order_tracking_names_what_fixed_frequencies_miss(name, unit, from_turns
     assert tracked.lines["order"][0] == pytest.approx(39 / 121, rel=1e-3)
 
 
-@pytest.mark.parametrize("unit", [1, 2, 3])
+@pytest.mark.parametrize("asset", [1, 2, 3])
 @pytest.mark.parametrize(("state", "suspects"), [("planet", ["planet or cycloid"]), ("healthy", [])])
-def test_swings_of_30_degrees(state, suspects, unit):
-    swings = record("rv-reducer", state, unit=unit, motion="swings", extras=["position"], duration_s=60)
+def test_swings_of_30_degrees(state, suspects, asset):
+    swings = record("rv-reducer", state, asset=asset, motion="swings", extra_channels=["position"], duration_s=60)
     assert gather_evidence(swings).suspects == suspects
 
 
@@ -148,7 +148,7 @@ def test_the_rhythm_of_unmeasured_strokes_is_no_fault(rig, motion, duration_s):
 
 @pytest.mark.parametrize(("unit", "scale"), [("mm", 1), (None, 1000)])
 def test_a_pit_is_located_along_the_screw(unit, scale):
-    strokes = record("roller-screw", "screw-pit", motion="strokes", extras=["position"], duration_s=5)
+    strokes = record("roller-screw", "screw-pit", motion="strokes", extra_channels=["position"], duration_s=5)
     x, position = strokes.select(["x", "position"]).samples()
     given = {"channels": ["x", "nut"], "units": ["g", unit], "rpm": 300, "machine": strokes.tags.machine}
     evidence = gather_evidence(Recording([x, scale * position], sample_rate=20_000, **given), roles={"position": "nut"})

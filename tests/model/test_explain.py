@@ -55,7 +55,7 @@ def test_a_model_shows_which_channel_and_band_moved_and_by_how_much():
 
 def test_a_model_remembers_machine_and_roles_and_shows_the_score_against_position():
     def strokes(state, seed, **tags):
-        settings = {"severity": 3, "motion": "strokes", "extras": ["position"], "duration_s": 7.2}
+        settings = {"severity": 3, "motion": "strokes", "extra_channels": ["position"], "duration_s": 7.2}
         made = record("roller-screw", state, seed=seed, **settings)
         samples = made.select(["x", "position"]).samples()
         return Recording(samples, sample_rate=20_000, channels=["x", "nut"], units=["g", "mm"], **tags)
@@ -72,7 +72,7 @@ def test_a_model_remembers_machine_and_roles_and_shows_the_score_against_positio
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rv")
-    simulate("rv-reducer", folder, states=["healthy", "planet"], units=1, loads=[60])
+    simulate("rv-reducer", folder, states=["healthy", "planet"], assets=1, loads=[60])
     return folder
 
 

@@ -51,9 +51,9 @@ def test_a_short_burst_is_not_averaged_away(hum, hum_model):
 @pytest.mark.parametrize("detector", DETECTORS)
 def test_false_alarms_on_strokes_with_dwell_keep_to_the_rate(detector):
     small, statuses = {"detector": {"deep-svdd": {"width": 4, "epochs": 3}}}, []
-    for unit in range(4):
+    for asset in range(4):
         made = [
-            record("roller-screw", unit=unit, seed=s, motion="strokes", duration_s=5, sample_rate=4000)
+            record("roller-screw", asset=asset, seed=s, motion="strokes", duration_s=5, sample_rate=4000)
             for s in range(9)
         ]
         model = judder.fit(made[:3], detector=detector, window=1024, false_alarm_rate=0.05, config=small)

@@ -61,7 +61,9 @@ def test_quiet_is_not_idle(hum, hum_model):
 @pytest.mark.parametrize("extra", ["speed", "position"])
 def test_standstill_under_commanded_motion_is_anomalous(extra):
     def strokes(seed):
-        return record("roller-screw", seed=seed, motion="strokes", duration_s=5, extras=[extra], sample_rate=4000)
+        return record(
+            "roller-screw", seed=seed, motion="strokes", duration_s=5, extra_channels=[extra], sample_rate=4000
+        )
 
     model, running = judder.fit([strokes(seed) for seed in range(3)], window=512), strokes(7)
     samples = running.samples()

@@ -124,7 +124,7 @@ def test_a_model_that_only_diagnoses_claims_neither_health_nor_alarm(report, pum
 
 
 def test_a_pit_is_placed_along_the_stroke_and_marked_as_simulated(report):
-    strokes = {"motion": "strokes", "extras": ["position"], "duration_s": 4.8, "sample_rate": 8000}
+    strokes = {"motion": "strokes", "extra_channels": ["position"], "duration_s": 4.8, "sample_rate": 8000}
     model = judder.fit([record("roller-screw", seed=seed, **strokes) for seed in range(5)])
     summary, text = report([record("roller-screw", "screw-pit", severity=3, **strokes)], model)
     assert float(re.search(r"near ([\d.]+) mm", summary.headline)[1]) == pytest.approx(60, abs=5)

@@ -22,7 +22,7 @@ def prominence(recording, band_hz, line_hz, tolerance):
     return min(power[np.abs(hz / (h * line_hz) - 1) < tolerance].max() for h in (1, 2, 3)) / floor
 
 
-@pytest.mark.parametrize("unit", [1, 2])
+@pytest.mark.parametrize("asset", [1, 2])
 @pytest.mark.parametrize(
     ("state", "present_hz", "absent_hz"),
     [
@@ -35,8 +35,8 @@ def prominence(recording, band_hz, line_hz, tolerance):
         ("sun", [13.22314], [2.20386]),
     ],
 )
-def test_rv_faults_repeat_at_the_worked_frequencies(state, present_hz, absent_hz, unit):
-    recording = record("rv-reducer", state, unit=unit, duration_s=90)
+def test_rv_faults_repeat_at_the_worked_frequencies(state, present_hz, absent_hz, asset):
+    recording = record("rv-reducer", state, asset=asset, duration_s=90)
     found = [hz for hz in present_hz + absent_hz if prominence(recording, (400, 880), hz, 0.001) > 15]
     assert found == present_hz
 
@@ -55,18 +55,18 @@ def test_a_screw_pit_sounds_at_the_worked_frequency_while_the_rollers_cover_it()
 
 @pytest.mark.parametrize("rig", RIGS)
 def test_level_alone_does_not_separate_the_classes(rig):
-    recordings = simulate(rig, units=8, duration_s=0.5 if rig == "roller-screw" else 3)
-    table = pd.DataFrame({"label": r.tags.label, "unit": r.tags.asset, "rms": r.samples().std()} for r in recordings)
+    recordings = simulate(rig, assets=8, duration_s=0.5 if rig == "roller-screw" else 3)
+    table = pd.DataFrame({"label": r.tags.label, "asset": r.tags.asset, "rms": r.samples().std()} for r in recordings)
     for fault in RIGS[rig].states[1:]:
         pair = table[table["label"].isin(["healthy", fault])]
         assert 0.25 < roc_auc_score(pair["label"] == fault, pair["rms"]) < 0.75
-    named = cross_val_predict(GaussianNB(), table[["rms"]], table["label"], groups=table["unit"], cv=GroupKFold(8))
+    named = cross_val_predict(GaussianNB(), table[["rms"]], table["label"], groups=table["asset"], cv=GroupKFold(8))
     assert (named == table["label"]).mean() < 0.35  # chance is 0.2
 
 
 def test_a_unit_is_the_same_drive_in_every_state_and_unlike_other_units():
-    def spectrum(state, unit):
-        samples = record("roller-screw", state, severity=0, unit=unit, duration_s=2).samples()
+    def spectrum(state, asset):
+        samples = record("roller-screw", state, severity=0, asset=asset, duration_s=2).samples()
         return 10 * np.log10(signal.welch(samples, nperseg=128)[1])
 
     assert np.abs(spectrum("healthy", 1) - spectrum("lubrication", 1)).mean() < 0.4
@@ -83,7 +83,7 @@ def test_the_seed_fixes_the_noise_and_states_do_not_share_it():
 
 
 def test_strokes_reverse_and_dwell_and_the_drive_channels_agree():
-    recording = record("roller-screw", motion=Strokes(length=50), extras=EXTRAS, duration_s=3, sample_rate=8000)
+    recording = record("roller-screw", motion=Strokes(length=50), extra_channels=EXTRAS, duration_s=3, sample_rate=8000)
     assert [channel.name for channel in recording.channels] == ["x", "y", "z", *EXTRAS]
     x, _, _, speed, position, current, _ = recording.samples()
     assert (position.min(), position.max()) == pytest.approx((0, 50), abs=1e-3)
@@ -94,26 +94,28 @@ def test_strokes_reverse_and_dwell_and_the_drive_channels_agree():
 
 
 def test_swings_reach_their_amplitude_and_the_nominal_speed():
-    _, speed, position = record("rv-reducer", motion=Swings(amplitude=30), extras=["speed", "position"]).samples()
+    _, speed, position = record(
+        "rv-reducer", motion=Swings(amplitude=30), extra_channels=["speed", "position"]
+    ).samples()
     assert (position.min(), position.max(), speed.max()) == pytest.approx((-30, 30, 400), abs=0.01)
 
 
 def test_the_command_writes_a_set_that_reads_back(tmp_path, capsys):
-    options = ["--units", "2", "--load", "60", "--duration", "1", "--with", "temperature"]
+    options = ["--assets", "2", "--load", "60", "--duration", "1", "--extra-channel", "temperature"]
     with pytest.raises(SystemExit, match="0"):
         main(["simulate", "rv-reducer", "-o", str(tmp_path), *options])
     assert "10 simulated recordings" in capsys.readouterr().out
     assert pd.read_csv(tmp_path / "manifest.csv")["simulated"].all()
     last = find_recordings(tmp_path)[-1]
-    assert (last.tags.label, last.tags.asset, last.sample_rate) == ("cycloid+pin", "unit2", 2000)
+    assert (last.tags.label, last.tags.asset, last.sample_rate) == ("cycloid+pin", "asset2", 2000)
     assert [(c.name, c.unit) for c in last.channels] == [("axial", "g"), ("temperature", "°C")]
-    expected = record("rv-reducer", "cycloid+pin", unit=2, duration_s=1, extras=["temperature"])
+    expected = record("rv-reducer", "cycloid+pin", asset=2, duration_s=1, extra_channels=["temperature"])
     assert np.array_equal(last.samples(), expected.samples())
     assert load_machine(last.tags.machine).travel() == pytest.approx((360 / 121, "deg"))
 
 
 def test_only_a_simulated_manifest_is_replaced(tmp_path):
-    small = {"units": 1, "loads": [0], "duration_s": 0.2}
+    small = {"assets": 1, "loads": [0], "duration_s": 0.2}
     simulate("rv-reducer", tmp_path, **small)
     assert len(simulate("rv-reducer", tmp_path, states=["pin"], **small)) == 1
     (tmp_path / "manifest.csv").write_text("path,label\nmine.wav,healthy\n")
@@ -127,7 +129,7 @@ def test_only_a_simulated_manifest_is_replaced(tmp_path):
     [
         ({"state": "planet+ring"}, "cycloid"),
         ({"motion": "jog"}, "strokes"),
-        ({"extras": ["torque"]}, "current"),
+        ({"extra_channels": ["torque"]}, "current"),
         ({"severity": -1}, "severity"),
         ({"rpm": float("nan")}, "rpm"),
     ],

@@ -18,7 +18,7 @@ SHORT_LDA = {"classifier": {"resnet": {"width": 4, "steps": 16}}}
 
 def test_the_roller_screw_study_follows_the_protocol_and_marks_simulated_data(tmp_path, monkeypatch, run):
     monkeypatch.setattr(
-        roller_screw, "SIMULATION", roller_screw.SIMULATION | {"units": 2, "loads": [4], "duration_s": 1}
+        roller_screw, "SIMULATION", roller_screw.SIMULATION | {"assets": 2, "loads": [4], "duration_s": 1}
     )
     assert len(set(roller_screw.GAMMAS)) == 50
     monkeypatch.setattr(roller_screw, "GAMMAS", roller_screw.GAMMAS[np.r_[0, 20, 30:37]])
@@ -44,7 +44,7 @@ def test_the_roller_screw_study_follows_the_protocol_and_marks_simulated_data(tm
 
 def test_the_rv_study_goes_on_after_an_interruption(tmp_path, monkeypatch):
     monkeypatch.setattr(rv_reducer, "BUDGET", TINY)
-    data, work, calls = simulate("rv-reducer", units=2, loads=[60], duration_s=4), cross_validation._train_and_test, []
+    data, work, calls = simulate("rv-reducer", assets=2, loads=[60], duration_s=4), cross_validation._train_and_test, []
 
     def counted(*arguments):
         calls.append(arguments)

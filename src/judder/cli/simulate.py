@@ -15,17 +15,17 @@ def command(
         list[str] | None, typer.Option("--state", help="`healthy`, a fault, or faults joined by `+`. May be repeated.")
     ] = None,
     severity: Annotated[float, typer.Option(help="0 is no fault, and 1 is plain to see.")] = 1.0,
-    units: Annotated[int, typer.Option(help="How many physical drives.")] = 3,
+    assets: Annotated[int, typer.Option(help="How many physical drives.")] = 3,
     loads: Annotated[
         list[float] | None, typer.Option("--load", help="kN on the screw, N m on the reducer. May be repeated.")
     ] = None,
-    repeats: Annotated[int, typer.Option(help="Recordings per state, unit and load.")] = 1,
+    repeats: Annotated[int, typer.Option(help="Recordings per state, asset and load.")] = 1,
     duration_s: Annotated[float | None, typer.Option("--duration", help="Seconds per recording.")] = None,
     rpm: Annotated[float | None, typer.Option(help="Nominal speed of the input shaft.")] = None,
     motion: Annotated[str, typer.Option(help="`steady`, `ramp`, `strokes` or `swings`.")] = "steady",
-    extras: Annotated[
+    extra_channels: Annotated[
         list[str] | None,
-        typer.Option("--with", help="Add a `speed`, `position`, `current` or `temperature` channel. May be repeated."),
+        typer.Option("--extra-channel", help="`speed`, `position`, `current` or `temperature`. May be repeated."),
     ] = None,
     seed: Seed = 0,
 ) -> None:
@@ -36,7 +36,7 @@ def command(
         rig,
         output,
         states=states,
-        units=units,
+        assets=assets,
         loads=loads,
         repeats=repeats,
         seed=seed,
@@ -44,7 +44,7 @@ def command(
         duration_s=duration_s,
         rpm=rpm,
         motion=motion,
-        extras=extras or (),
+        extra_channels=extra_channels or (),
     )
     labels = ", ".join(dict.fromkeys(str(recording.tags.label) for recording in recordings))
     print(f"Wrote {len(recordings)} simulated recordings ({labels}), listed in {output / 'manifest.csv'}")

@@ -15,7 +15,7 @@ from judder.model.stream import StreamHeader
 from judder.progress import track
 from judder.simulation import record
 
-JOINTS = {f"joint{unit}": unit for unit in range(1, 7)}
+JOINTS = {f"joint{asset}": asset for asset in range(1, 7)}
 WORN, UNPLUGGED = "joint3", "joint5"
 SILENT_AFTER_S = 2 * STRETCH_S
 _RIG, _WINDOW, _TRAINING_RUNS = "rv-reducer", 4000, 8
@@ -25,8 +25,8 @@ _WEAR_BEGINS, _UNPLUGGED_AT = 50, 100
 
 def fit_joints(folder: Path) -> None:
     """A model of each joint while it is healthy."""
-    for joint, unit in track(JOINTS.items(), "Learning each joint"):
-        healthy = [record(_RIG, unit=unit, seed=seed) for seed in range(_TRAINING_RUNS)]
+    for joint, asset in track(JOINTS.items(), "Learning each joint"):
+        healthy = [record(_RIG, asset=asset, seed=seed) for seed in range(_TRAINING_RUNS)]
         fit(healthy, window=_WINDOW).save(folder / f"{joint}.judder")
 
 
@@ -36,11 +36,11 @@ def packets(step_wait_s: float = 0.25) -> Iterator[Item]:
     for step in count():
         severity = 0.2 * 10 ** ((min(step, _STEPS) - _WEAR_BEGINS) / (_STEPS - _WEAR_BEGINS))
         time_s = began_s + step * _STEP_S if step < _STEPS else time.time() - STRETCH_S
-        for joint, unit in JOINTS.items():
+        for joint, asset in JOINTS.items():
             if joint != UNPLUGGED or step < _UNPLUGGED_AT:
                 state = "planet" if joint == WORN and step >= _WEAR_BEGINS else "healthy"
                 run = record(
-                    _RIG, state, severity=severity, unit=unit, seed=_TRAINING_RUNS + step, duration_s=STRETCH_S
+                    _RIG, state, severity=severity, asset=asset, seed=_TRAINING_RUNS + step, duration_s=STRETCH_S
                 )
                 header = StreamHeader("simulator", run.require_rate(), run.channels, named=True)
                 # Each is a recording of its own, so their numbers do not follow on.

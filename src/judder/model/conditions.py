@@ -166,7 +166,7 @@ class Conditions:
         never = np.zeros(len(values), bool)
         for name, known in self.names.items():
             given, new = columns[name] != "", ~np.isin(columns[name], known)
-            # Another unit of a fleet lies among those seen; another program may do anything.
+            # Another asset of a fleet lies among those seen; another program may do anything.
             found.append((name, np.where(given, new, np.nan), never if name == "asset" else given & new))
         return [*found, (REGIME, np.full(len(values), np.nan), never)]
 

@@ -3,23 +3,35 @@
 One recording, in memory::
 
     record("rv-reducer")                                    # healthy, 20 s at 400 rpm
-    record("rv-reducer", "planet+pin", severity=0.5, load=60, unit=2, seed=7)
-    record("roller-screw", "screw-pit", motion="strokes", extras=["speed", "position"], duration_s=20)
-    record("rv-reducer", "planet", motion=Swings(amplitude=30), extras=["position"])
+    record("rv-reducer", "planet+pin", severity=0.5, load=60, asset=2, seed=7)
+    record("roller-screw", "screw-pit", motion="strokes", extra_channels=["speed", "position"], duration_s=20)
+    record("rv-reducer", "planet", motion=Swings(amplitude=30), extra_channels=["position"])
 
-A labelled set with every state of every unit at every load::
+A labelled set with every state of every asset at every load::
 
     simulate("roller-screw")                                # a list of recordings
-    simulate("rv-reducer", "data/", units=2, loads=[60])    # also files, manifest.csv and machine.toml
+    simulate("rv-reducer", "data/", assets=2, loads=[60])    # also files, manifest.csv and machine.toml
     save(recordings, "data/")                               # the same for recordings of your own choosing
 
-``RIGS`` has each rig's states, loads, channels and defaults. ``unit`` numbers a physical drive, and fixes its
+``RIGS`` has each rig's states, loads, channels and defaults. ``asset`` numbers a physical drive, and fixes its
 resonances, gain and noise whatever its state; ``seed`` gives another recording of the same drive. Amplitudes and
 resonances are invented, so every recording has ``simulated`` in ``tags.extra``.
 """
 
 from judder.simulation.motion import MOTIONS, Motion, Ramp, Steady, Strokes, Swings
-from judder.simulation.recording import EXTRAS, RIGS, record
+from judder.simulation.recording import EXTRA_CHANNELS, RIGS, record
 from judder.simulation.sets import save, simulate
 
-__all__ = ["EXTRAS", "MOTIONS", "RIGS", "Motion", "Ramp", "Steady", "Strokes", "Swings", "record", "save", "simulate"]
+__all__ = [
+    "EXTRA_CHANNELS",
+    "MOTIONS",
+    "RIGS",
+    "Motion",
+    "Ramp",
+    "Steady",
+    "Strokes",
+    "Swings",
+    "record",
+    "save",
+    "simulate",
+]

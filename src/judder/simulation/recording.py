@@ -16,7 +16,7 @@ from judder.simulation.run import Run
 from judder.simulation.rv_reducer import RV_REDUCER
 
 RIGS = {rig.name: rig for rig in (ROLLER_SCREW, RV_REDUCER)}
-EXTRAS = ("speed", "position", "current", "temperature")
+EXTRA_CHANNELS = ("speed", "position", "current", "temperature")
 
 _RATED_CURRENT_A = 8.0
 _ROOM_DEGC = 22.0
@@ -45,20 +45,20 @@ def record(
     state: str = "healthy",
     *,
     severity: float = 1.0,
-    unit: int = 1,
+    asset: int = 1,
     seed: int = 0,
     duration_s: float | None = None,
     rpm: float | None = None,
     load: float | None = None,
     motion: str | Motion = "steady",
-    extras: Sequence[str] = (),
+    extra_channels: Sequence[str] = (),
     sample_rate: float | None = None,
 ) -> Recording:
     """Simulate one recording of ``rig``, which is ``roller-screw`` or ``rv-reducer``.
 
     ``state`` is ``healthy``, a fault, or faults joined by ``+``. ``severity`` scales the fault: 0 is none and 1 is
     plain to see. ``motion`` is ``steady``, ``ramp``, ``strokes`` or ``swings``, or one of their classes with other
-    settings. ``extras`` adds ``speed``, ``position``, ``current`` or ``temperature`` channels. What is left out is
+    settings. ``extra_channels`` adds ``speed``, ``position``, ``current`` or ``temperature``. What is left out is
     the rig's own, with its middle load.
     """
     setup = rig_named(rig)
@@ -68,7 +68,7 @@ def record(
     load = float(setup.loads[len(setup.loads) // 2] if load is None else load)
     for name, value, least in [
         ("severity", severity, 0),
-        ("unit", unit, 0),
+        ("asset", asset, 0),
         ("seed", seed, 0),
         ("duration_s", duration_s, 0.1),
         ("rpm", rpm, 1),
@@ -77,8 +77,8 @@ def record(
     ]:
         if not least <= value < math.inf:
             raise InputError(f"{name} must be at least {least}; got {value}.")
-    for extra in extras:
-        _check_choice("channel", extra, EXTRAS)
+    for extra in extra_channels:
+        _check_choice("channel", extra, EXTRA_CHANNELS)
     if isinstance(motion, str):
         _check_choice("motion", motion, MOTIONS)
         motion = MOTIONS[motion]
@@ -86,34 +86,34 @@ def record(
     travel = load_machine(setup.machine_path).travel()
     assert travel
     # Recordings that differ in anything must not share their noise, or a test set would hold its training set's.
-    chance = np.random.default_rng([seed, unit, zlib.crc32(f"{state} {severity:g} {rpm} {load} {motion}".encode())])
+    chance = np.random.default_rng([seed, asset, zlib.crc32(f"{state} {severity:g} {rpm} {load} {motion}".encode())])
     position = motion.position(np.arange(round(duration_s * sample_rate)) / sample_rate, rpm / 60 * travel.per_turn)
     if isinstance(motion, Steady) and travel.unit == "deg":
         position += chance.uniform(0, 360)
     turns = position / travel.per_turn
     speed = np.gradient(turns) * sample_rate * 60 / setup.rpm
-    build = np.random.default_rng([unit, zlib.crc32(rig.encode())])
+    build = np.random.default_rng([asset, zlib.crc32(rig.encode())])
     run = Run(
         sample_rate, turns, speed, position, load / setup.rated_load, severities(setup, state, severity), build, chance
     )
     sources = setup.excite(run)
     channels = {axis: (samples, "g") for axis, samples in zip(setup.axes, setup.vibration(run, sources), strict=True)}
-    if extras:
+    if extra_channels:
         drive = {
             "speed": (speed * setup.rpm, "rpm"),
             "position": (position, travel.unit),
             "current": (_current(run, sources.friction), "A"),
             "temperature": (_temperature(run, sources.friction), "°C"),
         }
-        channels |= {extra: drive[extra] for extra in extras}
+        channels |= {extra: drive[extra] for extra in extra_channels}
     return Recording(
         np.array([samples for samples, _ in channels.values()], np.float32),
         sample_rate=sample_rate,
         channels=list(channels),
-        units=[unit_name for _, unit_name in channels.values()],
-        name=f"simulated-{state}-unit{unit}-load{load:g}-seed{seed}",
+        units=[unit for _, unit in channels.values()],
+        name=f"simulated-{state}-asset{asset}-load{load:g}-seed{seed}",
         label=state,
-        asset=f"unit{unit}",
+        asset=f"asset{asset}",
         rpm=rpm,
         load=load,
         machine=setup.machine_path,

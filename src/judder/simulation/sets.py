@@ -21,29 +21,29 @@ def simulate(
     output: str | PathLike[str] | None = None,
     *,
     states: Sequence[str] | None = None,
-    units: int | Sequence[int] = 3,
+    assets: int | Sequence[int] = 3,
     loads: Sequence[float] | None = None,
     repeats: int = 1,
     seed: int = 0,
     **settings: Any,
 ) -> list[Recording]:
-    """Record every state of every unit at every load, ``repeats`` times. ``settings`` go to :func:`record`.
+    """Record every state of every asset at every load, ``repeats`` times. ``settings`` go to :func:`record`.
 
-    ``units`` is how many, or their numbers. As each unit is seen in each state, nothing about a unit predicts a label.
+    ``assets`` is how many, or their numbers. As each is seen in each state, nothing about an asset predicts a label.
     With ``output``, the recordings go into that folder, one subfolder a label, with manifest.csv and machine.toml.
     """
     setup = rig_named(rig)
     states = states or setup.states
     for state in states:
         severities(setup, state, 1.0)
-    numbers = range(1, units + 1) if isinstance(units, int) else units
+    numbers = range(1, assets + 1) if isinstance(assets, int) else assets
     plan = list(dict.fromkeys(product(states, numbers, loads or setup.loads, range(repeats))))
     if not plan:
-        raise InputError(f"units and repeats must be at least 1; got {units} and {repeats}.")
+        raise InputError(f"assets and repeats must be at least 1; got {assets} and {repeats}.")
     recordings = (
         # Repeats lie far apart, so that sets made with neighbouring seeds share no recording.
-        record(rig, state, unit=unit, load=load, seed=seed + 1000 * repeat, **settings)
-        for state, unit, load, repeat in track(plan, "Simulating")
+        record(rig, state, asset=asset, load=load, seed=seed + 1000 * repeat, **settings)
+        for state, asset, load, repeat in track(plan, "Simulating")
     )
     return list(recordings) if output is None else save(recordings, output)
 

@@ -32,7 +32,7 @@ BUDGETS: dict[str, dict[str, dict[str, float]]] = {
     "classifier": {"resnet": {"width": 8, "steps": 600, "learning_rate": 8e-3}},
 }
 # Once out and back, which passes every place on the screw in both directions.
-_STROKES: dict[str, Any] = {"motion": "strokes", "extras": ["position"], "duration_s": 4.8}
+_STROKES: dict[str, Any] = {"motion": "strokes", "extra_channels": ["position"], "duration_s": 4.8}
 _DAYS, _PIT_OPENS_ON_DAY, _DAYS_TO_DOUBLE = 14, 7, 3
 
 _log = logging.getLogger("judder")
@@ -57,14 +57,14 @@ def run_demo(folder: str | Path) -> Demo:
         networks, note = False, f"Only the defaults ran, without Deep SVDD and the ResNet. {error}"
     with filling(Path(folder), [SCREW, REDUCER, REPORT]) as work:
         _log.info("1 of 3. Detection: learning a roller screw from healthy recordings alone.")
-        train = simulate(SCREW, work / SCREW / "train", states=[HEALTHY], units=1, repeats=4, **_STROKES)
-        test = simulate(SCREW, work / SCREW / "test", units=1, seed=1, **_STROKES)
+        train = simulate(SCREW, work / SCREW / "train", states=[HEALTHY], assets=1, repeats=4, **_STROKES)
+        test = simulate(SCREW, work / SCREW / "test", assets=1, seed=1, **_STROKES)
         detectors = dict(_fitted(train, work / SCREW, "detector", networks))
         detection = _side_by_side({name: _detection(model, test) | cost for name, (model, cost) in detectors.items()})
 
         _log.info("2 of 3. Diagnosis: learning five states of an RV reducer at four loads, to test at three others.")
-        train = simulate(REDUCER, work / REDUCER / "train", units=1, loads=[0, 40, 80, 120])
-        test = simulate(REDUCER, work / REDUCER / "test", units=1, loads=[20, 60, 100])
+        train = simulate(REDUCER, work / REDUCER / "train", assets=1, loads=[0, 40, 80, 120])
+        test = simulate(REDUCER, work / REDUCER / "test", assets=1, loads=[20, 60, 100])
         classifiers = _fitted(train, work / REDUCER, "classifier", networks)
         diagnosis = _side_by_side({name: _diagnosis(model, test) | cost for name, (model, cost) in classifiers})
 

@@ -13,7 +13,7 @@ from judder.model.sampling import WindowSet
 from judder.studies.cross_validation import FULL, Budget, CrossValidation, recall
 from judder.studies.study import ARTICLE, Arrays, Findings, Request, side_by_side, some
 
-SIMULATION = {"rig": "rv-reducer", "units": 5, "duration_s": 10}
+SIMULATION = {"rig": "rv-reducer", "assets": 5, "duration_s": 10}
 BUDGET = Budget(
     {"width": 8, "steps": 900, "batch_size": 16, "learning_rate": 1e-2, "schedule": "one-cycle"},
     trials=1,
