@@ -8,9 +8,9 @@ import numpy as np
 
 
 def best_s(work, repeats=3):
-    """The shortest of a first run, which may have to warm up, and some more."""
+    """The shortest of a first run, which may have to warm up, and some more: for at least a second, if it is quick."""
     times = []
-    for _ in range(1 + repeats):
+    while len(times) <= repeats or (repeats and sum(times) < 1):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

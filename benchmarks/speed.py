@@ -5,6 +5,7 @@ python benchmarks/speed.py peers/bin/python [--only WORD]
 """
 
 import argparse
+import compileall
 import json
 import logging
 import subprocess
@@ -48,10 +49,14 @@ def detector(python: str) -> Iterator[Row]:
     model, train = judder.fit(healthy, window=4096), cut(healthy, 4096)
     for seconds in (2, 300):
         new = record("roller-screw", seed=9, duration_s=seconds)
-        test, ours = cut([new], 4096), best_s(lambda new=new: model.score(new), 5)
+        test, ours = cut([new], 4096), best_s(lambda new=new: model.score(new))
         size = f"{seconds} s of 3 x 20 kHz"
         peer_s = ask_peer(python, "knn", train, np.zeros(len(train)), test)["score"]
-        yield "default detector", size, "Welch + PyOD KNN", peer_s, ours
+        yield "default detector, Model.score", size, "Welch + PyOD KNN", peer_s, ours
+        stream, samples = model.stream(rpm=new.tags.rpm, load=new.tags.load), new.samples()
+        if seconds < 10:
+            pushing_s = best_s(lambda: (stream.push(samples), stream.flush()))  # noqa: B023
+            yield "default detector, Stream.push", size, "Welch + PyOD KNN", peer_s, pushing_s
     fft_s = best_s(lambda: [rfft(block, workers=usable_cores()) for block in np.array_split(test, len(test) // 64)])
     yield "default detector", size, "its FFTs alone", fft_s, ours
 
@@ -73,6 +78,8 @@ def start_up(python: str) -> Iterator[Row]:
     def whole_s(*arguments: str) -> float:
         return best_s(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)
 
+    # pip does this for the peer's libraries, and for Judder unless it is installed for editing.
+    compileall.compile_dir(Path(judder.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         judder.fit([record("roller-screw", seed=seed) for seed in range(4)]).save(f"{folder}/model.judder")
         soundfile.write(f"{folder}/new.wav", record("roller-screw", seed=9, duration_s=2).samples().T, 20_000, "FLOAT")

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from judder.data import Recording, read
     from judder.data.inspection import inspect
     from judder.evaluation.comparison import evaluate
-    from judder.model.explain import explain
+    from judder.model.explain import evidence_for, explain
     from judder.model.fitting import fit
     from judder.model.fleet import Fleet, load
     from judder.model.fleet_fitting import fit_fleet
     from judder.model.model import Model
+    from judder.model.persistence import Persistence
     from judder.model.trend import trends
     from judder.report.health import write_report
     from judder.simulation import simulate
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
 _HOMES = {
     "Fleet": "judder.model.fleet",
     "Model": "judder.model.model",
+    "Persistence": "judder.model.persistence",
     "Recording": "judder.data",
     "evaluate": "judder.evaluation.comparison",
+    "evidence_for": "judder.model.explain",
     "explain": "judder.model.explain",
     "fit": "judder.model.fitting",
     "fit_fleet": "judder.model.fleet_fitting",
@@ -44,8 +47,10 @@ __all__ = [
     "Fleet",
     "InputError",
     "Model",
+    "Persistence",
     "Recording",
     "evaluate",
+    "evidence_for",
     "explain",
     "fit",
     "fit_fleet",

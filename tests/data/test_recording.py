@@ -170,3 +170,13 @@ def test_simulated_recordings_are_known_by_tag_or_name():
 def test_a_slow_tone_in_a_file_without_names_is_no_clock(tmp_path):
     np.save(tmp_path / "run.npy", np.sin(np.arange(40_000) / 3000 * [[1], [0.7]]))
     assert len(read(tmp_path / "run.npy").channels) == 2
+
+
+def test_a_frame_of_a_recording_reads_back_with_its_gap():
+    samples = np.random.default_rng(0).standard_normal((2, 1000), np.float32)
+    samples[0, 400:450] = np.nan
+    first = Recording(samples, sample_rate=500, channels=["x", "y"], units=["g", None])
+    second = Recording(first.to_frame())
+    assert (second.channels, second.sample_rate) == (first.channels, 500)
+    assert [segment.start_s for segment in second.segments] == pytest.approx([0, 0.9])
+    np.testing.assert_array_equal(second.samples(), np.delete(samples, slice(400, 450), axis=1))

@@ -49,9 +49,9 @@ def test_own_estimators_stand_beside_named_methods():
     assert (evaluation.detection.split, len(evaluation.detection.folds)) == ("recording", 2 * 2 * 3)
     assert (detection["auroc"] > 0.9).all()
     assert detection.loc["ours", "false_alarms"] < 0.05 < 0.95 < detection.loc["ours", "detected"]
-    assert diagnosis.loc[["Pipeline", "DummyClassifier"], "accuracy"].tolist() == [1, 0.5]
+    assert diagnosis.loc[["SVC", "DummyClassifier"], "accuracy"].tolist() == [1, 0.5]
     assert diagnosis.loc["DummyClassifier", "macro_f1"] == pytest.approx(1 / 3)
-    assert diagnosis.loc["SVC", "accuracy"] > 0.9
+    assert diagnosis.loc["SVC 3", "accuracy"] > 0.9
 
 
 def test_a_given_test_set_may_hold_a_fault_that_training_lacks():

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import judder
 from judder.data import Tags
 from judder.live import Monitor
-from judder.live.packets import RESET_AFTER_S, Packet, Sequencer, header_for
+from judder.live.packets import RESET_AFTER_S, Packet, Sequencer
+from judder.model.stream import header_for
 from judder.simulation import record
 
 T0 = datetime(2025, 3, 1, tzinfo=UTC).timestamp()

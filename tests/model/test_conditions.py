@@ -63,3 +63,11 @@ def test_one_recording_without_its_speed_does_not_switch_that_condition_off(at, 
 def test_a_change_of_load_is_no_guide_to_one_of_speed(at):
     model = judder.fit([at(1000, 0, load=0), at(1000, 1, load=10)], window=512)
     assert model.score(at(1300))["status"].tolist() == ["unfamiliar"]
+
+
+def test_an_alarm_on_another_asset_says_that_the_model_knows_one(hum, caplog):
+    model = judder.fit([hum(seed, asset="left") for seed in range(4)], window=512)
+    with caplog.at_level("INFO", "judder"):
+        model.score([hum(5, asset="LEFT", tone_hz=700), hum(6, asset="right"), hum(7, asset="right", tone_hz=700)])
+    [notice] = [message for message in caplog.messages if "only the asset left" in message]
+    assert notice.startswith("hum7: ")

@@ -10,7 +10,7 @@ from judder.cli import main
 from judder.data import find_recordings
 from judder.errors import InputError
 from judder.machines import load_machine
-from judder.simulation import EXTRAS, RIGS, Strokes, Swings, record, simulate
+from judder.simulation import EXTRA_CHANNELS, RIGS, Strokes, Swings, record, simulate
 
 
 def prominence(recording, band_hz, line_hz, tolerance):
@@ -83,8 +83,10 @@ def test_the_seed_fixes_the_noise_and_states_do_not_share_it():
 
 
 def test_strokes_reverse_and_dwell_and_the_drive_channels_agree():
-    recording = record("roller-screw", motion=Strokes(length=50), extra_channels=EXTRAS, duration_s=3, sample_rate=8000)
-    assert [channel.name for channel in recording.channels] == ["x", "y", "z", *EXTRAS]
+    recording = record(
+        "roller-screw", motion=Strokes(length=50), extra_channels=EXTRA_CHANNELS, duration_s=3, sample_rate=8000
+    )
+    assert [channel.name for channel in recording.channels] == ["x", "y", "z", *EXTRA_CHANNELS]
     x, _, _, speed, position, current, _ = recording.samples()
     assert (position.min(), position.max()) == pytest.approx((0, 50), abs=1e-3)
     assert (speed.min(), speed.max()) == pytest.approx((-300, 300), abs=0.1)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import judder
-from judder.evaluation.protocols import Fold
+from judder.evaluation.protocols import NumberedFold
 from judder.model.labels import label_recordings
 from judder.simulation import simulate
 from judder.studies import cross_validation, cwru, roller_screw, rv_reducer
@@ -55,16 +55,16 @@ def test_the_rv_study_goes_on_after_an_interruption(tmp_path, monkeypatch):
     monkeypatch.setattr(cross_validation, "_train_and_test", counted)
     with pytest.raises(KeyboardInterrupt):
         judder.reproduce("rv-reducer", data, output=tmp_path, config=SHORT_LDA)
-    findings = judder.reproduce("rv-reducer", data, output=tmp_path, config=SHORT_LDA)
+    results = judder.reproduce("rv-reducer", data, output=tmp_path, config=SHORT_LDA)
 
-    tables = findings.tables
+    tables = results.tables
     assert len(calls) == len(tables["folds"]) + 1
     assert tables["shapes"]["shape"].tolist() == ["8 x 128", "16 x 64", "32 x 32", "64 x 16", "128 x 8"]
     assert set(tables["summary"]["method"]) == {"resnet", "cnn10", "lenet5", "dnn", "auto"}
     assert tables["summary"][["article_protocol", "leak_free"]].notna().all(axis=None)
     assert tables["compounds"]["state"].tolist() == ["compound faults", "healthy", "single faults"]
     assert tables["lda"]["step"].unique().tolist() == [0, 9, 16]
-    assert "width 4 in place of 64" in str(findings)
+    assert "width 4 in place of 64" in str(results)
 
 
 def test_finished_folds_are_not_taken_for_those_of_other_data_or_settings(tmp_path):
@@ -75,7 +75,10 @@ def test_finished_folds_are_not_taken_for_those_of_other_data_or_settings(tmp_pa
         ]
         request = Request(label_recordings(recordings), tmp_path, False, None, None, None, {}, 0, "cpu")
         windows = cross_validation.CrossValidation(request, TINY).windows
-        method, fold = request.method("classifier", "dnn", {"steps": steps}), Fold(1, 1, np.arange(2), np.array(test))
+        method, fold = (
+            request.method("classifier", "dnn", {"steps": steps}),
+            NumberedFold(1, 1, np.arange(2), np.array(test)),
+        )
         return request.remembered("dnn", method, windows, fold, lambda: {"x": np.array(result)})["x"]
 
     assert [remembered(1), remembered(2)] == [1, 1]
@@ -87,11 +90,11 @@ def test_the_cwru_study_reads_the_real_files(shared, tmp_path, monkeypatch):
     monkeypatch.setattr(cwru, "BUDGET", TINY)
     monkeypatch.setattr(cross_validation, "_MAX_BYTES", 2 << 20)
 
-    findings = judder.reproduce("cwru", shared / "data/cwru", output=tmp_path)
+    results = judder.reproduce("cwru", shared / "data/cwru", output=tmp_path)
 
-    assert len(findings.tables["labels"]) == 10
-    assert "12000 Hz" in findings.notes[0]
-    assert findings.tables["summary"].set_index("method").loc["auto", "leak_free"] > 0.8
+    assert len(results.tables["labels"]) == 10
+    assert "12000 Hz" in results.notes[0]
+    assert results.tables["summary"].set_index("method").loc["auto", "leak_free"] > 0.8
     assert not pd.read_csv(tmp_path / "summary.csv")["simulated"].any()
 
 

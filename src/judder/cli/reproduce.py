@@ -39,7 +39,7 @@ def command(
     """
     from judder.studies.wording import worded
 
-    findings = judder.reproduce(
+    results = judder.reproduce(
         study,
         data or None,
         output=output,
@@ -53,5 +53,5 @@ def command(
         device=device,
         **vars(read),
     )
-    print_table(worded(findings.tables["summary"]))
-    print(*findings.notes, f"Wrote {output / 'report.html'} and the tables beside it.", sep="\n")
+    print_table(worded(results.tables["summary"]))
+    print(*results.notes, f"Wrote {output / 'report.html'} and the tables beside it.", sep="\n")

@@ -45,7 +45,7 @@ class Clock:
 
 
 @dataclass
-class Columns:
+class ColumnGroup:
     """The signals that share a clock."""
 
     signals: list[int]
@@ -54,7 +54,7 @@ class Columns:
     notices: list[str] = field(default_factory=list)
 
 
-def sort_columns(table: Table, head: Values) -> list[Columns]:
+def sort_columns(table: Table, head: Values) -> list[ColumnGroup]:
     """Judge each column by its name, its unit and its first values. There is one result per time base."""
     split = _split_clock(head)
     clocks = [split] if split else []
@@ -86,7 +86,9 @@ def sort_columns(table: Table, head: Values) -> list[Columns]:
     if own := _own_clocks(times, signals, head):
         return own
     best = min(times or clocks, key=lambda clock: _rank(clock, head), default=next(iter(still), None))
-    return [Columns(signals, best, sample_rate, [f"Left out, as no signal: {listing(left_out)}."] if left_out else [])]
+    return [
+        ColumnGroup(signals, best, sample_rate, [f"Left out, as no signal: {listing(left_out)}."] if left_out else [])
+    ]
 
 
 def _leaf(name: str) -> str:
@@ -205,7 +207,7 @@ def _rank(clock: Clock, head: Values) -> tuple[bool, bool, bool]:
     return not _rising(ticks), bool(np.mean(steps > 0) < 0.9), not known
 
 
-def _own_clocks(clocks: list[Clock], signals: list[int], head: Values) -> list[Columns] | None:
+def _own_clocks(clocks: list[Clock], signals: list[int], head: Values) -> list[ColumnGroup] | None:
     """Where the columns go time, signal, time, signal, and the times differ, each signal keeps its own."""
     owned: dict[int, list[int]] = {}
     starts = [min(clock.weights) for clock in clocks]
@@ -216,4 +218,4 @@ def _own_clocks(clocks: list[Clock], signals: list[int], head: Values) -> list[C
     ticks = [clocks[i].ticks(head) for i in owned]
     if all(np.allclose(ticks[0], other, rtol=1e-9, atol=0, equal_nan=True) for other in ticks[1:]):
         return None
-    return [Columns(columns, clocks[i]) for i, columns in owned.items()]
+    return [ColumnGroup(columns, clocks[i]) for i, columns in owned.items()]

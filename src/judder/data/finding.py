@@ -30,7 +30,7 @@ _NO_OPTIONS = ReadOptions()
 def read(path: str | os.PathLike[str], **options: Any) -> Recording:
     """Open one file. The options are those of ``ReadOptions``, such as ``sample_rate`` and ``channels``."""
     if Path(path).is_dir():
-        raise InputError(f"{path} is a folder. Name one file, or use judder.data.find_recordings.")
+        raise InputError(f"{path} is a folder. Name one file; fit, score and inspect take folders.")
     recording = Recording.in_file(Path(path).expanduser(), ReadOptions(**options), name=str(path))
     _ = recording.channels
     return recording

@@ -17,7 +17,7 @@ from judder.errors import InputError
 # An array this many times shorter than the signals is something else, such as a list of pulse times.
 _MINOR = 10
 
-Pick = tuple[int, int]
+Choice = tuple[int, int]
 """A track, and a channel of it."""
 
 
@@ -90,8 +90,8 @@ def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[
 
 def _choose(
     tracks: Sequence[Track], selections: Sequence[Sequence[str]]
-) -> tuple[list[Pick], list[str], dict[str, float]]:
-    def names(picks: Sequence[Pick]) -> list[str]:
+) -> tuple[list[Choice], list[str], dict[str, float]]:
+    def names(picks: Sequence[Choice]) -> list[str]:
         return [tracks[i].channels[column].name for i, column in picks]
 
     everything = [(i, column) for i, track in enumerate(tracks) for column in range(len(track.channels))]

@@ -181,6 +181,13 @@ class Recording:
         """Everything as ``(channels, n)``, joined across any gaps. For long recordings use ``blocks``."""
         return np.hstack([block.samples for block in self.blocks()])
 
+    def to_frame(self) -> pd.DataFrame:
+        """Everything as a table with a time column and units in its headings, which reads back as it was."""
+        rate = self.require_rate()
+        times = [segment.start_s + np.arange(segment.stop - segment.start) / rate for segment in self.segments]
+        headings = (f"{c.name} [{c.unit}]" if c.unit else c.name for c in self.channels)
+        return pd.DataFrame({"time [s]": np.concatenate(times)} | dict(zip(headings, self.samples(), strict=True)))
+
     def select(self, patterns: Sequence[str]) -> Self:
         """The channels with these names or glob patterns, in the order given."""
         selected = copy.copy(self)

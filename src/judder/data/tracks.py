@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from judder.data.channels import Channel
-from judder.data.columns import LONGEST_STEP_S, Clock, Columns, sort_columns
+from judder.data.columns import LONGEST_STEP_S, Clock, ColumnGroup, sort_columns
 from judder.data.limits import MAX_GAPS, check_channels
 from judder.data.options import ReadOptions
 from judder.data.readers import read_tables
@@ -53,7 +53,7 @@ class TimeBase:
 @dataclass
 class Track:
     table: Table
-    columns: Columns
+    columns: ColumnGroup
     channels: list[Channel]
 
     @property
@@ -191,7 +191,7 @@ def find_tracks(tables: Sequence[Table]) -> list[Track]:
         if not table.names or table.n_rows == 0:
             continue
         if table.only_signals:
-            found.append((table, Columns(list(range(len(table.names))))))
+            found.append((table, ColumnGroup(list(range(len(table.names))))))
         elif head := list(table.read(0, _HEAD_ROWS)):
             found += [(table, columns) for columns in sort_columns(table, np.hstack(head)) if columns.signals]
     if not found:

@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.errors import InputError
 from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector
 from judder.evaluation.metrics import summarise
-from judder.evaluation.protocols import SPLITS, Fold, check_split, split_windows
+from judder.evaluation.protocols import SPLITS, NumberedFold, check_split, split_windows
 from judder.evaluation.trials import Trial, try_classifier, try_detector
 from judder.methods import name_of
 from judder.methods.base import Method
@@ -120,7 +121,7 @@ def evaluate(
         learned = (windows.columns["label"] == HEALTHY) | (job == "classifier")
         if tested:
             others, how, note = _test_windows(tested, windows, seed), "test set", _GIVEN_TEST
-            plan = [Fold(n + 1, 1, np.flatnonzero(learned), np.arange(len(others))) for n in range(repeats)]
+            plan = [NumberedFold(n + 1, 1, np.flatnonzero(learned), np.arange(len(others))) for n in range(repeats)]
         else:
             made = split_windows(windows.columns, split, learned=learned, folds=folds, repeats=repeats, seed=seed)
             others, how, note, plan = windows, made.how, made.describe(), made.folds
@@ -141,7 +142,7 @@ def _named(job: str, methods: Methods, config: Config, **shared: Any) -> dict[st
         if not isinstance(method, str) and not hasattr(method, "get_params"):
             raise InputError(f"A {job} is a method's name or a scikit-learn estimator; got {method!r}.")
         estimator = configured(job, method, config, **shared)
-        name = name or name_of(estimator)
+        name = name or name_of(estimator[-1] if isinstance(estimator, Pipeline) else estimator)
         if name in named:
             name = f"{name} {len(named) + 1}"
         borrow = BorrowedDetector if job == "detector" else BorrowedClassifier
@@ -155,7 +156,7 @@ def _trial(
     others: WindowSet,
     attempt: Callable[..., Trial],
     false_alarm_rate: float,
-    task: tuple[Fold, str],
+    task: tuple[NumberedFold, str],
 ) -> tuple[dict[str, Any], Trial]:
     fold, name = task
     train, test, fresh = windows.take(fold.train), others.take(fold.test), clone(methods[name])

@@ -35,7 +35,7 @@ SPLITS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class NumberedFold:
     """Row numbers to train and test on. ``repeat`` and ``number`` count from 1."""
 
     repeat: int
@@ -47,7 +47,7 @@ class Fold:
 @dataclass(frozen=True, eq=False)
 class Split:
     how: str
-    folds: list[Fold]
+    folds: list[NumberedFold]
 
     def describe(self) -> str:
         last = self.folds[-1]
@@ -96,7 +96,7 @@ def split_windows(
                     f"Too little of {listing(sorted(lacking), most=6)} is left to train on once a fold is held out. "
                     "Record for longer, or use a shorter --window."
                 )
-            result.append(Fold(repeat + 1, number + 1, train, test))
+            result.append(NumberedFold(repeat + 1, number + 1, train, test))
     return Split(name, result)
 
 

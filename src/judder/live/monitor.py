@@ -18,7 +18,7 @@ from judder.live import files
 from judder.live.alarms import FOR_FILES, FOR_STREAMS, Event, Standing, new_event
 from judder.live.losses import Losses
 from judder.live.models import Loaded, Models
-from judder.live.packets import Loss, Packet, Sequencer, finite_ends, header_for
+from judder.live.packets import Loss, Packet, Sequencer, finite_ends
 from judder.live.payload import as_samples
 from judder.live.schema import claim
 from judder.live.store import MOST_ASSETS, Mark, Store
@@ -27,6 +27,7 @@ from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
 from judder.model.model import Model
 from judder.model.persistence import Persistence
+from judder.model.stream import header_for
 
 Item: TypeAlias = Packet | files.Arrival | Loss | None
 """What a source yields. None, at least once a second while nothing comes, lets the monitor see time pass."""

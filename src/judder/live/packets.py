@@ -1,16 +1,13 @@
 """Packets of samples, and whether each one continues the last."""
 
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
-from judder.data import Channel, Tags
-from judder.errors import InputError
-from judder.model.model import Model
+from judder.data import Tags
 from judder.model.stream import StreamHeader
 
 JITTER_S = 0.1
@@ -36,21 +33,6 @@ class Packet:
     @property
     def end_s(self) -> float:
         return self.time_s + self.samples.shape[1] / self.header.sample_rate
-
-
-def header_for(
-    model: Model,
-    source: str,
-    sample_rate: float | None = None,
-    channels: Sequence[str] | None = None,
-    units: Sequence[str | None] | None = None,
-) -> StreamHeader:
-    """Describes samples that are the model's own in all that is not given."""
-    names = channels or [channel.name for channel in model.inputs.channels if channel.role != "ignore"]
-    if units and len(units) != len(names):
-        raise InputError(f"{source} has {len(names)} channels but {len(units)} units. Give one for each.")
-    described = tuple(map(Channel, names, units or [None] * len(names)))
-    return StreamHeader(source, sample_rate or model.inputs.sample_rate, described, named=bool(channels))
 
 
 def finite_ends(packet: Packet) -> list[Packet]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from judder.data import Tags
-from judder.model.verdicts import Verdicts
+from judder.model.verdicts import JUDGED, Verdicts
 
 CONDITIONS = ("rpm", "load", "temperature", "program")
 
@@ -68,5 +68,5 @@ class Verdict:
     @property
     def health_index(self) -> float | None:
         """The score over its limit, where that decided the status."""
-        judged = self.status in ("healthy", "anomalous")
+        judged = self.status in JUDGED
         return self.score / self.limit if judged and self.score is not None and self.limit else None

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.data.channels import printable
 from judder.data.finding import is_healthy, items_in
 from judder.errors import InputError
 
@@ -78,5 +79,5 @@ def find_with_assets(data: Data, options: ReadOptions) -> list[Recording]:
         tags, below = recording.tags, path.relative_to(folder).parts[1:-1]
         if not tags.from_manifest and (asset := subfolder_asset(path, folder)):
             label = below[0] if below and tags.label else None
-            recording.tags = replace(tags, asset=asset.encode(errors="replace").decode(), label=label)
+            recording.tags = replace(tags, asset=printable(asset), label=label)
     return recordings

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MOST_SPECTRA = 16
 
 
-class Comparison(NamedTuple):
+class Spectra(NamedTuple):
     """Spectral densities in dB, shaped ``(sensors, frequencies)`` and NaN outside a sensor's band.
 
     ``low_db`` and ``high_db`` hold 90 % of healthy windows; the other two are mean powers.
@@ -58,7 +58,7 @@ class Baseline:
         seen = np.unique(numbers)
         return cls(_decibels(np.array(spectra, np.float32)), np.searchsorted(seen, of_point).clip(max=len(seen) - 1))
 
-    def compare(self, batches: Iterable[Batch], inputs: Inputs, conditions: Conditions) -> Comparison | None:
+    def compare(self, batches: Iterable[Batch], inputs: Inputs, conditions: Conditions) -> Spectra | None:
         """The mean spectrum of these windows beside that of the conditions they ran under; None if there are none."""
         total, counts = np.zeros(self.spectra_db.shape[2:]), np.zeros(len(self.spectra_db))
         for batch in batches:
@@ -70,4 +70,4 @@ class Baseline:
         shares = np.linspace(0, 1, self.spectra_db.shape[-1])
         hidden = np.where(shares <= np.array([[min(sensor.band, 0.9)] for sensor in inputs.sensors]), 0, np.nan)
         spectra = (spectrum + hidden for spectrum in (_decibels(total / counts.sum()), *healthy))
-        return Comparison([sensor.name for sensor in inputs.sensors], shares * inputs.sample_rate / 2, *spectra)
+        return Spectra([sensor.name for sensor in inputs.sensors], shares * inputs.sample_rate / 2, *spectra)

@@ -1,12 +1,13 @@
 """What a model adds to the evidence: which bands moved from its baseline, and where in the stroke the score is high."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from judder.data import Recording
 from judder.errors import InputError
-from judder.model.baseline import Comparison
-from judder.model.model import Model
+from judder.model.baseline import Spectra
 from judder.model.motion import stated_conditions
 from judder.model.sampling import check_length
 from judder.model.screening import SCREENED
@@ -14,13 +15,16 @@ from judder.model.verdicts import joined, judge_windows
 from judder.model.windower import Windower
 from judder.signal.strokes import runs
 
+if TYPE_CHECKING:
+    from judder.model.model import Model
+
 _BANDS = 32
-_WINDOWS_PER_STEP = 20
+_STEPS, _WINDOWS_PER_STEP = 20, 20
 # A window's direction is 1 or -1 unless it holds a reversal.
 _ONE_WAY = 0.9
 
 
-def moved_bands(comparison: Comparison) -> pd.DataFrame:
+def moved_bands(comparison: Spectra) -> pd.DataFrame:
     """The stretches of each channel's spectrum that left the healthy range, the furthest moved first.
 
     Columns: ``channel``, ``low_hz``, ``high_hz`` and ``change_db``, the median change from the healthy spectrum.
@@ -39,18 +43,15 @@ def moved_bands(comparison: Comparison) -> pd.DataFrame:
     return table.sort_values("change_db", key=abs, ascending=False, ignore_index=True)
 
 
-def score_by_position(model: Model, recording: Recording, *, bins: int = 20) -> pd.DataFrame:
-    """The median score of the moving windows in equal steps of position, with the directions apart and no reversals.
-
-    Columns: ``direction``, ``position``, ``score``, ``limit`` and ``windows``.
-    """
+def score_by_position(model: "Model", recording: Recording) -> pd.DataFrame:
+    """The median score of the moving windows in equal steps of position, with the directions apart and no reversals."""
     inputs = model.inputs
     if not any(channel.role == "position" for channel in inputs.used):
         raise InputError("A score against position needs a model fitted with --role position=COLUMN.")
     recording = inputs.select(recording)
     check_length(recording, inputs)
     # A window covers much of a stroke, so those of a short recording overlap until every step has some.
-    stride = round(recording.duration_s * inputs.sample_rate / (_WINDOWS_PER_STEP * bins))
+    stride = round(recording.duration_s * inputs.sample_rate / (_WINDOWS_PER_STEP * _STEPS))
     stated = stated_conditions(recording.tags) | dict(model.orders)
     windower = Windower(inputs, inputs.wire(recording), stated, min(max(stride, inputs.window // 8), inputs.window))
     batches = windower.batches(recording)
@@ -59,7 +60,7 @@ def score_by_position(model: Model, recording: Recording, *, bins: int = 20) -> 
     forward = np.gradient(windows["position"]) >= 0 if len(windows) > 1 else windows["way"] > 0
     windows["direction"] = np.where(forward, "forward", "reverse")
     moving = windows[~windows["status"].isin(SCREENED) & (windows["way"].abs() > _ONE_WAY)]
-    edges = np.histogram_bin_edges(moving["position"], bins)
+    edges = np.histogram_bin_edges(moving["position"], _STEPS)
     centres = (edges[:-1] + edges[1:]) / 2
     groups = moving.assign(position=centres[np.digitize(moving["position"], edges[1:-1])])
     return groups.groupby(["direction", "position"], as_index=False).agg(

@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from judder.data import Channel, ReadOptions, Recording, Tags, find_recordings
+from judder.data import ReadOptions, Recording, Tags, find_recordings
 from judder.data.finding import Data
 from judder.errors import InputError, require
 from judder.model.archive import read_archive, write_archive
-from judder.model.baseline import Baseline, Comparison
+from judder.model.baseline import Baseline, Spectra
 from judder.model.calibration import recalibrate
 from judder.model.detection import Detection
 from judder.model.diagnosis import Diagnosis
+from judder.model.explain_change import score_by_position
 from judder.model.inputs import Inputs
 from judder.model.labels import HEALTHY, label_recordings
 from judder.model.scoring import judged_batches, score_recordings
 from judder.model.screening import SCREENED, Screen
-from judder.model.stream import Stream, StreamHeader
+from judder.model.stream import Stream, header_for
 from judder.model.windower import Batch
 from judder.workers import Workers
 
@@ -74,10 +75,7 @@ class Model:
         **conditions: Any,
     ) -> Stream:
         """Score samples as they come. The rate and channels are the model's unless given; ``conditions`` are Tags."""
-        names = channels or [channel.name for channel in self.inputs.channels if channel.role != "ignore"]
-        described = [Channel(*pair) for pair in zip(names, units or [None] * len(names), strict=True)]
-        header = StreamHeader(name, sample_rate or self.inputs.sample_rate, described, named=channels is not None)
-        return Stream(self, header, Tags(**conditions))
+        return Stream(self, header_for(self, name, sample_rate, channels, units), Tags(**conditions))
 
     def calibrate(
         self,
@@ -95,7 +93,7 @@ class Model:
             recordings = [recording for recording, label in zip(found, labels, strict=True) if label == HEALTHY]
         return replace(self, detection=recalibrate(self, recordings, false_alarm_rate, force=force))
 
-    def compare(self, recording: Recording) -> Comparison | None:
+    def compare(self, recording: Recording) -> Spectra | None:
         """The recording's spectrum beside the healthy one; None if the model has no baseline or nothing was running."""
         if self.baseline is None or self.detection is None:
             return None
@@ -105,6 +103,10 @@ class Model:
             if (rows := ~np.isin(verdicts["status"], SCREENED)).any()
         )
         return self.baseline.compare(running, self.inputs, self.detection.conditions)
+
+    def score_by_position(self, recording: Recording) -> pd.DataFrame:
+        """The ``score`` and ``limit`` at each ``position`` and ``direction``, and the ``windows`` that they rest on."""
+        return score_by_position(self, recording)
 
     def export(self, path: str | os.PathLike[str], data: "Data | None" = None, **reading: Any) -> "Exported":
         """Write one ONNX file, from raw windows to score, limit and probabilities.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from judder.data import Recording
 from judder.errors import InputError
+from judder.model.assets import known_as
 from judder.model.given import given_columns, with_given_columns
 from judder.model.notices import tell_notices
 from judder.model.sampling import check_length
@@ -52,7 +53,7 @@ def score_recordings(
 def score_recording(model: "Model", recording: Recording, *, windows: bool) -> Scored:
     recording = model.inputs.select(recording)
     verdicts = _score(model, recording, windows)
-    notices = recording.notices if "start_s" in verdicts else []
+    notices = recording.notices + _other_asset(model, recording, verdicts) if "start_s" in verdicts else []
     return Scored(recording.name, verdicts, model.labels, given_columns(recording), notices)
 
 
@@ -92,6 +93,16 @@ def _score(model: "Model", recording: Recording, windows: bool) -> Verdicts:
     if gapped and verdict["status"] != "anomalous":
         verdict |= {"status": "bad_signal", "fault": "", "reason": gapped}
     return _one_row(verdict)
+
+
+def _other_asset(model: "Model", recording: Recording, verdicts: Verdicts) -> list[str]:
+    """The alarm stands, as an asset may also be a specimen in the same rig, such as a bearing with a seeded fault."""
+    if model.diagnosis or not model.detection or not recording.tags.asset or "anomalous" not in verdicts["status"]:
+        return []
+    own, *others = np.unique(model.detection.held_out["asset"])
+    if others or not own or known_as(str(recording.tags.asset), [own]):
+        return []
+    return [f"The model knows only the asset {own}. For another machine, fit its own: judder fit --per asset."]
 
 
 def _gapped(model: "Model", recording: Recording) -> str:

@@ -33,6 +33,21 @@ class StreamHeader:
         return self.sample_rate
 
 
+def header_for(
+    model: "Model",
+    source: str,
+    sample_rate: float | None = None,
+    channels: Sequence[str] | None = None,
+    units: Sequence[str | None] | None = None,
+) -> StreamHeader:
+    """Describes samples that are the model's own in all that is not given."""
+    names = channels or [channel.name for channel in model.inputs.channels if channel.role != "ignore"]
+    if units and len(units) != len(names):
+        raise InputError(f"{source} has {len(names)} channels but {len(units)} units. Give one for each.")
+    described = tuple(map(Channel, names, units or [None] * len(names)))
+    return StreamHeader(source, sample_rate or model.inputs.sample_rate, described, named=bool(channels))
+
+
 class Stream:
     """Judges the windows of one source. The verdicts do not depend on how its samples are cut into blocks."""
 
@@ -60,8 +75,7 @@ class Stream:
             raise InputError(f"{self._name}: samples must be shaped ({self._channels}, n); got {block.shape}.")
         if not np.isfinite(block).all():
             raise InputError(f"{self._name}: samples must be finite. Flush at a gap, and push what follows it.")
-        with one_blas_thread():
-            return self._judge(self._windower.push(block, start_s))
+        return self._judge(self._windower.push(block, start_s))
 
     def flush(self) -> Verdicts | None:
         """Call at the end, and at a gap. Samples that fill no window are dropped."""
@@ -72,4 +86,7 @@ class Stream:
         return map_ahead(lambda batch: (batch, judge_windows(self._model, *batch)), self._windower.batches(recording))
 
     def _judge(self, batch: Batch | None) -> Verdicts | None:
-        return judge_windows(self._model, *batch) if batch else None
+        if batch is None:
+            return None
+        with one_blas_thread():
+            return judge_windows(self._model, *batch)

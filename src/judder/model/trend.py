@@ -1,15 +1,15 @@
 """How a machine's score develops over time, and when a lasting change began."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from judder.errors import InputError
 from judder.model.persistence import Persistence
+from judder.model.verdicts import JUDGED
 
-JUDGED = ("healthy", "anomalous")
 _FEWEST_FOR_USUAL = 10
 _FEWEST_FOR_GROWTH, _MOST_FOR_GROWTH = 5, 500
 
@@ -47,18 +47,22 @@ class Trend:
         return began if self.growth_per_day is None else f"{began} The health index has not grown since its onset."
 
 
-def trends(verdicts: pd.DataFrame) -> dict[str, Trend]:
-    """A trend for each ``asset`` with verdicts at two times or more. Without assets the one key is empty."""
+def trends(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> dict[str, Trend]:
+    """A trend for each ``asset`` with verdicts at two times or more. Without assets the one key is empty.
+
+    ``persistence`` gives other counts for what makes a change lasting.
+    """
     if "time" not in verdicts:
         return {}
-    found = {str(asset): trend(rows) for asset, rows in verdicts.groupby(verdict_assets(verdicts), sort=False)}
+    groups = verdicts.groupby(verdict_assets(verdicts), sort=False)
+    found = {str(asset): trend(rows, persistence) for asset, rows in groups}
     return {asset: one for asset, one in found.items() if one.points["time"].nunique() > 1}
 
 
-def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> Trend:
+def trend(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> Trend:
     """The trend of one machine, from its verdicts: a table with ``time``, ``score``, ``limit`` and ``status``.
 
-    Only the counts of ``rule`` are used, and not its state.
+    Only the counts of ``persistence`` are used, and not its state.
     """
     if missing := [name for name in ("time", "score", "limit", "status") if name not in verdicts]:
         raise InputError(
@@ -72,16 +76,16 @@ def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> Trend:
         {"time": verdict_times(judged), "health_index": health_index(judged), "status": judged["status"]}
     ).sort_values("time", kind="stable")
 
-    rule = Persistence(rule.raise_after, rule.within, rule.clear_after) if rule else Persistence()
+    state = replace(persistence or Persistence(), since=None, recent=[], healthy_run=0)
     lasting = np.zeros(len(points), bool)
     for row, status in enumerate(points["status"]):
-        raised = rule.update(status == "anomalous", row)
-        if rule.since is not None:
-            lasting[int(rule.since) if raised else row : row + 1] = True
+        raised = state.update(status == "anomalous", row)
+        if state.since is not None:
+            lasting[int(state.since) if raised else row : row + 1] = True
     points["lasting"] = lasting
-    if rule.since is None:
+    if state.since is None:
         return Trend(points, None, None, None)
-    alarm = int(rule.since)
+    alarm = int(state.since)
     onset = _start_of_rise(points["health_index"].mask(lasting).to_numpy(float)[:alarm])
     return Trend(points, points["time"].iloc[onset], points["time"].iloc[alarm], _growth_per_day(points.iloc[onset:]))
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Verdicts = dict[str, np.ndarray]
 """Columns with one entry a window, named as in the output of ``score``."""
 
+JUDGED = ("healthy", "anomalous")
+"""The statuses that say something of the machine's health."""
 ABOVE_LIMIT = "score above the limit"
 RECOGNISED = "the classifier recognises this fault"
 _FEWEST_TO_AGREE, _AGREEMENT = 4, 0.7

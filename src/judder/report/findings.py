@@ -8,7 +8,7 @@ import pandas as pd
 
 from judder.data import Recording
 from judder.errors import InputError
-from judder.model.baseline import Comparison
+from judder.model.baseline import Spectra
 from judder.model.evidence import Evidence
 from judder.model.explain import evidence_for
 from judder.model.explain_change import moved_bands, score_by_position
@@ -42,7 +42,7 @@ class Detail:
     sensor: int
     channel: str
     evidence: Evidence
-    comparison: Comparison | None
+    comparison: Spectra | None
     moved: pd.DataFrame | None
     by_position: pd.DataFrame | None
 

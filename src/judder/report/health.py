@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
@@ -15,21 +14,16 @@ from judder.model.assets import find_with_assets
 from judder.model.fleet import Fleet
 from judder.model.model import Model
 from judder.model.screening import SCREENED
-from judder.model.trend import JUDGED, health_index
+from judder.model.verdicts import JUDGED
 from judder.report import figures
 from judder.report.findings import MOST_LISTED, Detail, Findings, find
 from judder.report.page import render, write_html
-from judder.report.summary import Summary, change, counted, number, part_name, place, summarise
+from judder.report.panels import Panel, panel_rows
+from judder.report.summary import Summary, counted, number, part_name, summarise
 from judder.report.theme import STATUS_COLOURS
 
 _MOST_TRENDS, _MOST_ROWS = 4, 20
 _OF_A_FLEET = "Each asset has its own. What follows is about the one that gave the highest health index."
-
-
-class Panel(NamedTuple):
-    figure: go.Figure
-    title: str
-    caption: str = ""
 
 
 def check_report_path(path: str | PathLike[str]) -> None:
@@ -184,51 +178,11 @@ def _detail(findings: Findings, row: int, why: str) -> dict[str, Any]:
     part = [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
     running = verdict["status"] not in SCREENED
     return shown | {
-        "rows": list(_panels(detail, verdict, running=running)),
+        "rows": panel_rows(detail, verdict, running=running),
         "lines": _lines(detail) if running else pd.DataFrame(),
         "indicators": _indicators(detail),
         "caveats": [*part, *detail.evidence.caveats * running],
     }
-
-
-def _panels(detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[list[Panel]]:
-    """Rows of one or two figures."""
-    model, evidence = detail.model, detail.evidence
-    closer = detail.impacts is not detail.excerpt or not detail.whole
-    caption = "A close-up of the worst part of the recording." if closer else "The whole recording."
-    first = [Panel(figures.waveform(detail.impacts, detail.channel), "Waveform", caption)]
-    if detail.comparison and detail.moved is not None:
-        moved = "; ".join(change(band) for _, band in detail.moved.head(3).iterrows())
-        caption = f"Outside the healthy range: {moved}." if moved else "No band lies outside the healthy range."
-        figure = figures.spectrum(detail.comparison, detail.comparison.sensors[detail.sensor])
-        first.append(Panel(figure, "Spectrum against healthy", caption))
-    yield first
-    if running and evidence.spectrum is not None and len(evidence.spectrum) and evidence.band_hz:
-        low, high = map(number, evidence.band_hz)
-        caption = f"How often {evidence.channel} swells between {low} and {high} Hz"
-        caption += f", at {evidence.rpm:,.0f} rpm." if evidence.rpm else "."
-        if evidence.suspect:
-            caption += f" The red stripes point to the {part_name(evidence.suspect)}{place(detail)}."
-        elif len(evidence.lines):
-            caption += " No part's line stands out."
-        yield [Panel(figures.envelope(evidence), "Envelope spectrum", caption)]
-    streaks = "Wavelet packet power. Impacts are upright streaks; tones and resonances are level stripes."
-    rest = [Panel(figures.packet_map(detail.close_up, detail.channel), "Packet map", streaks)]
-    if health_index(detail.windows).count() > 2:
-        caption = f"Each mark is a window of {number(model.inputs.window_s)} s."
-        if verdict["status"] == "anomalous" and "anomalous" not in set(detail.windows["status"]):
-            caption += " No single one passes the limit, but together they run too high."
-        rest.append(Panel(figures.windows(detail.windows), "Through the recording", caption))
-    if detail.by_position is not None and detail.by_position["limit"].notna().any():
-        unit = next(channel.unit for channel in model.inputs.used if channel.role == "position")
-        caption = "Local damage makes a hump; wear and poor lubrication raise the whole stroke."
-        rest.append(Panel(figures.position(detail.by_position, unit), "Score against position", caption))
-    if running and evidence.profile is not None and len(evidence.profile):
-        caption = f"It is strongest{place(detail)}." if place(detail) else "It sounds all along the stroke."
-        rest.append(Panel(figures.line_position(evidence), "The line against position", caption))
-    if running and model.diagnosis:
-        rest.append(Panel(figures.probabilities(verdict), "The classifier's view"))
-    yield from (rest[start : start + 2] for start in range(0, len(rest), 2))
 
 
 def _lines(detail: Detail) -> pd.DataFrame:

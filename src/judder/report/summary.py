@@ -10,8 +10,7 @@ from scipy.special import bdtrc
 from judder.data.channels import listing
 from judder.model.evidence.caveats import NO_MACHINE, NO_SPEED
 from judder.model.persistence import Persistence
-from judder.model.trend import JUDGED
-from judder.model.verdicts import BAD_SHARE
+from judder.model.verdicts import BAD_SHARE, JUDGED
 from judder.report.findings import Detail, Findings
 
 _PARTS = {

@@ -24,7 +24,7 @@ class Graph:
 
     def __init__(self, context: Context | None = None) -> None:
         self.context = context or Context()
-        self._body = helper.make_graph([], "judder", [], [])
+        self._body = helper.make_graph([], "steps", [], [])
 
     def input(self, name: str, shape: tuple[int, ...] = ()) -> "Value":
         """The float32 input of this name, which is added when it is first asked for."""
@@ -54,8 +54,12 @@ class Graph:
         self._body.node.append(helper.make_node("Identity", [value.astype(np.float32).name], [name]))
         self._body.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [_BATCH, *shape]))
 
+    def model(self) -> onnx.ModelProto:
+        return helper.make_model(self._body, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)])
+
     def serialise(self, metadata: Mapping[str, str] | None = None) -> bytes:
-        model = helper.make_model(self._body, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)])
+        """The file's bytes, once ONNX has checked the graph."""
+        model = self.model()
         helper.set_model_props(model, dict(metadata or {}))
         onnx.checker.check_model(model, full_check=True)
         return model.SerializeToString()

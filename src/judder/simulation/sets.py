@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from judder.data import Recording, find_recordings
@@ -77,13 +76,9 @@ def _check_is_ours(folder: Path) -> None:
 
 def _write(recording: Recording, path: Path) -> dict[str, object]:
     """Write one recording, and return its row of the manifest."""
-    tags, samples = recording.tags, recording.samples()
-    columns = {"time [s]": np.arange(samples.shape[1]) / recording.require_rate()}
-    columns |= {f"{c.name} [{c.unit}]": row for c, row in zip(recording.channels, samples, strict=True)}
+    tags = recording.tags
     with replacing(path) as temporary:
-        pd.DataFrame(columns).to_parquet(
-            temporary, compression="zstd", use_dictionary=False, use_byte_stream_split=True
-        )
+        recording.to_frame().to_parquet(temporary, compression="zstd", use_dictionary=False, use_byte_stream_split=True)
     known = {"label": tags.label, "asset": tags.asset, "rpm": tags.rpm, "load": tags.load}
     known |= {"time": tags.time.isoformat()} if tags.time else {}
     return {**known, "sample_rate": recording.sample_rate, "machine": "machine.toml", **tags.extra}

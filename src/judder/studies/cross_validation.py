@@ -11,7 +11,7 @@ import pandas as pd
 
 from judder.errors import InputError
 from judder.evaluation.metrics import confusion, macro_f1, share
-from judder.evaluation.protocols import Fold
+from judder.evaluation.protocols import NumberedFold
 from judder.methods.classifiers.networks import NetworkClassifier
 from judder.model.fitting import prepare
 from judder.model.sampling import WindowSet
@@ -85,7 +85,7 @@ class CrossValidation:
             "confusion": pd.concat(confusions).groupby(["protocol", "label", "predicted"]).sum().reset_index(),
         }
 
-    def _compared(self, fold: Fold, count: int) -> bool:
+    def _compared(self, fold: NumberedFold, count: int) -> bool:
         """Each trial starts at another fold, since a leak-free split may have the same folds in all of them."""
         return (fold.number - fold.repeat) % count < self.budget.compared
 
@@ -113,7 +113,7 @@ class CrossValidation:
 _THEIRS = "The article's protocol"
 
 
-def _train_and_test(method: Any, windows: WindowSet, fold: Fold) -> Arrays:
+def _train_and_test(method: Any, windows: WindowSet, fold: NumberedFold) -> Arrays:
     """Training accuracy is taken on a sample, as the fold's whole training side would cost more than training."""
     rows = fold.train if isinstance(method, NetworkClassifier) else some(fold.train, 2 * method.wanted_windows, 0)
     train, test, seen = (

@@ -16,7 +16,7 @@ from judder.report.tables import write_table
 from judder.simulation import simulate
 from judder.studies import cwru, roller_screw, rv_reducer, sections
 from judder.studies.cwru_files import find_cwru
-from judder.studies.study import Findings, Request, claim_folder
+from judder.studies.study import Request, Results, claim_folder
 
 STUDIES = {
     "roller-screw": ("Deep SVDD for a planetary roller screw", roller_screw, sections.roller_screw),
@@ -40,7 +40,7 @@ def reproduce(
     seed: int = 0,
     device: str = "auto",
     **reading: Any,
-) -> Findings:
+) -> Results:
     """Run ``roller-screw``, ``rv-reducer`` or ``cwru``, and write CSV tables and report.html into ``output``.
 
     Without ``data``, the study's rig is simulated; ``cwru`` needs a folder of its files. ``full`` runs the whole
@@ -65,19 +65,19 @@ def reproduce(
     else:
         recordings = find_recordings(data, ReadOptions(**reading))
     labelled, simulated = label_recordings(recordings, healthy), any(recording.simulated for recording in recordings)
-    findings = module.run(Request(labelled, folder, full, split, window, roles, parameters, seed, device))
+    results = module.run(Request(labelled, folder, full, split, window, roles, parameters, seed, device))
     changed = [
         f"{key} = {value} for {name}"
         for methods in parameters.values()
         for name, settings in methods.items()
         for key, value in settings.items()
     ]
-    findings.notes[:0] = [_SIMULATED] * simulated
-    findings.notes.extend([f"Set by --config: {', '.join(changed)}."] * bool(changed))
-    for name, table in findings.tables.items():
+    results.notes[:0] = [_SIMULATED] * simulated
+    results.notes.extend([f"Set by --config: {', '.join(changed)}."] * bool(changed))
+    for name, table in results.tables.items():
         write_table(table.assign(simulated=simulated), folder / f"{name}.csv")
-    write_page(folder / "report.html", title, findings.notes, layout(findings.tables), simulated=simulated)
-    return findings
+    write_page(folder / "report.html", title, results.notes, layout(results.tables), simulated=simulated)
+    return results
 
 
 def _cwru(data: "Data | None") -> list[Recording]:

@@ -11,14 +11,14 @@ import pandas as pd
 
 from judder.errors import InputError
 from judder.evaluation.metrics import auroc, roc, summarise
-from judder.evaluation.protocols import Fold
+from judder.evaluation.protocols import NumberedFold
 from judder.methods.detectors.kernel import default_gamma, solve_weights, sphere_distance
 from judder.model.fitting import settle_inputs
 from judder.model.labels import HEALTHY
 from judder.model.sampling import WindowSet, collect
 from judder.progress import track
 from judder.scorers.kernel import kernel_score, squared_distances
-from judder.studies.study import ARTICLE, Arrays, Findings, Request, count_windows, running, side_by_side, some
+from judder.studies.study import ARTICLE, Arrays, Request, Results, count_windows, running, side_by_side, some
 
 SIMULATION = {"rig": "roller-screw", "states": ("healthy", "lubrication", "roller-tooth")}
 TRAINING, TESTED = 601, 80
@@ -28,7 +28,7 @@ ARTICLE_AUROC = {"deep-svdd": 0.996, "ocsvm": 0.767, "svdd": 0.5}
 _NETWORKS = {"deep-svdd": {}, "deep-svdd, log energy": {"features": "log-energy"}}
 
 
-def run(request: Request) -> Findings:
+def run(request: Request) -> Results:
     """Every method on each draw of 601 healthy windows to train on, and 80 of each label to test."""
     draws = 5 if request.full else 3
     windows = _windows(request, draws)
@@ -55,7 +55,7 @@ def run(request: Request) -> Findings:
         f"Leak-free: gamma comes from the training data alone. {list(splits.values())[-1].describe()}",
         "The whole protocol was run." if request.full else "Reduced: at most 3 folds a protocol; --full runs 5.",
     ]
-    return Findings(tables, notes)
+    return Results(tables, notes)
 
 
 def _windows(request: Request, draws: int) -> WindowSet:
@@ -80,13 +80,13 @@ def _windows(request: Request, draws: int) -> WindowSet:
     return running(WindowSet(inputs, np.concatenate([p.samples for p in parts]), columns, sound.names + faulty.names))
 
 
-def _drawn(windows: WindowSet, fold: Fold, seed: int) -> Fold:
+def _drawn(windows: WindowSet, fold: NumberedFold, seed: int) -> NumberedFold:
     labels, seed = windows.columns["label"], 1000 * seed + fold.number
     test = [some(fold.test[labels[fold.test] == label], TESTED, seed) for label in np.unique(labels)]
     return replace(fold, train=some(fold.train, TRAINING, seed), test=np.concatenate(test))
 
 
-def _tabulate(request: Request, windows: WindowSet, fold: Fold, protocol: str) -> dict[str, pd.DataFrame]:
+def _tabulate(request: Request, windows: WindowSet, fold: NumberedFold, protocol: str) -> dict[str, pd.DataFrame]:
     """One fold's rows of every table."""
     train, test = windows.take(fold.train), windows.take(fold.test)
     labels = test.columns["label"]

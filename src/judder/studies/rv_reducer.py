@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from judder.evaluation.protocols import Fold
+from judder.evaluation.protocols import NumberedFold
 from judder.model.labels import HEALTHY
 from judder.model.sampling import WindowSet
 from judder.studies.cross_validation import FULL, Budget, CrossValidation, recall
-from judder.studies.study import ARTICLE, Arrays, Findings, Request, side_by_side, some
+from judder.studies.study import ARTICLE, Arrays, Request, Results, side_by_side, some
 
 SIMULATION = {"rig": "rv-reducer", "assets": 5, "duration_s": 10}
 BUDGET = Budget(
@@ -35,7 +35,7 @@ _MIDDLE = 4500 / 8000
 _LDA_FITTED, _LDA_SHOWN = 800, 400
 
 
-def run(request: Request) -> Findings:
+def run(request: Request) -> Results:
     study = CrossValidation(request, FULL if request.full else BUDGET)
     tables = study.run(_RIVALS)
     compared, confusions = tables["folds"][tables["folds"]["compared"]], tables["confusion"]
@@ -51,7 +51,7 @@ def run(request: Request) -> Findings:
         **tables,
         "lda": _lda(study),
     }
-    return Findings(tables, study.notes())
+    return Results(tables, study.notes())
 
 
 def _kind(label: str) -> str:
@@ -63,7 +63,7 @@ def _lda(study: CrossValidation) -> pd.DataFrame:
     request, windows, fold = study.request, study.windows, study.splits[ARTICLE].folds[0]
     budget = {} if request.full else {"width": 64, "steps": 160, "learning_rate": 2e-3}
     method = study.method("resnet", budget=budget)
-    fold = Fold(1, 1, fold.train, some(fold.test, _LDA_SHOWN, request.seed))
+    fold = NumberedFold(1, 1, fold.train, some(fold.test, _LDA_SHOWN, request.seed))
     result = request.remembered("lda", method, windows, fold, partial(_project, method, windows, fold))
     return pd.concat(
         pd.DataFrame(points, columns=["lda_1", "lda_2", "lda_3"]).assign(
@@ -73,7 +73,7 @@ def _lda(study: CrossValidation) -> pd.DataFrame:
     )
 
 
-def _project(method: Any, windows: WindowSet, fold: Fold) -> Arrays:
+def _project(method: Any, windows: WindowSet, fold: NumberedFold) -> Arrays:
     """LDA is fitted on training windows and shown on test windows: in 256 dimensions it separates whatever it saw."""
     train, shown = windows.take(fold.train), windows.take(fold.test)
     labels, codes = np.unique(train.columns["label"], return_inverse=True)

@@ -13,7 +13,7 @@ import pandas as pd
 import judder
 from judder.data.splits import overlapping
 from judder.errors import InputError
-from judder.evaluation.protocols import Fold, Split, split_windows
+from judder.evaluation.protocols import NumberedFold, Split, split_windows
 from judder.files import replacing
 from judder.methods import create
 from judder.model.labels import Labelled
@@ -48,7 +48,9 @@ class Request:
         hows = {ARTICLE: "shuffled", LEAK_FREE: self.split}
         return {name: split_windows(windows.columns, how, seed=self.seed, **options) for name, how in hows.items()}
 
-    def remembered(self, name: str, method: Any, windows: WindowSet, fold: Fold, work: Callable[[], Arrays]) -> Arrays:
+    def remembered(
+        self, name: str, method: Any, windows: WindowSet, fold: NumberedFold, work: Callable[[], Arrays]
+    ) -> Arrays:
         """The result of ``work``, from the output folder if it was done before on the same windows and settings."""
         settings = {key: value for key, value in method.get_params().items() if key != "device"}
         digest = hashlib.sha256(repr((judder.__version__, settings, windows.inputs)).encode())
@@ -65,7 +67,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Results:
     """``tables`` are named as their CSV files; ``notes`` say how they were made, and what the budget reduced."""
 
     tables: dict[str, pd.DataFrame]
@@ -98,7 +100,7 @@ def some(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).permutation(rows)[:count])
 
 
-def count_windows(windows: WindowSet, folds: Mapping[str, Fold]) -> pd.DataFrame:
+def count_windows(windows: WindowSet, folds: Mapping[str, NumberedFold]) -> pd.DataFrame:
     """For one fold of each protocol: its windows by label, and the share of those tested that overlap training."""
     labels, rows = windows.columns["label"], []
     for protocol, fold in folds.items():

@@ -11,8 +11,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
-import pandas as pd
 import uvicorn
 from fastapi import Body, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
@@ -132,11 +130,8 @@ def create_app(path: Path, token: str | None = None) -> FastAPI:
     def download(event: Annotated[int, Query(ge=0, lt=1 << 63)]) -> Response:
         with Store(path) as store:
             recording = _kept(store, event).recording
-        columns = {"time [s]": np.arange(recording.n_samples) / recording.require_rate()}
-        for channel, row in zip(recording.channels, recording.samples(), strict=True):
-            columns[f"{channel.name} [{channel.unit}]" if channel.unit else channel.name] = row
         with tempfile.TemporaryDirectory() as folder:
-            write_table(pd.DataFrame(columns), table := Path(folder, "waveform.csv"))
+            write_table(recording.to_frame(), table := Path(folder, "waveform.csv"))
             saving = {"Content-Disposition": f'attachment; filename="alarm-{event}.csv"'}
             return Response(table.read_bytes(), media_type="text/csv", headers=saving)
 

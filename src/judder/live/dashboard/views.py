@@ -13,8 +13,8 @@ from judder.live.store import Store
 from judder.model.trend import trend as find_trend
 from judder.report import figures
 from judder.report.findings import find
-from judder.report.health import Panel
-from judder.report.summary import change, number, part_name, place
+from judder.report.panels import envelope_panels, signal_panels
+from judder.report.summary import number, part_name, place
 
 _STOPPED_AFTER_S = 60
 _SPARK_POINTS, _MOST_EVENTS = 60, 50
@@ -127,12 +127,6 @@ def evidence(kept: history.Kept) -> dict[str, Any]:
     if (detail := findings.details.get(0)) is None:
         problem = findings.problems.get(0) or findings.ranked["reason"].iloc[0]
         return shown | {"headline": f"It could not be examined. {problem}", "pair": [], "wide": [], "caveats": []}
-    found, pair, wide = detail.evidence, [Panel(figures.waveform(detail.impacts, detail.channel), "Waveform")], []
-    if detail.comparison and detail.moved is not None:
-        moved = "; ".join(change(band) for _, band in detail.moved.head(3).iterrows())
-        figure = figures.spectrum(detail.comparison, detail.comparison.sensors[detail.sensor])
-        pair.append(Panel(figure, "Spectrum against healthy", moved and f"Outside the healthy range: {moved}."))
-    if found.spectrum is not None and len(found.spectrum) and found.band_hz:
-        wide.append(Panel(figures.envelope(found), "Envelope spectrum"))
+    found, pair, wide = detail.evidence, list(signal_panels(detail)), list(envelope_panels(detail))
     headline = f"The lines point to the {part_name(found.suspect)}{place(detail)}." if found.suspect else ""
     return shown | {"headline": headline, "pair": pair, "wide": wide, "caveats": found.caveats}

@@ -15,9 +15,9 @@ from judder.data.channels import split_units
 from judder.data.layout import g_per_unit
 from judder.errors import InputError
 from judder.live.monitor import Item, Monitor
-from judder.live.packets import Loss, Packet, header_for
+from judder.live.packets import Loss, Packet
 from judder.live.payload import RAW_FORMATS, as_samples, frames
-from judder.model.stream import StreamHeader
+from judder.model.stream import StreamHeader, header_for
 
 _CHUNK = 1 << 16
 _SEPARATOR = re.compile(r"\s*[,;\t]\s*")

@@ -13,7 +13,7 @@ from judder.data.splits import Fold, asset_folds
 from judder.methods.base import Classifier
 from judder.methods.classifiers.compounds import Compounds, find_compounds
 from judder.methods.classifiers.prototypes import gather
-from judder.methods.classifiers.views import Layout, lay_out
+from judder.methods.classifiers.views import Views, choose_views
 from judder.methods.parameters import check_counts
 from judder.scorers import Context, Scorer
 from judder.scorers.votes import Lines, Vote
@@ -61,29 +61,29 @@ class AutoClassifier(Classifier):
         """Features are computed once, since nothing in them but their units is learned."""
         check_counts(self, bands=8, seed=0)
         labels, codes = np.unique(np.asarray(y), return_inverse=True)
-        compounds, layout = find_compounds(labels.tolist()), lay_out(X, context, self.bands)
-        rows = self._rows(X, codes, layout, context)
-        weights = _weigh(rows, layout, compounds, asset_folds(context.columns, labels[codes]), context)
+        compounds, views = find_compounds(labels.tolist()), choose_views(X, context, self.bands)
+        rows = self._rows(X, codes, views, context)
+        weights = _weigh(rows, views, compounds, asset_folds(context.columns, labels[codes]), context)
 
         def vote(rows: _Rows) -> Vote:
-            return _weighted(_vote(rows, layout, compounds), *weights)
+            return _weighted(_vote(rows, views, compounds), *weights)
 
         self.classes_ = np.concatenate([labels, compounds.unseen]) if compounds.unseen else labels
-        self.shape_, self.scorer_ = X.shape[1:], Scorer((layout.step, vote(rows)))
+        self.shape_, self.scorer_ = X.shape[1:], Scorer((views.step, vote(rows)))
         return [vote(rows.of(train))(rows.x[test], context) for train, test in folds]
 
-    def _rows(self, windows: np.ndarray, codes: np.ndarray, layout: Layout, context: Context) -> _Rows:
+    def _rows(self, windows: np.ndarray, codes: np.ndarray, views: Views, context: Context) -> _Rows:
         rng, cells = np.random.default_rng(self.seed), _cells(context, len(windows))
-        features, origins = [layout.step(windows, context)], [np.arange(len(windows))]
+        features, origins = [views.step(windows, context)], [np.arange(len(windows))]
         every = min(len(_NOISE_DB), math.ceil(np.bincount(codes).min() / 32))
-        for number, snr_db in enumerate(_NOISE_DB if layout.shaken.any() else ()):
+        for number, snr_db in enumerate(_NOISE_DB if views.shaken.any() else ()):
             origins.append(np.arange(number % every, len(windows), every))
             for rows in np.array_split(origins[-1], math.ceil(len(origins[-1]) / 128)):
                 clean = windows[rows]
-                size = clean.std(axis=2, keepdims=True) * (layout.shaken[:, None] * np.float32(10 ** (-snr_db / 20)))
+                size = clean.std(axis=2, keepdims=True) * (views.shaken[:, None] * np.float32(10 ** (-snr_db / 20)))
                 noisy = clean + size * rng.standard_normal(clean.shape, np.float32)
                 # The fault lines cost the most, and their model is fitted on clean windows only.
-                partial = layout.spectral(noisy, context.take(rows))
+                partial = views.spectral(noisy, context.take(rows))
                 features.append(np.pad(partial, ((0, 0), (0, features[0].shape[1] - partial.shape[1]))))
         window = np.concatenate(origins)
         noise = np.repeat(np.arange(len(origins)), [len(rows) for rows in origins])
@@ -100,11 +100,11 @@ def _cells(context: Context, count: int) -> np.ndarray:
     return np.unique(np.column_stack(steps), axis=0, return_inverse=True)[1]
 
 
-def _vote(rows: _Rows, layout: Layout, compounds: Compounds) -> Vote:
-    statistics = gather(rows.x[:, : layout.width], rows.codes, rows.noise, rows.cells, compounds)
-    features, weights, doubts = zip(*layout.views, strict=True)
+def _vote(rows: _Rows, views: Views, compounds: Compounds) -> Vote:
+    statistics = gather(rows.x[:, : views.width], rows.codes, rows.noise, rows.cells, compounds)
+    features, weights, doubts = zip(*views.each, strict=True)
     prior = np.concatenate([np.zeros(rows.codes.max() + 1), np.full(len(compounds.unseen), _UNSEEN_PRIOR)])
-    lines = _lines(rows.x[rows.noise == 0, layout.width :], rows.codes[rows.noise == 0], compounds)
+    lines = _lines(rows.x[rows.noise == 0, views.width :], rows.codes[rows.noise == 0], compounds)
     return Vote(tuple(map(statistics.view, features)), weights, doubts, prior, lines)
 
 
@@ -127,20 +127,18 @@ def _weighted(vote: Vote, views: float, lines: float) -> Vote:
     return replace(vote, weights=tuple(views * weight for weight in vote.weights), lines=scaled)
 
 
-def _weigh(
-    rows: _Rows, layout: Layout, compounds: Compounds, folds: list[Fold], context: Context
-) -> tuple[float, float]:
+def _weigh(rows: _Rows, views: Views, compounds: Compounds, folds: list[Fold], context: Context) -> tuple[float, float]:
     """The weights of the views and of the lines. A spectrum can tell specimens apart better than it tells faults."""
-    if not folds or rows.x.shape[1] == layout.width:
+    if not folds or rows.x.shape[1] == views.width:
         return 1.0, 0.5
-    views, lines, truth = [], [], np.concatenate([rows.codes[test] for _, test in folds])
+    by_views, by_lines, truth = [], [], np.concatenate([rows.codes[test] for _, test in folds])
     for train, test in folds:
-        vote = _vote(rows.of(train), layout, compounds)
-        views.append(_weighted(vote, 1, 0).logits(rows.x[test], context)[0] - vote.prior)
-        lines.append(_weighted(vote, 0, 1).logits(rows.x[test], context)[0] - vote.prior)
+        vote = _vote(rows.of(train), views, compounds)
+        by_views.append(_weighted(vote, 1, 0).logits(rows.x[test], context)[0] - vote.prior)
+        by_lines.append(_weighted(vote, 0, 1).logits(rows.x[test], context)[0] - vote.prior)
 
     def loss(weights: tuple[float, float]) -> float:
-        logits = weights[0] * np.vstack(views) + weights[1] * np.vstack(lines) + vote.prior
+        logits = weights[0] * np.vstack(by_views) + weights[1] * np.vstack(by_lines) + vote.prior
         return -float(np.sum(log_softmax(logits, axis=1)[np.arange(len(truth)), truth] / np.bincount(truth)[truth]))
 
     # The views keep a little weight, for windows whose speed is not given.

@@ -16,20 +16,20 @@ _SHAFT_ORDERS = 4
 _FEWEST_PERIODS = 12
 
 
-class Layout(NamedTuple):
+class Views(NamedTuple):
     """``step`` gives the ``width`` features of ``spectral``, then the fault lines' if there are any.
 
-    Each view has its feature numbers, its weight and its doubt.
+    ``each`` has the feature numbers, weight and doubt of a view.
     """
 
     step: Step
     spectral: Step
     width: int
-    views: list[tuple[np.ndarray, float, float]]
+    each: list[tuple[np.ndarray, float, float]]
     shaken: np.ndarray
 
 
-def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
+def choose_views(windows: np.ndarray, context: Context, bands: int) -> Views:
     features, groups = Features(context), sensor_groups(windows, context)
     whole: list[np.ndarray] = []
     steady: list[np.ndarray] = []
@@ -58,7 +58,7 @@ def lay_out(windows: np.ndarray, context: Context, bands: int) -> Layout:
             if sensors.shaken and sensors.has_spectrum:
                 features.add(sensors, combs)
     kept = [(np.concatenate(pieces), weight, doubt) for pieces, weight, doubt in views if sum(map(len, pieces))]
-    return Layout(features.step, spectral, width, kept, shaken)
+    return Views(features.step, spectral, width, kept, shaken)
 
 
 def _rhythms(sensors: Sensors, context: Context) -> list[Rhythms]:

@@ -17,9 +17,9 @@ _MOST_LABELS = 5
 _SYMBOLS = {"healthy": "circle", "anomalous": "diamond"}
 
 
-def trend(verdicts: pd.DataFrame, rule: Persistence | None = None) -> go.Figure:
-    """One machine's health index over time, with the onset of any change that lasts by ``rule``."""
-    onset = trends.trend(verdicts, rule).onset
+def trend(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> go.Figure:
+    """One machine's health index over time, with the onset of any change that lasts by ``persistence``."""
+    onset = trends.trend(verdicts, persistence).onset
     timed = verdicts[verdicts["time"].notna()]
     times = trends.verdict_times(timed)
     figure = _index_figure(timed, times.dt.tz_localize(None), "%{x|%Y-%m-%d %H:%M:%S}", height=280)
@@ -48,7 +48,7 @@ def windows(verdicts: pd.DataFrame) -> go.Figure:
 
 
 def position(by_position: pd.DataFrame, unit: str | None = None) -> go.Figure:
-    """The health index along the stroke, from ``judder.model.explain_change.score_by_position``."""
+    """The health index along the stroke, from ``Model.score_by_position``."""
     index = by_position["score"] / by_position["limit"]
     return _with_limit(along_stroke(by_position, index, unit), index)
 

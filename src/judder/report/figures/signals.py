@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from judder.data import Block, Recording
 from judder.errors import InputError
-from judder.model.baseline import Comparison
+from judder.model.baseline import Spectra
 from judder.model.evidence import Evidence
 from judder.report.figures.marks import along_stroke, extremes, titled
 from judder.report.theme import BLUE, COLOURS, GREEN, RED, inert, themed
@@ -50,7 +50,7 @@ def waveform(recording: Recording, channel: str | None = None) -> go.Figure:
     return figure.update_xaxes(title="Time in the file (s)").update_yaxes(title=titled(shown.name, shown.unit))
 
 
-def spectrum(comparison: Comparison, channel: str | None = None) -> go.Figure:
+def spectrum(comparison: Spectra, channel: str | None = None) -> go.Figure:
     """A recording's spectrum over the band of 90 % of healthy windows, from ``Model.compare``."""
     row = _row(comparison.sensors, channel)
     # The first bin holds the mean, which was taken out.
@@ -74,7 +74,7 @@ def spectrum(comparison: Comparison, channel: str | None = None) -> go.Figure:
 
 
 def envelope(evidence: Evidence) -> go.Figure:
-    """The envelope spectrum with the machine's lines, from ``judder.model.explain.evidence_for``.
+    """The envelope spectrum with the machine's lines, from ``judder.evidence_for``.
 
     A line that was found is a broad stripe, repeated at its harmonics. One that was only looked for is dotted.
     """

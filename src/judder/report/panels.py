@@ -1,0 +1,71 @@
+"""The figures of one recording with their captions, for the report and the dashboard."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from judder.model.trend import health_index
+from judder.report import figures
+from judder.report.findings import Detail
+from judder.report.summary import change, number, part_name, place
+
+
+class Panel(NamedTuple):
+    figure: go.Figure
+    title: str
+    caption: str = ""
+
+
+def panel_rows(detail: Detail, verdict: pd.Series, *, running: bool) -> list[list[Panel]]:
+    """Rows of one or two figures."""
+    rest = list(_further(detail, verdict, running=running))
+    rows = [list(signal_panels(detail)), list(envelope_panels(detail)) if running else []]
+    return [row for row in rows if row] + [rest[start : start + 2] for start in range(0, len(rest), 2)]
+
+
+def signal_panels(detail: Detail) -> Iterator[Panel]:
+    """The waveform and, if the model has a baseline, the spectrum."""
+    closer = detail.impacts is not detail.excerpt or not detail.whole
+    caption = "A close-up of the worst part of the recording." if closer else "The whole recording."
+    yield Panel(figures.waveform(detail.impacts, detail.channel), "Waveform", caption)
+    if detail.comparison and detail.moved is not None:
+        moved = "; ".join(change(band) for _, band in detail.moved.head(3).iterrows())
+        caption = f"Outside the healthy range: {moved}." if moved else "No band lies outside the healthy range."
+        figure = figures.spectrum(detail.comparison, detail.comparison.sensors[detail.sensor])
+        yield Panel(figure, "Spectrum against healthy", caption)
+
+
+def envelope_panels(detail: Detail) -> Iterator[Panel]:
+    """The envelope spectrum, if the drive moved for long enough to have one."""
+    evidence = detail.evidence
+    if evidence.spectrum is not None and len(evidence.spectrum) and evidence.band_hz:
+        low, high = map(number, evidence.band_hz)
+        caption = f"How often {evidence.channel} swells between {low} and {high} Hz"
+        caption += f", at {evidence.rpm:,.0f} rpm." if evidence.rpm else "."
+        if evidence.suspect:
+            caption += f" The red stripes point to the {part_name(evidence.suspect)}{place(detail)}."
+        elif len(evidence.lines):
+            caption += " No part's line stands out."
+        yield Panel(figures.envelope(evidence), "Envelope spectrum", caption)
+
+
+def _further(detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[Panel]:
+    model, evidence = detail.model, detail.evidence
+    streaks = "Wavelet packet power. Impacts are upright streaks; tones and resonances are level stripes."
+    yield Panel(figures.packet_map(detail.close_up, detail.channel), "Packet map", streaks)
+    if health_index(detail.windows).count() > 2:
+        caption = f"Each mark is a window of {number(model.inputs.window_s)} s."
+        if verdict["status"] == "anomalous" and "anomalous" not in set(detail.windows["status"]):
+            caption += " No single one passes the limit, but together they run too high."
+        yield Panel(figures.windows(detail.windows), "Through the recording", caption)
+    if detail.by_position is not None and detail.by_position["limit"].notna().any():
+        unit = next(channel.unit for channel in model.inputs.used if channel.role == "position")
+        caption = "Local damage makes a hump; wear and poor lubrication raise the whole stroke."
+        yield Panel(figures.position(detail.by_position, unit), "Score against position", caption)
+    if running and evidence.profile is not None and len(evidence.profile):
+        caption = f"It is strongest{place(detail)}." if place(detail) else "It sounds all along the stroke."
+        yield Panel(figures.line_position(evidence), "The line against position", caption)
+    if running and model.diagnosis:
+        yield Panel(figures.probabilities(verdict), "The classifier's view")
