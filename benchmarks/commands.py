@@ -46,7 +46,12 @@ FEATURES = {
     "export model.judder -o out.onnx": lambda: judder.load("model.judder").export("out.onnx"),
     "monitor model.judder one.parquet": monitor,
 }
-SHARED_OUT = ("score model.judder many -o out.csv", "fit fleet --per asset -o models", "evaluate data --repeats 3")
+SHARED_OUT = (
+    "score model.judder many -o out.csv",
+    "explain fleet",
+    "fit fleet --per asset -o models",
+    "evaluate data --repeats 3",
+)
 
 
 def command(line: str) -> None:

@@ -128,3 +128,11 @@ def test_calibrate_shows_old_and_new(run, folder):
     old, new = (line.split() for line in result.out.splitlines()[2:])
     assert (old[0], old[2], new[0], new[2]) == ("old", "0.01", "new", "0.001")
     assert float(new[1]) > float(old[1])
+
+
+def test_a_long_table_is_printed_whole(run, hum, hum_model, tmp_path):
+    hum_model.save(tmp_path / "model.judder")
+    hum(5, seconds=64).to_frame().to_parquet(tmp_path / "long.parquet")
+    heading, *rows = run("score", tmp_path / "model.judder", tmp_path / "long.parquet", "--windows").out.splitlines()
+    assert heading.split()[:6] == ["path", "start_s", "end_s", "score", "limit", "status"]
+    assert (len(rows), rows[-1].split()[2]) == (500, "64")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import judder
-from judder.model.tuning import disturb
+from judder.signal.disturbances import disturb
 
 CONFIG = {"detector": {"svdd": {"features": "log-energy", "level": 1, "max_windows": 100}}}
 

@@ -107,3 +107,13 @@ def test_indicators_of_a_sine_and_of_noise_in_blocks():
     sine["integrated_rms"] = 2**0.5 / (2 * np.pi * 100)
     assert {name: values[0] for name, values in found.items()} == pytest.approx(sine, rel=1e-3)
     assert (found["kurtosis"][1], found["band_rms"][1]) == pytest.approx((3, (990 / 4000) ** 0.5), rel=0.04)
+
+
+@pytest.mark.parametrize("oversample", [1, 4])
+def test_asking_for_the_slow_rates_alone_does_not_change_them(oversample):
+    noise = np.random.default_rng(0).standard_normal((2, 30_011))
+    samples = noise * (1 + 0.5 * np.sin(2 * np.pi * np.arange(30_011) * np.array([[0.004], [0.04]])))
+    _, slow = envelope_spectra(samples, sample_rate=1, max_hz=0.01, oversample=oversample)
+    _, whole = envelope_spectra(samples, sample_rate=1, max_hz=0.5, oversample=oversample)
+    assert slow.max() > 0.5
+    np.testing.assert_allclose(slow, whole[..., : slow.shape[-1]], atol=2e-3)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +33,9 @@ def command(
         Path | None,
         typer.Option("--output", "-o", metavar="OUT.csv", help="Write every column: .csv, .jsonl or .parquet."),
     ] = None,
-    roles: options.Roles = None,
+    role: options.Roles = None,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Show the physical evidence: whose lines are present (with --machine), and what moved (with --model).
 
@@ -47,10 +50,9 @@ def command(
     if output:
         check_table_path(output)
         options.check_not_an_input(output, data, recordings)
-    groups: list = [([r], one.model) for r, one in zip(recordings, kept, strict=False)] or [(recordings, None)]
-    chosen = options.parse_roles(roles)
-    tables = [explain(group, machine=read.machine, model=model or own, roles=chosen) for group, own in groups]
-    table = pd.concat(tables, ignore_index=True)
+    run = partial(explain, machine=read.machine, roles=options.parse_roles(role), jobs=jobs, scheduler=scheduler)
+    tables = [run(recording, model=model or one.model) for recording, one in zip(recordings, kept, strict=False)]
+    table = pd.concat(tables, ignore_index=True) if kept else run(recordings, model=model)
     explained, problems = table[table["error"] == ""], table["error"][table["error"] != ""]
     if output:
         write_table(table, output)

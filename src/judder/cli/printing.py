@@ -13,6 +13,8 @@ from judder.progress import shown_on
 if TYPE_CHECKING:
     import pandas as pd
 
+# Rich takes a millisecond a row.
+_MOST_STYLED_ROWS = 300
 _STYLES = {"healthy": "green", "anomalous": "bold red", "idle": "dim"} | dict.fromkeys(
     ("bad_signal", "unreadable", "unfamiliar"), "yellow"
 )
@@ -67,6 +69,13 @@ def _cell(value: object) -> str:
 
 def print_table(frame: "pd.DataFrame", title: str | None = None) -> None:
     """Print a table for reading. Cells wrap in a terminal, and stay on one line in a pipe."""
+    if len(frame) > _MOST_STYLED_ROWS:
+        print(
+            *filter(None, [title]),
+            frame.astype(object).map(_cell).rename(columns=_cell).to_string(index=False),
+            sep="\n",
+        )
+        return
     from rich import box
     from rich.console import Console
     from rich.table import Table

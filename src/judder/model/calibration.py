@@ -88,7 +88,7 @@ def _scores(model: "Model", detection: Detection, recording: Recording) -> Verdi
             {name: batch.columns[name] for name in detection.held_out if name in batch.columns}
             | {name: verdicts[name] for name in ("score", "status")}
             | {"fingerprint": fingerprints(batch.samples)}
-            for batch, verdicts in judged_batches(model, recording)
+            for batch, verdicts in judged_batches(replace(model, diagnosis=None), recording)
         ]
     )
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -15,14 +16,14 @@ from judder.model.evidence.caveats import NO_SPEED
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.given import given_columns, with_given_columns
 from judder.model.model import Model, load
-from judder.progress import track
+from judder.workers import Workers
 
 MachineLike = Machine | str | PathLike[str]
 
 CAVEAT_SEPARATOR = " | "
 _LINE = ("component", "line", "frequency_hz", "order", "strength", "p_value", "sidebands", "direction")
 _PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "error": 2}
-_MOST_MOVED = 3
+_MOST_MOVED, _PER_TASK = 3, 8
 
 
 def explain(
@@ -31,26 +32,22 @@ def explain(
     machine: MachineLike | None = None,
     model: Model | str | PathLike[str] | None = None,
     roles: Mapping[str, str] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """A row of physical evidence for each recording. ``reading`` takes the fields of ReadOptions.
 
     With a machine, ``suspect`` is the part whose lines are present. With a model, ``moved`` says which bands left
     the healthy range. A manifest's machine column overrides ``machine``.
-    A recording that cannot be explained gets a row too, with the cause in ``error``.
+    A recording that cannot be explained gets a row too, with the cause in ``error``. ``jobs`` and ``scheduler`` share
+    out the recordings, as in ``Model.score``.
     """
     drive = as_machine(machine) if machine else None
     fitted = model if model is None or isinstance(model, Model) else load(model)
     recordings = find_recordings(data, ReadOptions(**reading))
-    rows, given = [], []
-    for recording in track(recordings, "Explaining"):
-        row: dict[str, Any] = {"path": recording.name, "suspect": "", "error": ""}
-        try:
-            row |= _row(recording, drive, fitted, roles)
-        except InputError as error:
-            row["error"] = str(error)
-        rows.append(row)
-        given.append(given_columns(fitted.inputs.select(recording) if fitted else recording))
+    work = partial(_explained, machine=drive, model=fitted, roles=roles)
+    rows, given = zip(*Workers(jobs, scheduler).map(work, recordings, "Explaining", together=_PER_TASK), strict=True)
     table = pd.DataFrame(rows)
     table = table[sorted(table, key=lambda name: _PLACES.get(name, 0))]
     return with_given_columns(dict(table.items()), given)
@@ -75,10 +72,22 @@ def evidence_for(
     return gather_evidence(recording, machine, roles=roles)
 
 
+def _explained(
+    recording: Recording, machine: Machine | None, model: Model | None, roles: Mapping[str, str] | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The recording's row, and what was given for it."""
+    recording = model.inputs.select(recording) if model else recording
+    row: dict[str, Any] = {"path": recording.name, "suspect": "", "error": ""}
+    try:
+        row |= _row(recording, machine, model, roles)
+    except InputError as error:
+        row["error"] = str(error)
+    return row, given_columns(recording)
+
+
 def _row(
     recording: Recording, machine: Machine | None, model: Model | None, roles: Mapping[str, str] | None
 ) -> dict[str, Any]:
-    recording = model.inputs.select(recording) if model else recording
     evidence = evidence_for(recording, machine=machine, model=model, roles=roles)
     if NO_SPEED in evidence.caveats and not model:
         raise InputError(f"{recording.name}: {NO_SPEED}")

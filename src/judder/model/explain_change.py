@@ -1,5 +1,6 @@
 """What a model adds to the evidence: which bands moved from its baseline, and where in the stroke the score is high."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,7 +46,7 @@ def moved_bands(comparison: Spectra) -> pd.DataFrame:
 
 def score_by_position(model: "Model", recording: Recording) -> pd.DataFrame:
     """The median score of the moving windows in equal steps of position, with the directions apart and no reversals."""
-    inputs = model.inputs
+    model, inputs = replace(model, diagnosis=None), model.inputs
     if not any(channel.role == "position" for channel in inputs.used):
         raise InputError("A score against position needs a model fitted with --role position=COLUMN.")
     recording = inputs.select(recording)

@@ -17,12 +17,12 @@ from judder.files import replacing
 from judder.model.conditions import REGIME
 from judder.model.motion import stated_conditions
 from judder.model.scoring import judged_batches
-from judder.model.tuning import disturb
 from judder.model.verdicts import Verdicts, judge_windows
 from judder.model.windower import Batch
 from judder.progress import track
 from judder.scorers.graph import Graph, NoOnnxFormError
 from judder.scorers.networks import session
+from judder.signal.disturbances import disturb
 from judder.signal.quality import measure_quality
 
 if TYPE_CHECKING:

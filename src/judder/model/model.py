@@ -99,7 +99,7 @@ class Model:
             return None
         running = (
             Batch(batch.samples[rows], {name: values[rows] for name, values in batch.columns.items()})
-            for batch, verdicts in judged_batches(self, recording)
+            for batch, verdicts in judged_batches(replace(self, detection=None, diagnosis=None), recording)
             if (rows := ~np.isin(verdicts["status"], SCREENED)).any()
         )
         return self.baseline.compare(running, self.inputs, self.detection.conditions)

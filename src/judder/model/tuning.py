@@ -19,6 +19,7 @@ from judder.model.sampling import WindowSet, collect
 from judder.model.screen_fitting import fit_screen
 from judder.model.window_length import SHORTEST, choose_window
 from judder.progress import track
+from judder.signal.disturbances import disturb
 
 _HELD_OUT_PARTS = 4
 _DISTURBED = 600
@@ -91,23 +92,3 @@ def _sensitivity(detector: Any, windows: WindowSet, seed: int) -> float:
     clean = detector.decision_function(held.samples, held.context)
     disturbed = detector.decision_function(disturb(copies.samples, np.random.default_rng(seed)), copies.context)
     return float(roc_auc_score(np.arange(len(clean) + len(disturbed)) >= len(clean), np.append(clean, disturbed)))
-
-
-def disturb(windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Add a tone, a band of noise or ringing impacts to each window in turn, 15 to 3 dB below its own power.
-
-    Frequencies and rates are drawn per sample, not per window, so that windows of every length meet the same faults.
-    """
-    count, _, length = windows.shape
-    frequency, time = np.fft.rfftfreq(length), np.arange(length)
-    centre, period = random.uniform(0.01, 0.35, (count, 1)), 2 ** random.uniform(6, 13, (count, 1))
-    gain = 10 ** (random.uniform(-15, -3, (count, 1)) / 20)
-    resonance = 1 / (1 + 1j * (frequency - centre) / (0.05 * centre))
-    resonance /= np.sqrt(np.mean(np.abs(resonance) ** 2, axis=1, keepdims=True))
-    phase = random.random((count, 1))
-    impacts = np.sqrt(period) * np.diff(np.floor(np.arange(length + 1) / period + phase))
-    kind = np.arange(count)[:, None] % 3
-    force = np.where(kind == 1, random.standard_normal((count, length)), impacts)
-    tone = np.sqrt(2) * np.sin(2 * np.pi * (centre * time + phase))
-    added = gain * np.where(kind == 0, tone, np.fft.irfft(np.fft.rfft(force) * resonance, length))
-    return windows + added[:, None].astype(np.float32) * windows.std(axis=-1, keepdims=True)

@@ -3,10 +3,14 @@
 Each impact rings the structure, so the rate of the impacts shows in the envelope and hardly at all in the signal.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 from scipy import fft
+
+from judder.signal.spectra import power
 
 #: A band's edges, as shares of the sample rate.
 Band = tuple[float, float]
@@ -18,12 +22,16 @@ BANDS: tuple[Band, ...] = tuple(
     (_USABLE * index / count, _USABLE * (index + 1) / count) for count in (1, 2, 4, 8) for index in range(count)
 )
 WHITENING_CELLS = 256
+# The taper spreads a line over about this many cycles a record, before it is down by 70 dB.
+_LEAKAGE = 16
 
 
 def taper(length: int, share: float = 0.5) -> np.ndarray:
     """The Tukey window: flat, with cosine ends that take ``share`` of it."""
-    from_end = np.minimum(np.arange(length) + 0.5, np.arange(length)[::-1] + 0.5) / length
-    return (np.sin(np.pi * np.minimum(from_end / share, 0.5)) ** 2).astype(np.float32)
+    window, rising = np.ones(length, np.float32), min(math.ceil(share * length / 2), length // 2)
+    window[:rising] = np.sin(np.pi * np.minimum((np.arange(rising) + 0.5) / length / share, 0.5)) ** 2
+    window[length - rising :] = window[:rising][::-1]
+    return window
 
 
 def whitened_spectrum(samples: np.ndarray, *, cells: int = WHITENING_CELLS) -> np.ndarray:
@@ -31,14 +39,14 @@ def whitened_spectrum(samples: np.ndarray, *, cells: int = WHITENING_CELLS) -> n
 
     Resonances and mesh tones are flattened. The close harmonics of an impact train share cells, and survive.
     """
-    centred = (samples - samples.mean(axis=-1, keepdims=True)).astype(np.float32)
+    centred = (samples - samples.mean(axis=-1, keepdims=True)).astype(np.float32, order="C")
     # A step between the two ends would be the largest impact in the record.
     spectrum = fft.rfft(centred * taper(samples.shape[-1], 0.04))
     bins = spectrum.shape[-1]
     width = max(4, bins // cells)
-    power = np.pad(np.abs(spectrum) ** 2, [(0, 0)] * (samples.ndim - 1) + [(width, 2 * width)], "reflect")
+    padded = np.pad(power(spectrum), [(0, 0)] * (samples.ndim - 1) + [(width, 2 * width)], "reflect")
     count = (bins - 1) // width + 2
-    blocks = power[..., : (count + 1) * width].reshape(*power.shape[:-1], count + 1, width)
+    blocks = padded[..., : (count + 1) * width].reshape(*padded.shape[:-1], count + 1, width)
     # Triangular weights out and straight lines back, so that the filter is smooth and its ringing short.
     ramp = np.arange(width, dtype=np.float32) / width
     level = (blocks[..., :-1, :] @ ramp + blocks[..., 1:, :] @ (1 - ramp)) / width
@@ -46,15 +54,23 @@ def whitened_spectrum(samples: np.ndarray, *, cells: int = WHITENING_CELLS) -> n
     return spectrum / np.sqrt(level.reshape(*level.shape[:-2], -1)[..., :bins] + np.finfo(np.float32).tiny)
 
 
-def squared_envelope(spectrum: np.ndarray, band: Band, *, n: int) -> np.ndarray:
-    """The power in ``band`` over time, from the real FFT of ``n`` samples, as a multiple of its mean.
+def squared_envelopes(spectrum: np.ndarray, bands: Sequence[Band], *, n: int, cycles: float = math.inf) -> np.ndarray:
+    """The power in each band over time, from the real FFT of ``n`` samples, as a multiple of its mean.
 
-    It spans the same time with as few samples as hold it: about twice the band's width.
+    It is shaped ``(..., bands, times)``, and spans the same time with as few samples as hold it: twice the band's
+    width, or twice ``cycles`` if no swelling is wanted that comes more often in the record.
     """
-    inside = spectrum[..., max(1, round(band[0] * n)) : round(band[1] * n)]
-    analytic = fft.ifft(inside, fft.next_fast_len(2 * inside.shape[-1]))
-    power = np.square(analytic.real) + np.square(analytic.imag)
-    return power / (power.mean(axis=-1, keepdims=True) + np.finfo(np.float32).tiny)
+    insides = [spectrum[..., max(1, round(low * n)) : round(high * n)] for low, high in bands]
+    width = max(inside.shape[-1] for inside in insides)
+    kept = int(min(cycles, width))
+    # At this length, what folds back from the faster rates lands above those that are kept.
+    analytic = np.zeros((*spectrum.shape[:-1], len(bands), fft.next_fast_len(width + kept, real=True)), np.complex64)
+    for number, inside in enumerate(insides):
+        analytic[..., number, : inside.shape[-1]] = inside
+    swell = power(fft.ifft(analytic, overwrite_x=True))
+    if kept < width:
+        swell = fft.irfft(fft.rfft(swell)[..., :kept], fft.next_fast_len(2 * kept, real=True))
+    return swell / (swell.mean(axis=-1, keepdims=True) + np.finfo(np.float32).tiny)
 
 
 def modulation_depth(envelope: np.ndarray, *, bins: int, oversample: int = 1) -> np.ndarray:
@@ -68,7 +84,7 @@ def modulation_depth(envelope: np.ndarray, *, bins: int, oversample: int = 1) ->
     mean = (envelope @ window)[..., None]
     found = 2 * np.abs(fft.rfft((envelope - mean) * window, oversample * length)[..., :bins])
     found /= mean + np.finfo(np.float32).tiny
-    return np.pad(found, [(0, 0)] * (found.ndim - 1) + [(0, bins - found.shape[-1])])
+    return np.concatenate([found, np.zeros((*found.shape[:-1], bins - found.shape[-1]), found.dtype)], axis=-1)
 
 
 def envelope_spectra(
@@ -88,5 +104,9 @@ def envelope_spectra(
     spectrum = whitened_spectrum(samples) if whiten else fft.rfft(samples)
     step_hz = sample_rate / (n * oversample)
     bins = int(min(max_hz, sample_rate / 2) / step_hz) + 1
-    depths = [modulation_depth(squared_envelope(spectrum, b, n=n), bins=bins, oversample=oversample) for b in bands]
-    return np.arange(bins) * step_hz, np.stack(depths, axis=-2)
+    depths = []
+    # Bands of one width go together, since the FFT works on several rows at once.
+    for _, alike in groupby(bands, lambda band: round(band[1] - band[0], 9)):
+        envelopes = squared_envelopes(spectrum, list(alike), n=n, cycles=bins / oversample + _LEAKAGE)
+        depths.append(modulation_depth(envelopes, bins=bins, oversample=oversample))
+    return np.arange(bins) * step_hz, np.concatenate(depths, axis=-2)

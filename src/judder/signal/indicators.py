@@ -19,7 +19,8 @@ class Indicators:
 
     def push(self, samples: np.ndarray) -> None:
         n = samples.shape[-1]
-        hz = fft.rfftfreq(n, 1 / self._sample_rate)
+        padded = fft.next_fast_len(n, real=True)
+        hz = fft.rfftfreq(padded, 1 / self._sample_rate)
         inside = (hz >= VELOCITY_BAND_HZ[0]) & (hz <= VELOCITY_BAND_HZ[1])
         window = taper(n)
         for index, channel in enumerate(samples):
@@ -28,7 +29,8 @@ class Indicators:
             self._peak[index] = max(self._peak[index], squares.max() ** 0.5)
             self._squares[index] += squares.sum()
             self._fourths[index] += squares @ squares
-            energy = 2 * np.abs(fft.rfft(centred * window)[inside]) ** 2 / (window @ window)
+            spectrum = fft.rfft(centred.astype(np.float32) * window, padded)[inside]
+            energy = 2 * n / padded * np.abs(spectrum).astype(float) ** 2 / (window @ window)
             self._in_band[index] += energy.sum()
             self._integrated[index] += (energy / (2 * np.pi * hz[inside]) ** 2).sum()
         self._count += n

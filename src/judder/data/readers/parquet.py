@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from judder.data.limits import check_channels, check_expansion
 from judder.data.readers.arrow import column_values, numeric_columns
-from judder.data.readers.base import Table, Values, block_rows, trimmed
+from judder.data.readers.base import Table, Values, block_rows, slicing, trimmed
 from judder.data.readers.stated import stated_rate
 
 
@@ -33,4 +33,7 @@ def read_tables(path: Path) -> list[Table]:
 
     settings = [(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in (schema.metadata or {}).items()]
     settings += json.loads(dict(settings).get("PANDAS_ATTRS", "{}")).items()
-    return [Table(names, units, read, n_rows=metadata.num_rows, sample_rate=stated_rate(settings))]
+    # A small file is read once and kept, since opening it costs more than its samples do.
+    small = used and 0 < metadata.num_rows <= block_rows(len(schema))
+    rows = slicing(np.hstack(list(read(0, metadata.num_rows)))) if small else read
+    return [Table(names, units, rows, n_rows=metadata.num_rows, sample_rate=stated_rate(settings))]

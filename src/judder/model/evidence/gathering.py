@@ -1,7 +1,7 @@
 """One pass over a recording, and the tables that come of it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 
@@ -14,17 +14,19 @@ from judder.machines import Line, Machine, as_machine
 from judder.model.evidence import caveats
 from judder.model.evidence.findings import findings
 from judder.model.evidence.location import locate, strength_by_position
-from judder.model.evidence.motion import BLOCK_SAMPLES, Motion
+from judder.model.evidence.motion import BLOCK_SAMPLES, Motion, Stretch
 from judder.model.evidence.naming import Search, Sighting
 from judder.model.evidence.spectra import (
     MEASURED_SPEED_TOLERANCE,
     STATED_SPEED_TOLERANCE,
     Average,
+    depth_spectra,
     extent,
     speed_factor,
 )
 from judder.signal.envelope import BANDS
 from judder.signal.indicators import Indicators
+from judder.workers.threads import map_ahead
 
 LINE_COLUMNS = (
     *("suspect", "component", "line", "formula", "expected_hz", "frequency_hz", "order"),
@@ -79,17 +81,23 @@ def gather_evidence(
     turns_each, top_order = extent(lines, speed_known=motion.speed_known)
 
     indicators = Indicators(len(motion.sensors), sample_rate=recording.require_rate())
+
+    def stretches() -> Iterator[tuple[Stretch, bool]]:
+        """Each with whether its speed is exact."""
+        factor = 1.0
+        for block in recording.blocks(BLOCK_SAMPLES):
+            indicators.push(block.samples[motion.sensors])
+            for stretch in motion.stretches(block.samples, turns_each=turns_each):
+                heard = 1.0 if motion.measured else speed_factor(stretch, lines)
+                factor = heard or factor
+                yield replace(stretch, samples_per_turn=stretch.samples_per_turn / factor), bool(heard)
+
     averages: dict[bool, Average] = {}
-    factor, guessed_turns, low, high = 1.0, 0.0, math.inf, -math.inf
-    for block in recording.blocks(BLOCK_SAMPLES):
-        indicators.push(block.samples[motion.sensors])
-        for stretch in motion.stretches(block.samples, turns_each=turns_each):
-            if not motion.measured:
-                heard = speed_factor(stretch, lines)
-                factor, guessed_turns = heard or factor, guessed_turns + (0 if heard else stretch.turns)
-                stretch = replace(stretch, samples_per_turn=stretch.samples_per_turn / factor)
-            averages.setdefault(stretch.forward, Average(top_order)).add(stretch)
-            low, high = min(low, *stretch.positions or [low]), max(high, *stretch.positions or [high])
+    guessed_turns, low, high = 0.0, math.inf, -math.inf
+    for stretch, exact, depth in map_ahead(lambda pair: (*pair, depth_spectra(pair[0], top_order)), stretches()):
+        averages.setdefault(stretch.forward, Average()).add(stretch, depth)
+        guessed_turns += 0 if exact else stretch.turns
+        low, high = min(low, *stretch.positions or [low]), max(high, *stretch.positions or [high])
     table = _indicator_table(indicators, [recording.channels[row] for row in motion.sensors])
     if not averages:
         return Evidence(table, (caveats.NO_MOTION,), tracked_by=motion.channel)
@@ -109,8 +117,8 @@ def gather_evidence(
     profile = None
     if motion.has_position and (pit := next((s for s in found if s.line.part == "screw"), None)):
         blocks = recording.blocks(BLOCK_SAMPLES)
-        stretches = (stretch for block in blocks for stretch in motion.stretches(block.samples, turns_each=turns_each))
-        profile = strength_by_position(stretches, pit, (low, high))
+        again = (stretch for block in blocks for stretch in motion.stretches(block.samples, turns_each=turns_each))
+        profile = strength_by_position(again, pit, (low, high))
 
     way, sensor, band = (found[0].forward, found[0].sensor, found[0].band) if found else searches[longest].clearest()
     shaft_hz, names = averages[way].shaft_hz, [recording.channels[row].name for row in motion.ringing]

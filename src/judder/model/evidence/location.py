@@ -7,7 +7,7 @@ import pandas as pd
 
 from judder.model.evidence.motion import Stretch
 from judder.model.evidence.naming import Sighting
-from judder.signal.envelope import BANDS, squared_envelope, whitened_spectrum
+from judder.signal.envelope import BANDS, squared_envelopes, whitened_spectrum
 from judder.signal.strokes import moving_mean, runs
 
 _BINS = 50
@@ -21,7 +21,7 @@ def strength_by_position(stretches: Iterable[Stretch], sighting: Sighting, span:
     for stretch in stretches:
         assert stretch.positions
         samples = stretch.samples[sighting.sensor]
-        swell = squared_envelope(whitened_spectrum(samples), BANDS[sighting.band], n=len(samples)) - 1
+        swell = squared_envelopes(whitened_spectrum(samples), [BANDS[sighting.band]], n=len(samples))[0] - 1
         periods = sighting.order * stretch.turns
         phase, width = np.linspace(0, 2 * np.pi * periods, len(swell)), round(_PERIODS * len(swell) / periods)
         power = np.zeros(len(swell))

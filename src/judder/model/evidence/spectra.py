@@ -1,6 +1,7 @@
 """Envelope spectra averaged over stretches. Joining strokes end to end would break their phase, so powers are added."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import fft
@@ -39,25 +40,28 @@ def speed_factor(stretch: Stretch, lines: Sequence[Line]) -> float | None:
     return tone_scale(np.sqrt(power.mean(axis=0)), places, tolerance=1.5 * STATED_SPEED_TOLERANCE)
 
 
+def depth_spectra(stretch: Stretch, top_order: float) -> np.ndarray:
+    """The envelope spectra of a stretch, shaped ``(sensors, bands, bins)``."""
+    # A few sensors at a time, which bounds the memory.
+    groups = np.array_split(stretch.samples, -(-len(stretch.samples) // 4))
+    spectra = partial(envelope_spectra, sample_rate=stretch.samples_per_turn, max_hz=top_order, oversample=_OVERSAMPLE)
+    return np.concatenate([spectra(rows)[1] for rows in groups])
+
+
 class Average:
     """The mean envelope spectrum of the stretches that move one way: ``(sensors, bands, bins)``."""
 
-    def __init__(self, top_order: float) -> None:
-        self._top_order = top_order
+    def __init__(self) -> None:
         self._weighted = np.zeros((1, 1, 1), np.float32)
         self._squared_turns = 0.0
         #: The orders from one bin to the next.
         self.step = np.inf
         self.count, self.turns, self.duration_s, self.samples = 0, 0.0, 0.0, 0
 
-    def add(self, stretch: Stretch) -> None:
-        spectra = [
-            envelope_spectra(row, sample_rate=stretch.samples_per_turn, max_hz=self._top_order, oversample=_OVERSAMPLE)
-            for row in stretch.samples
-        ]
+    def add(self, stretch: Stretch, depth: np.ndarray) -> None:
         step = 1 / (_OVERSAMPLE * stretch.turns)
         # Noise power falls with length, so this weight gives each stretch the same share of the noise.
-        weighted = np.stack([depth for _, depth in spectra]) ** 2 * np.float32(stretch.turns)
+        weighted = depth**2 * np.float32(stretch.turns)
         if self.count:
             finest = min(step, self.step)
             bins = round(max(weighted.shape[-1] * step, self._weighted.shape[-1] * self.step) / finest)
