@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from judder.signal.combs import count_sidebands, find_comb, noise_floor, tone_scale, without_comb
+from judder.signal.combs import count_sidebands, find_combs, noise_floor, tone_scale, without_comb
 from judder.signal.envelope import envelope_spectra, taper, whitened_spectrum
 from judder.signal.indicators import Indicators
 
@@ -52,6 +52,10 @@ def rayleigh(bins=4000, seed=0, averages=1):
     return np.sqrt(np.random.default_rng(seed).exponential(1, (averages, bins)).mean(axis=0))
 
 
+def find_comb(amplitude, floor, *span, **options):
+    return find_combs(amplitude[None], floor[None], *span, **options)[0]
+
+
 @pytest.mark.parametrize("averages", [1, 5])
 def test_noise_floor_ignores_lines(averages):
     amplitude = 3 * rayleigh(averages=averages)
@@ -60,8 +64,8 @@ def test_noise_floor_ignores_lines(averages):
 
 
 def test_noise_alone_is_significant_no_more_often_than_stated():
-    spectra = (rayleigh(1500, seed) for seed in range(400))
-    p_values = np.array([find_comb(a, noise_floor(a, cell=1), 98, 102, cell=1).p_value for a in spectra])
+    spectra = np.array([rayleigh(1500, seed) for seed in range(400)])
+    p_values = np.array([comb.p_value for comb in find_combs(spectra, noise_floor(spectra, cell=1), 98, 102, cell=1)])
     assert (p_values < 0.05).mean() <= 0.05
 
 

@@ -9,6 +9,7 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,13 @@ def render(
 
     ``scripts`` are our own JavaScript, run after Plotly and ``page.js``. A ``live`` page may call its own server.
     """
+    code, policy = _scripts(tuple(scripts), live=live)
+    shell = {"scripts": code, "policy": policy, "version": judder.__version__}
+    return _environment(package).get_template(template).render({"simulated": False} | values | shell)
+
+
+@cache
+def _environment(package: str) -> Environment:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("judder.report")]),
         autoescape=True,
@@ -59,11 +67,16 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters["figure_json"] = _figure_json
+    return environment
+
+
+@cache
+def _scripts(added: tuple[str, ...], *, live: bool) -> tuple[list[Markup], str]:
+    """A page's scripts, and the policy that lets them run."""
     ours = files("judder.report").joinpath("templates/page.js").read_text(encoding="utf-8")
     # A browser turns every line ending into \n before it checks a script's digest.
-    code = [script.replace("\r\n", "\n") for script in (get_plotlyjs(), ours, *scripts)]
-    shell = {"scripts": map(Markup, code), "policy": _policy(code, live=live), "version": judder.__version__}
-    return environment.get_template(template).render({"simulated": False} | values | shell)
+    code = [script.replace("\r\n", "\n") for script in (get_plotlyjs(), ours, *added)]
+    return list(map(Markup, code)), _policy(code, live=live)
 
 
 def write_html(path: str | Path, page: str) -> None:

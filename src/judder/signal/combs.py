@@ -49,7 +49,7 @@ def _above(amplitude: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(amplitude**2 - noise**2, 0))
 
 
-def find_comb(
+def find_combs(
     amplitude: np.ndarray,
     floor: np.ndarray,
     low: float,
@@ -58,39 +58,39 @@ def find_comb(
     cell: float,
     averages: int = 1,
     finer: tuple[float, float] | None = None,
-) -> Comb | None:
-    """The best comb in one spectrum with a spacing from ``low`` to ``high``; None if three harmonics do not fit.
+) -> list[Comb]:
+    """The best comb in each of ``(spectra, bins)`` with a spacing from ``low`` to ``high``, if three harmonics fit.
 
     Noise power is taken as gamma distributed, and the teeth are combined by Fisher's method. The tallest is left
     out, so that one stray tone makes no comb. If the spacing could be a multiple of that of a comb in the range
     ``finer``, such as the shaft's, a tooth counts only as far as it stands above that comb's neighbouring teeth.
     """
-    count = min(HARMONICS, int((len(amplitude) - 1) / high))
+    count = min(HARMONICS, int((amplitude.shape[1] - 1) / high))
     if count < 3:
-        return None
-    spacings = np.linspace(low, high, 2 + int((high - low) * count))
+        return []
+    spacings, harmonics = np.linspace(low, high, 2 + int((high - low) * count)), np.arange(1, count + 1)
     teeth = _teeth(spacings, count)
-    excess = _above(amplitude[teeth], floor[teeth])
+    floors = floor.take(teeth, axis=1)
+    excess = _above(amplitude.take(teeth, axis=1), floors)
     if finer:
         fine = spacings / np.maximum(np.rint(spacings / np.mean(finer)), 2)
-        beside = np.rint(np.outer(spacings, np.arange(1, count + 1)) + np.multiply.outer([-1, 1], fine)[..., None])
-        neighbours = _above(amplitude.take(beside.astype(np.intp), mode="clip").max(axis=0), 2 * floor[teeth])
-        excess = np.maximum(excess - neighbours * ((fine >= finer[0]) & (fine <= finer[1]))[:, None], 0)
+        near = np.flatnonzero((fine >= finer[0]) & (fine <= finer[1]))
+        beside = np.rint(np.outer(spacings[near], harmonics) + np.multiply.outer([-1, 1], fine[near])[..., None])
+        taller = amplitude.take(beside.astype(np.intp), axis=1, mode="clip").max(axis=1)
+        excess[:, near] = np.maximum(excess[:, near] - _above(taller, 2 * floors[:, near]), 0)
     # Roots favour many teeth over one tall one, and the weights favour the first, which every fault has.
-    best = int(np.argmax(np.sqrt(excess) @ np.arange(1, count + 1) ** -0.5))
-    found, averages = excess[best], min(averages, _MOST_AVERAGES)
-    ratio = np.where(found > 0, 1 + (found / floor[teeth[best]]).astype(np.float64) ** 2, 0)
-    surprise = -np.log(np.maximum(gammaincc(averages, averages * ratio), 1e-300))
+    best = (np.sqrt(excess) @ harmonics**-0.5).argmax(axis=1)
+
+    found, noise = (values[np.arange(len(best)), best].astype(float) for values in (excess, floors))
+    averages = min(averages, _MOST_AVERAGES)
+    surprise = -np.log(np.maximum(gammaincc(averages, averages * (found > 0) * (1 + (found / noise) ** 2)), 1e-300))
     # Short impacts have many harmonics, and long or irregular ones few.
-    lengths = {min(length, count) for length in (4, HARMONICS)}
-    chance = min(gammaincc(n - 1, surprise[:n].sum() - surprise[:n].max()) for n in lengths)
-    tries = len(lengths) * (1 + (high - low) * count / cell)
-    return Comb(
-        spacing=float(spacings[best]),
-        strength=float(min(np.prod(np.maximum(found, floor[teeth[best]])[:3]) ** (1 / 3), 2 * found[0])),
-        power=float(found @ found),
-        p_value=float(min(1.0, tries * chance)),
-    )
+    firsts = [surprise[:, :n] for n in {min(4, count), count}]
+    chance = np.min([gammaincc(s.shape[1] - 1, s.sum(axis=1) - s.max(axis=1)) for s in firsts], axis=0)
+    tries = len(firsts) * (1 + (high - low) * count / cell)
+    strength = np.minimum(np.maximum(found, noise)[:, :3].prod(axis=1) ** (1 / 3), 2 * found[:, 0])
+    columns = spacings[best], strength, np.vecdot(found, found), np.minimum(tries * chance, 1)
+    return [Comb(*row) for row in np.transpose(columns).tolist()]
 
 
 def tallest_between(amplitude: np.ndarray, spacing: float, *, cell: float) -> float:

@@ -26,6 +26,11 @@ WHITENING_CELLS = 256
 _LEAKAGE = 16
 
 
+def width(band: Band) -> float:
+    """Rounded, so that bands which are as wide compare equal."""
+    return round(band[1] - band[0], 9)
+
+
 def taper(length: int, share: float = 0.5) -> np.ndarray:
     """The Tukey window: flat, with cosine ends that take ``share`` of it."""
     window, rising = np.ones(length, np.float32), min(math.ceil(share * length / 2), length // 2)
@@ -43,13 +48,13 @@ def whitened_spectrum(samples: np.ndarray, *, cells: int = WHITENING_CELLS) -> n
     # A step between the two ends would be the largest impact in the record.
     spectrum = fft.rfft(centred * taper(samples.shape[-1], 0.04))
     bins = spectrum.shape[-1]
-    width = max(4, bins // cells)
-    padded = np.pad(power(spectrum), [(0, 0)] * (samples.ndim - 1) + [(width, 2 * width)], "reflect")
-    count = (bins - 1) // width + 2
-    blocks = padded[..., : (count + 1) * width].reshape(*padded.shape[:-1], count + 1, width)
+    size = max(4, bins // cells)
+    padded = np.pad(power(spectrum), [(0, 0)] * (samples.ndim - 1) + [(size, 2 * size)], "reflect")
+    count = (bins - 1) // size + 2
+    blocks = padded[..., : (count + 1) * size].reshape(*padded.shape[:-1], count + 1, size)
     # Triangular weights out and straight lines back, so that the filter is smooth and its ringing short.
-    ramp = np.arange(width, dtype=np.float32) / width
-    level = (blocks[..., :-1, :] @ ramp + blocks[..., 1:, :] @ (1 - ramp)) / width
+    ramp = np.arange(size, dtype=np.float32) / size
+    level = (blocks[..., :-1, :] @ ramp + blocks[..., 1:, :] @ (1 - ramp)) / size
     level = level[..., :-1, None] * (1 - ramp) + level[..., 1:, None] * ramp
     return spectrum / np.sqrt(level.reshape(*level.shape[:-2], -1)[..., :bins] + np.finfo(np.float32).tiny)
 
@@ -61,14 +66,14 @@ def squared_envelopes(spectrum: np.ndarray, bands: Sequence[Band], *, n: int, cy
     width, or twice ``cycles`` if no swelling is wanted that comes more often in the record.
     """
     insides = [spectrum[..., max(1, round(low * n)) : round(high * n)] for low, high in bands]
-    width = max(inside.shape[-1] for inside in insides)
-    kept = int(min(cycles, width))
+    bins = max(inside.shape[-1] for inside in insides)
+    kept = int(min(cycles, bins))
     # At this length, what folds back from the faster rates lands above those that are kept.
-    analytic = np.zeros((*spectrum.shape[:-1], len(bands), fft.next_fast_len(width + kept, real=True)), np.complex64)
+    analytic = np.zeros((*spectrum.shape[:-1], len(bands), fft.next_fast_len(bins + kept, real=True)), np.complex64)
     for number, inside in enumerate(insides):
         analytic[..., number, : inside.shape[-1]] = inside
     swell = power(fft.ifft(analytic, overwrite_x=True))
-    if kept < width:
+    if kept < bins:
         swell = fft.irfft(fft.rfft(swell)[..., :kept], fft.next_fast_len(2 * kept, real=True))
     return swell / (swell.mean(axis=-1, keepdims=True) + np.finfo(np.float32).tiny)
 
@@ -106,7 +111,7 @@ def envelope_spectra(
     bins = int(min(max_hz, sample_rate / 2) / step_hz) + 1
     depths = []
     # Bands of one width go together, since the FFT works on several rows at once.
-    for _, alike in groupby(bands, lambda band: round(band[1] - band[0], 9)):
+    for _, alike in groupby(bands, width):
         envelopes = squared_envelopes(spectrum, list(alike), n=n, cycles=bins / oversample + _LEAKAGE)
         depths.append(modulation_depth(envelopes, bins=bins, oversample=oversample))
     return np.arange(bins) * step_hz, np.concatenate(depths, axis=-2)

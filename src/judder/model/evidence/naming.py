@@ -7,8 +7,8 @@ import numpy as np
 
 from judder.machines import Line
 from judder.model.evidence.spectra import Average
-from judder.signal.combs import HARMONICS, count_sidebands, find_comb, noise_floor, tallest_between, without_comb
-from judder.signal.envelope import BANDS, WHITENING_CELLS
+from judder.signal.combs import HARMONICS, Comb, count_sidebands, find_combs, noise_floor, tallest_between, without_comb
+from judder.signal.envelope import BANDS, WHITENING_CELLS, width
 
 #: The chance, over all channels and bands, that noise alone makes one line significant.
 SIGNIFICANCE = 1e-4
@@ -64,8 +64,7 @@ def beating_depth(band: int, order: float, samples_per_turn: float) -> float:
     of power a cell, and a comb closer than the cells has more tones still. Healthy machines have significant combs
     below this depth, so significance alone names nothing.
     """
-    low, high = BANDS[band]
-    return 2 / ((high - low) * max(2 * WHITENING_CELLS, samples_per_turn / order)) ** 0.5
+    return 2 / (width(BANDS[band]) * max(2 * WHITENING_CELLS, samples_per_turn / order)) ** 0.5
 
 
 class Search:
@@ -102,7 +101,8 @@ class Search:
         """Of the lowest comb and those near it, take out the best fit, and any that still shows without it."""
         lowest = min(real, key=lambda s: s.order)
         near = [s for s in real if s.order < lowest.order * (1 + _NEAR)]
-        power = {s.line: fit.power if (fit := self._in(s.line, lowest.sensor, lowest.band)) else 0 for s in near}
+        place = [(lowest.sensor, lowest.band)]
+        power = {s.line: sum(fit.power for fit in self._in(s.line, place)) for s in near}
         near.sort(key=lambda s: (-power[s.line], not s.line.fault))
         settled: list[Sighting] = []
         for sighting in near:
@@ -147,21 +147,28 @@ class Search:
 
     def _best(self, line: Line) -> Sighting | None:
         if line not in self._seen:
-            seen = [s for sensor, band in np.ndindex(self.depth.shape[:2]) if (s := self._in(line, sensor, band))]
+            by_width: dict[float, list[tuple[int, int]]] = {}
+            for sensor, band in np.ndindex(self.depth.shape[:2]):
+                by_width.setdefault(width(BANDS[band]), []).append((sensor, band))
+            seen = [sighting for places in by_width.values() for sighting in self._in(line, places)]
             self._seen[line] = max(seen, key=lambda s: (s.present, s.significant, s.rank), default=None)
         return self._seen[line]
 
-    def _in(self, line: Line, sensor: int, band: int) -> Sighting | None:
-        average, cell = self._average, self._average.cell
-        samples_per_turn = average.samples / average.turns
+    def _in(self, line: Line, places: Sequence[tuple[int, int]]) -> list[Sighting]:
+        """The line in each of these sensors and bands, which are all as wide."""
+        average, (sensors, bands) = self._average, zip(*places, strict=True)
         # A band's envelope holds no rate above the band's width.
-        bins = int((BANDS[band][1] - BANDS[band][0]) * samples_per_turn / average.step)
-        left, floor = self._left[line.slips][sensor, band, :bins], self.floor[sensor, band, :bins]
+        bins = int(width(BANDS[bands[0]]) * average.samples / average.turns / average.step)
+        left, floor = self._left[line.slips][sensors, bands, :bins], self.floor[sensors, bands, :bins]
         shaft = self._range(self._shafts[line.component]) if line.slips else None
-        comb = find_comb(left, floor, *self._range(line), cell=cell, averages=average.count, finer=shaft)
-        if comb is None:
-            return None
-        beating = beating_depth(band, line.order, samples_per_turn)
+        combs = find_combs(left, floor, *self._range(line), cell=average.cell, averages=average.count, finer=shaft)
+        return [self._sighting(line, *found) for found in zip(combs, sensors, bands, left, floor, strict=False)]
+
+    def _sighting(
+        self, line: Line, comb: Comb, sensor: int, band: int, left: np.ndarray, floor: np.ndarray
+    ) -> Sighting:
+        average, cell = self._average, self._average.cell
+        beating = beating_depth(band, line.order, average.samples / average.turns)
         sidebands, needed = 0, beating
         if comb.p_value < SIGNIFICANCE and line.fault and comb.strength >= beating / 2:
             # Beating makes many lines of like height, so a comb that stands alone needs only half that depth.
