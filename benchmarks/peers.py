@@ -1,8 +1,12 @@
 """Times aeon and PyOD for speed.py, which runs this in their own environment: they pin other versions of NumPy."""
 
 import json
+import pickle
+import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -17,17 +21,24 @@ def best_s(work, repeats=3):
     return min(times)
 
 
-def knn(train, test, threads):
-    from pyod.models.knn import KNN
+def spectra(windows, threads):
     from scipy.fft import set_workers
     from scipy.signal import welch
 
-    def features(windows):
-        with set_workers(threads):
-            return np.log(welch(windows, nperseg=512)[1]).reshape(len(windows), -1)
+    with set_workers(threads):
+        return np.log(welch(windows, nperseg=512)[1]).reshape(len(windows), -1)
 
-    detector = KNN(n_jobs=threads).fit(features(train["x"]))
-    return {"score": best_s(lambda: detector.predict(features(test)))}
+
+def knn(train, test, threads):
+    from pyod.models.knn import KNN
+
+    detector = KNN(n_jobs=threads).fit(spectra(train["x"], threads))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "knn.pickle").write_bytes(pickle.dumps(detector))
+        np.save(f"{folder}/test.npy", test)
+        command = [sys.executable, __file__, "fitted-knn", folder, str(threads)]
+        process_s = best_s(lambda: subprocess.run(command, check=True))
+    return {"score": best_s(lambda: detector.predict(spectra(test, threads))), "process": process_s}
 
 
 def minirocket(train, test, threads):
@@ -40,5 +51,9 @@ def minirocket(train, test, threads):
 
 if __name__ == "__main__":
     peer, folder, threads = sys.argv[1:]
-    data = np.load(f"{folder}/train.npz"), np.load(f"{folder}/test.npy"), int(threads)
-    print(json.dumps({"knn": knn, "minirocket": minirocket}[peer](*data)))
+    test = np.load(f"{folder}/test.npy")
+    if peer == "fitted-knn":
+        pickle.loads(Path(folder, "knn.pickle").read_bytes()).predict(spectra(test, int(threads)))
+    else:
+        measure = {"knn": knn, "minirocket": minirocket}[peer]
+        print(json.dumps(measure(np.load(f"{folder}/train.npz"), test, int(threads))))

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,21 +45,29 @@ def ask_peer(python: str, peer: str, x: np.ndarray, y: np.ndarray, test: np.ndar
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
+def process_s(*arguments: str) -> float:
+    return best_s(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)
+
+
+def command_s(model: judder.Model, recording: judder.Recording) -> float:
+    """``judder score`` on the recording as a WAV file."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(f"{folder}/model.judder")
+        soundfile.write(f"{folder}/new.wav", recording.samples().T, round(recording.sample_rate), "FLOAT")
+        return process_s("-m", "judder", "score", f"{folder}/model.judder", f"{folder}/new.wav")
+
+
 def detector(python: str) -> Iterator[Row]:
     healthy = [record("roller-screw", seed=seed, duration_s=20) for seed in range(6)]
     model, train = judder.fit(healthy, window=4096), cut(healthy, 4096)
-    for seconds in (2, 300):
-        new = record("roller-screw", seed=9, duration_s=seconds)
-        test, ours = cut([new], 4096), best_s(lambda new=new: model.score(new))
-        size = f"{seconds} s of 3 x 20 kHz"
-        peer_s = ask_peer(python, "knn", train, np.zeros(len(train)), test)["score"]
-        yield "default detector, Model.score", size, "Welch + PyOD KNN", peer_s, ours
-        stream, samples = model.stream(rpm=new.tags.rpm, load=new.tags.load), new.samples()
-        if seconds < 10:
-            pushing_s = best_s(lambda: (stream.push(samples), stream.flush()))  # noqa: B023
-            yield "default detector, Stream.push", size, "Welch + PyOD KNN", peer_s, pushing_s
+    for seconds in (2, 30, 300):
+        new, size = record("roller-screw", seed=9, duration_s=seconds), f"{seconds} s of 3 x 20 kHz"
+        test, ours = cut([new], 4096), best_s(partial(model.score, new))
+        peer = ask_peer(python, "knn", train, np.zeros(len(train)), test)
+        yield "default detector, in Python", size, "Welch + PyOD KNN", peer["score"], ours
+        yield "default detector, whole process", size, "Welch + PyOD KNN", peer["process"], command_s(model, new)
     fft_s = best_s(lambda: [rfft(block, workers=usable_cores()) for block in np.array_split(test, len(test) // 64)])
-    yield "default detector", size, "its FFTs alone", fft_s, ours
+    yield "default detector, in Python", size, "its FFTs alone", fft_s, ours
 
 
 def classifier(python: str) -> Iterator[Row]:
@@ -69,28 +78,15 @@ def classifier(python: str) -> Iterator[Row]:
         y, ours = np.repeat(states, len(x) // len(states)), create("classifier", "auto")
         context = Context(train[0].sample_rate, columns={"rpm": np.full(len(x), train[0].tags.rpm)})
         peer, size = ask_peer(python, "minirocket", x, y, new), " x ".join(map(str, x.shape))
-        yield "default classifier, fitting", size, "MiniRocket", peer["fit"], best_s(lambda: ours.fit(x, y, context))  # noqa: B023
-        scoring_s = best_s(lambda: ours.predict_proba(new, context))  # noqa: B023
+        yield "default classifier, fitting", size, "MiniRocket", peer["fit"], best_s(partial(ours.fit, x, y, context))
+        scoring_s = best_s(partial(ours.predict_proba, new, context))
         yield "default classifier, scoring", size, "MiniRocket", peer["score"], scoring_s
 
 
 def start_up(python: str) -> Iterator[Row]:
-    def whole_s(*arguments: str) -> float:
-        return best_s(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)
-
-    # pip does this for the peer's libraries, and for Judder unless it is installed for editing.
-    compileall.compile_dir(Path(judder.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        judder.fit([record("roller-screw", seed=seed) for seed in range(4)]).save(f"{folder}/model.judder")
-        soundfile.write(f"{folder}/new.wav", record("roller-screw", seed=9, duration_s=2).samples().T, 20_000, "FLOAT")
-        ours = whole_s("-m", "judder", "score", f"{folder}/model.judder", f"{folder}/new.wav")
-    yield (
-        "judder score, whole process",
-        "one 2 s file",
-        "import torch, sklearn.svm",
-        whole_s("-c", "import torch, sklearn.svm"),
-        ours,
-    )
+    model = judder.fit([record("roller-screw", seed=seed) for seed in range(4)])
+    peer, ours = "import torch, sklearn.svm", command_s(model, record("roller-screw", seed=9, duration_s=2))
+    yield "judder score, whole process", "one 2 s file", peer, process_s("-c", peer), ours
 
 
 def main() -> None:
@@ -99,6 +95,8 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the measures whose name holds this")
     arguments = parser.parse_args()
     logging.getLogger("judder").setLevel(logging.ERROR)
+    # pip does this for the peers, and for Judder unless it is installed for editing.
+    compileall.compile_dir(Path(judder.__file__).parent, quiet=1)
     measures = [
         lambda m=m: m(arguments.peer_python) for m in (detector, classifier, start_up) if arguments.only in m.__name__
     ]

@@ -1,5 +1,6 @@
 """Blocks of samples in, windows out. Training, files and live streams are all cut here."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
 from judder.signal.windows import sliding_windows
 
-_BLOCK_VALUES = 1 << 21
+_BLOCK_VALUES = 3 << 20
 
 
 class Batch(NamedTuple):
@@ -71,8 +72,10 @@ class Windower:
 
     def batches(self, recording: Recording) -> Iterator[Batch]:
         """Push a whole recording."""
-        # Whole windows leave no tail to copy.
-        size = max(_BLOCK_VALUES // len(recording.channels) // self._inputs.window, 1) * self._inputs.window
+        # An even number of equal blocks keeps two threads busy, and whole windows leave no tail to copy.
+        blocks, window = recording.n_samples * len(recording.channels) / _BLOCK_VALUES, self._inputs.window
+        count = 2 * math.ceil(blocks / 2) if blocks > 1 / 3 else 1
+        size = math.ceil(recording.n_samples / count / window) * window
         for block in recording.blocks(size):
             yield from filter(None, [self.flush() if block.fresh else None, self.push(block.samples, block.start_s)])
         yield from filter(None, [self.flush()])
