@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from judder.model.trend import trends
     from judder.report.health import write_report
     from judder.simulation import simulate
+    from judder.studies.evaluation_report import write_evaluation
     from judder.studies.reproduction import reproduce
 
 # Each name is imported on first use, so that a command pays only for what it runs.
@@ -41,6 +42,7 @@ _HOMES = {
     "reproduce": "judder.studies.reproduction",
     "simulate": "judder.simulation",
     "trends": "judder.model.trend",
+    "write_evaluation": "judder.studies.evaluation_report",
     "write_report": "judder.report.health",
 }
 __all__ = [
@@ -60,6 +62,7 @@ __all__ = [
     "reproduce",
     "simulate",
     "trends",
+    "write_evaluation",
     "write_report",
 ]
 __version__ = "0.1.0"

@@ -136,3 +136,19 @@ def test_a_long_table_is_printed_whole(run, hum, hum_model, tmp_path):
     heading, *rows = run("score", tmp_path / "model.judder", tmp_path / "long.parquet", "--windows").out.splitlines()
     assert heading.split()[:6] == ["path", "start_s", "end_s", "score", "limit", "status"]
     assert (len(rows), rows[-1].split()[2]) == (500, "64")
+
+
+@pytest.mark.parametrize("name", ["other.csv", "other.parquet"])
+def test_results_replace_results_but_no_recording(folder, run, hum, name):
+    frame = hum(9).to_frame()
+    (frame.to_csv if name.endswith("csv") else frame.to_parquet)(name)
+    before = Path(name).read_bytes()
+    for command in (("score", "model.judder", "today"), ("explain", "today")):
+        assert "is a recording" in run(*command, "-o", name).err
+        assert [run(*command, "-o", f"new-{name}").code for _ in range(2)] == [0, 0]
+    assert Path(name).read_bytes() == before
+
+
+def test_a_model_replaces_no_recording(folder, hum_model):
+    with pytest.raises(ValueError, match="not a model"):
+        hum_model.save("today/good.wav")

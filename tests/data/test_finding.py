@@ -2,12 +2,14 @@
 
 import logging
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from judder.data import ReadOptions, Tags, find_recordings
+from judder.data.names import time_in_path
 from judder.errors import InputError
 
 
@@ -140,3 +142,43 @@ def test_a_path_in_a_preamble_makes_no_manifest(tmp_path):
 def test_labels_that_are_typed_differently_are_one():
     frame = pd.DataFrame({"path": "a.wav", "label": ["Inner race.", " inner  race", "INNER RACE", "outer"]})
     assert [label for _, label in labels(frame)] == ["Inner race"] * 3 + ["outer"]
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("1\n")
+
+
+def test_days_are_no_labels_unless_beside_one(tmp_path):
+    touch(tmp_path, "days/2024-03-01/a.csv", "days/2024/03/02/b.csv", "days/2024-03-03/inner/c.csv")
+    touch(tmp_path, "mixed/healthy/a.csv", "mixed/2024-03-01/b.csv")
+    assert dict(labels(tmp_path / "days")) == {"a": None, "b": None, "c": "inner"}
+    assert dict(labels(tmp_path / "mixed")) == {"a": "healthy", "b": "2024-03-01"}
+
+
+def test_numbered_files_come_in_order_and_results_are_skipped(tmp_path):
+    touch(tmp_path, "run10.csv", "run9.csv", "run1.csv")
+    pd.DataFrame({"path": ["run1.csv"], "score": [1.0]}).to_parquet(tmp_path / "results.parquet")
+    for data in (tmp_path, tmp_path / "*.csv"):
+        assert [name for name, _ in labels(data)] == ["run1", "run9", "run10"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("pump 2004-02-16 02.52.39 PM.csv", "2004-02-16 14:52:39"),
+        ("2004-02-16_12-05AM.csv", "2004-02-16 00:05:00"),
+        ("2004-02-16 at 9.12.39.csv", "2004-02-16 09:12:39"),
+        ("20040216T151239Z.csv", "2004-02-16 15:12:39"),
+        ("SN20110523_2004-02-16_15-12-39.csv", "2004-02-16 15:12:39"),
+        ("2004-02-16_1800rpm.csv", "2004-02-16 00:00:00"),
+        ("2004-02-16_2000_Hz.csv", "2004-02-16 00:00:00"),
+        ("2004-02-16/060239.csv", "2004-02-16 06:02:39"),
+        ("2004/02/16/0001.csv", "2004-02-16 00:00:00"),
+        ("2004-02-16/campaign/run.csv", "None"),
+        ("02-03-2004.csv", "None"),
+    ],
+)
+def test_the_time_in_a_path(name, expected):
+    assert str(time_in_path(Path(name))) == expected

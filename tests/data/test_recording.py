@@ -180,3 +180,12 @@ def test_a_frame_of_a_recording_reads_back_with_its_gap():
     assert (second.channels, second.sample_rate) == (first.channels, 500)
     assert [segment.start_s for segment in second.segments] == pytest.approx([0, 0.9])
     np.testing.assert_array_equal(second.samples(), np.delete(samples, slice(400, 450), axis=1))
+
+
+def test_a_recording_keeps_its_samples_and_its_columns_names():
+    buffer = SAMPLES.copy()
+    recording = Recording(buffer, sample_rate=100)
+    buffer[:] = 0
+    np.testing.assert_array_equal(recording.samples(), SAMPLES)
+    with pytest.raises(InputError, match="call select"):
+        Recording(pd.DataFrame({"a": SAMPLES[0], "b": SAMPLES[1]}), channels=["b", "a"])

@@ -287,3 +287,8 @@ def test_lvm_agrees_with_its_reference_reader(saved):
 def test_an_unnamed_channel_that_starts_late_keeps_its_place(saved, missing):
     recording = read(saved(rows(f"{{x}},{missing},{{y}}") * 2 + rows("{x},{y},{y}") * 3))
     np.testing.assert_array_equal(recording.samples(), np.tile(np.float32([X, Y, Y]), 3))
+
+
+def test_a_start_time_in_the_preamble_of_one_column(saved):
+    path = saved("Date,2004-02-15\nStart time,15:12:39\nSample rate,20 kHz\n\nAccel (g)\n" + rows("{x}"))
+    assert read(path, label="inner").time == datetime(2004, 2, 15, 15, 12, 39)

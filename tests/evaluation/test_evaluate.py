@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import IsolationForest
+from sklearn.ensemble import IsolationForest, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
@@ -106,3 +107,50 @@ def test_the_command_names_the_split_and_keeps_labels_as_text(tmp_path, run):
 def test_bad_input_is_explained(options, message):
     with pytest.raises(judder.InputError, match=message):
         judder.evaluate(recording("healthy", 0), **options)
+
+
+def test_overlapping_parts_of_an_array_or_of_a_copy_never_lie_on_both_sides(tmp_path):
+    rng = np.random.default_rng(0)
+    noises = [judder.Recording(rng.standard_normal(24_000), sample_rate=12_000, label=n) for n in ("healthy", "a")]
+    parts = [part for whole in noises for part in (whole.part(0, 1.8), whole.part(0.1, 2))]
+    assert judder.evaluate(parts, classifiers="auto", window=256).diagnosis.summary["accuracy"][0] < 0.7
+    for name in ("run.npy", "copy.npy"):
+        np.save(tmp_path / name, noises[0].samples())
+    files = [judder.read(tmp_path / name, sample_rate=12_000, label="healthy") for name in ("run.npy", "copy.npy")]
+    for data, test in ((noises, noises[0]), files):
+        with pytest.raises(judder.InputError, match="same recording is in the training data"):
+            judder.evaluate(data, test=test.part(0.5013, 2), window=256)
+
+
+def test_unlabelled_test_data_is_not_taken_for_healthy():
+    with pytest.raises(judder.InputError, match="has no label"):
+        judder.evaluate(labelled(), test=judder.Recording(np.arange(8192) % 7, sample_rate=2000), window=128)
+
+
+class Loudness(OutlierMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def decision_function(self, X):
+        return -level(X)[:, 0]
+
+
+def test_own_detectors_alarm_at_a_new_load_and_are_read_the_right_way_up():
+    data = [recording(label, 10 * load + n, load=load) for load in range(4) for n, label in enumerate(("healthy", "x"))]
+    found = judder.evaluate(data, detectors=Loudness(), window=128).detection
+    assert found.split == "condition"
+    assert found.summary[["auroc", "detected", "detectable"]].values.tolist() == [[1, 1, 1]]
+
+
+def test_an_own_classifier_learns_from_the_whole_training_side(tmp_path):
+    sizes = []
+
+    class Counting(RandomForestClassifier):
+        def fit(self, X, y):
+            sizes.append(len(X))
+            return super().fit(X, y)
+
+    evaluation = judder.evaluate(labelled(), classifiers=Counting(2), window=128)
+    assert set(sizes) == set(evaluation.diagnosis.folds["train_windows"])
+    judder.write_evaluation(evaluation, tmp_path)
+    assert "Counting" in (tmp_path / "report.html").read_text(encoding="utf-8")

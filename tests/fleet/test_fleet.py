@@ -134,3 +134,15 @@ def test_a_file_and_a_folder_are_not_mixed_up(plant, tmp_path, run):
     assert file.read_text() == "mine"
     assert "holds no models" in run("score", tmp_path, plant / "data").err
     assert "one model is needed" in run("calibrate", plant / "models", "-o", tmp_path / "new.judder").err
+
+
+def test_assets_are_found_among_dated_folders_and_in_the_folder_named(tmp_path):
+    for day in range(3):
+        for folder in (f"by-asset/pump/2024-03-0{day + 1}", f"by-day/2024-03-0{day + 1}/fan"):
+            (tmp_path / folder).mkdir(parents=True)
+            healthy(None, day).to_frame().to_parquet(tmp_path / folder / "run.parquet")
+    judder.fit_fleet(tmp_path / "by-asset", tmp_path / "models", window=1024)
+    fleet = judder.fit_fleet(tmp_path / "by-day", tmp_path / "models", window=1024)
+    assert {asset: model.labels for asset, model in fleet.items()} == {"fan": (), "pump": ()}
+    verdicts = fleet.score(tmp_path / "by-asset/pump")
+    assert verdicts[["asset", "status"]].values.tolist() == [["pump", "healthy"]] * 3

@@ -34,6 +34,9 @@ def test_a_store_opens_whole(tmp_path, run):
     path = shutil.copy(FOLDER / "history.db", tmp_path)
     with Store(path) as store:
         verdicts, [event] = history.verdicts(store, "joint"), history.events(store, "joint", 10)
+        assert store.standing("joint").state == "alarm"
+        assert store.acknowledge("joint", "seen")
+        assert len(store.queued("webhook")) == 2
     assert verdicts["status"].tolist() == ["healthy"] * 4 + ["anomalous"] * 3
     assert (event["event"], event["fault"], event["time"]) == ("alarm", "planet", "2027-01-15T08:00:02.560000+00:00")
     [kept] = history.alarm_waveforms(path)

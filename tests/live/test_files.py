@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,10 @@ def stored(columns="source", path="history.db"):
         return connection.execute(f"SELECT {columns} FROM verdicts ORDER BY asset, number").fetchall() if ready else []
 
 
+def local(time):
+    return datetime.fromisoformat(time).astimezone().isoformat()
+
+
 def second(samples, number, length=4000):
     return samples[:, number * length : (number + 1) * length]
 
@@ -42,7 +47,7 @@ def test_files_are_scored_in_time_order_as_score_would_and_only_once(joint, writ
     assert stored("source, status, score") == list(expected[["path", "status", "score"]].itertuples(index=False))
     [alarm] = map(json.loads, first.out.splitlines())
     assert (alarm["event"], alarm["asset"], alarm["source"]) == ("alarm", "joint", str(paths[6]))
-    assert (alarm["time"], alarm["since"]) == ("2025-03-07T12:00:00", "2025-03-05T12:00:00")
+    assert (alarm["time"], alarm["since"]) == (local("2025-03-07T12:00:00"), local("2025-03-05T12:00:00"))
     assert (again.code, again.out) == (0, "")
     np.testing.assert_array_equal(history.alarm_waveforms("history.db")[0].recording.samples(), second(joint.worn, 6))
 
@@ -159,7 +164,7 @@ def test_a_manifest_gives_assets_times_and_parts(joint, write, run):
     rows = [{"path": "run.npz", "asset": "=j1", "start_s": n, "end_s": n + 2, "time": "2025-03-01"} for n in (0, 2, 4)]
     pd.DataFrame(rows).assign(rpm=400).to_csv("manifest.csv", index=False)
     alarm = json.loads(run("monitor", joint.path, "manifest.csv", "--speed", 1e6).out)
-    assert (alarm["asset"], alarm["time"]) == ("=j1", "2025-03-01T00:00:04")
+    assert (alarm["asset"], alarm["time"]) == ("=j1", local("2025-03-01T00:00:04"))
 
 
 def test_a_manifest_with_no_times_is_replayed_in_its_own_order(joint, write, run):
@@ -195,3 +200,38 @@ def test_a_run_to_failure_alarms_at_its_onset_and_not_before(shared, run):
     [alarm] = [event for event in map(json.loads, result.out.splitlines()) if event["event"] == "alarm"]
     onset = 532
     assert abs(manifest.set_index("path")["snapshot"][alarm["source"]] - onset) <= 10
+
+
+def test_nested_subfolders_are_different_machines(joint, write, run):
+    for name in ("line1/axis1/a.npz", "line1/axis2/a.npz", "2025-03-01/pump/a.npz"):
+        write(Path("in", name), second(joint.healthy, 0))
+    run("monitor", joint.path, "in", *ONCE)
+    assert stored("asset") == [("line1/axis1",), ("line1/axis2",), ("pump",)]
+
+
+def test_a_file_that_is_archived_is_not_scored_again(joint, write, run):
+    path = write(Path("in/a.npz"), second(joint.worn, 0))
+    run("monitor", joint.path, "in", *ONCE)
+    Path("in/done").mkdir()
+    path.rename("in/done/a.npz")
+    run("monitor", joint.path, "in", *ONCE)
+    assert stored() == [(str(path),)]
+
+
+def test_a_log_that_never_stops_growing_is_scored_in_pieces(joint, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("judder.live.sources.folder.monotonic", lambda: now[0])
+    monkeypatch.setattr("judder.live.sources.folder.waiting", lambda seconds: iter(["rest"]))
+    Path("in").mkdir()
+    verdicts = []
+    with Monitor(joint.path) as monitor:
+        for item in Folder(Path("in"), monitor, ReadOptions(sample_rate=2000, rpm=400), settle_s=3).watch():
+            if item != "rest":
+                verdicts += monitor.take(item)
+            elif now[0] == 119:
+                break
+            else:
+                with Path("in/log.csv").open("a") as log:
+                    np.savetxt(log, second(joint.worn, int(now[0]), 2000).T, "%.5f")
+                now[0] += 1
+    assert [(verdict.status, verdict.duration_s) for verdict in verdicts] == [("anomalous", 37)] * 3

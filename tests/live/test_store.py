@@ -1,5 +1,6 @@
 """The store: its format, its bounds, and the waveforms in it."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -86,14 +87,18 @@ def test_waveforms_share_one_budget(joint, monkeypatch):
     assert [kept.recording.tags.asset for kept in history.alarm_waveforms("history.db")] == ["c", "d"]
 
 
-def test_a_store_written_by_version_1_still_opens():
-    with closing(sqlite3.connect("history.db")) as connection:
-        connection.executescript(Path(__file__).with_name("store_version_1.sql").read_text())
+def test_the_end_of_an_alarm_names_it_and_removal_loses_no_event(joint):
+    with Monitor(joint.path, store="history.db", persistence=AT_ONCE) as monitor:
+        monitor.store.queue_for(["webhook"])
+        for samples in (joint.worn, joint.healthy, joint.worn):
+            monitor.push(samples[:, :20_000], **joint.running)
     with Store("history.db") as store:
-        assert store.standing("joint").state == "alarm"
-        assert list(history.verdicts(store, "joint")["status"]) == ["healthy", "anomalous"]
-        assert store.acknowledge("joint", "seen")
-        assert len(store.queued("webhook")) == 2
+        store.remove("joint")
+        alarm, recovered, again, removed = (json.loads(body) for _, body in store.queued("webhook"))
+        assert store.standings() == {}
+    assert (recovered["event"], recovered["alarm"]) == ("recovered", alarm["id"])
+    assert (removed["event"], removed["asset"], removed["alarm"]) == ("removed", "joint", again["id"])
+    assert sql("SELECT * FROM waveforms") == sql("SELECT * FROM verdicts") == []
 
 
 def test_an_older_store_is_migrated_whole_or_not_at_all(alarmed, monkeypatch):

@@ -167,3 +167,33 @@ def test_a_clock_that_was_set_back_is_followed_after_a_while(packet):
     sequencer = Sequencer(stored_until_s=1e9)
     taken = [sequencer.place(packet(n, n, received=n)).taken for n in range(40)]
     assert taken == [n >= RESET_AFTER_S for n in range(40)]
+
+
+def test_switching_between_two_known_speeds_raises_no_alarm():
+    model = judder.fit([record("rv-reducer", seed=seed, rpm=rpm) for seed in range(4) for rpm in (400, 500)])
+    verdicts = []
+    with Monitor(model) as monitor:
+        for turn in range(16):
+            rpm = (400, 500)[turn % 2]
+            samples = record("rv-reducer", seed=10 + turn, rpm=rpm, duration_s=15).samples()
+            verdicts += monitor.push(samples, time=T0 + 15 * turn, rpm=rpm, load=60)
+    changing = column(verdicts, "reason") == "the speed or program changes"
+    assert changing.sum() == 15
+    assert set(column(verdicts, "status")[changing]) == {"unfamiliar"}
+    assert {verdict.status for verdict in verdicts} == {"healthy"}
+
+
+def test_a_window_has_the_mean_of_its_packets_load(joint):
+    with Monitor(joint.model) as monitor:
+        packets = enumerate(np.split(joint.worn[:, :40_000], 80, axis=1))
+        verdicts = [v for n, s in packets for v in monitor.push(s, time=T0 + n / 4, rpm=400, load=(50, 70)[n % 2])]
+    assert set(column(verdicts, "limit")) == {joint.model.detection.limit.value}
+
+
+def test_case_makes_no_second_asset_and_milliseconds_are_refused(joint):
+    with Monitor(joint.model) as monitor:
+        for name in ("j1", "J1"):
+            monitor.push(joint.healthy[:, :2000], asset=name)
+        assert list(monitor.standings) == ["j1"]
+        with pytest.raises(judder.InputError, match="seconds since 1970"):
+            monitor.push(joint.healthy[:, :2000], time=1000 * T0)

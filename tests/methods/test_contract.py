@@ -21,7 +21,8 @@ SMALL = {"width": 8, "epochs": 3, "steps": 60, "batch_size": 16, "device": "cpu"
 
 @pytest.fixture(params=[(job, name) for job, table in METHODS.items() for name in table], ids="-".join)
 def method(request):
-    return request.param[0], create(*request.param, **SMALL)
+    known = create(*request.param).get_params()
+    return request.param[0], create(*request.param, **{name: SMALL[name] for name in SMALL if name in known})
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +71,8 @@ def test_the_model_file_is_whole_repeatable_and_holds_no_path(method, recordings
     pd.testing.assert_frame_equal(before, after)
     assert (before["score"] >= 0).all()
     np.testing.assert_allclose(before[["p_healthy", "p_knock"]].sum(axis=1), 1)
+
+
+def test_a_misspelt_parameter_is_refused():
+    with pytest.raises(judder.InputError, match="no parameter neighbors"):
+        create("detector", "auto", neighbors=10)

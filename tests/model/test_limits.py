@@ -131,3 +131,16 @@ def test_calibrate_refuses_anomalous_data_unless_forced(hum, hum_model):
         hum_model.calibrate(hum(7, tone_hz=900))
     forced = hum_model.calibrate(hum(7, tone_hz=900), force=True)
     assert forced.score(hum(8, tone_hz=900))["status"].tolist() == ["healthy"]
+
+
+def test_calibrating_on_half_faulty_recordings_does_not_blind_the_model(hum, hum_model, caplog):
+    mixed = [hum(10), hum(11), hum(12), hum(13, tone_hz=700), hum(14, knocks_hz=30)]
+    model = hum_model.calibrate(mixed)
+    assert "hum13, hum14" in caplog.text
+    assert model.detection.limit.value < 1.5 * hum_model.detection.limit.value
+
+
+def test_scoring_a_training_recording_says_so(hum, hum_model, caplog):
+    with caplog.at_level("INFO", "judder"):
+        hum_model.score([hum(0), hum(9)])
+    assert caplog.messages == ["hum0: Used in training, so the model is bound to find it familiar."]

@@ -75,3 +75,7 @@ def test_onset_in_a_real_run_to_failure(shared):
     recordings = find_recordings(shared / "data/run-to-failure")
     table = judder.fit(recordings[:100]).score(recordings[:400])
     assert abs(trend(table).onset - pd.Timestamp("2004-02-16 03:12")) <= pd.Timedelta(minutes=100)
+
+
+def test_one_alarm_at_the_end_is_too_early_to_tell():
+    assert "too early" in trend(verdicts(np.append(np.full(20, 0.5), 7))).summary

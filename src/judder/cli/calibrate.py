@@ -10,6 +10,7 @@ from judder.cli import options
 from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
+from judder.model.archive import check_model_path
 from judder.model.calibration import describe_limit
 from judder.model.model import load
 
@@ -28,7 +29,7 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Accept recordings that are mostly anomalous.")] = False,
 ) -> None:
     """Set a model's alarm limit anew, without training it again."""
-    options.check_model_output(output)
+    check_model_path(output)
     old = load(model)
     new = old.calibrate(data or None, false_alarm_rate=false_alarm_rate, healthy=healthy, force=force, **vars(read))
     new.save(output)

@@ -14,7 +14,7 @@ from judder.cli.printing import print_table, print_trends
 from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError
-from judder.report.tables import check_table_path, write_table
+from judder.report.tables import check_results_path, write_table
 
 _SHOWN = (
     *("path", "status", "suspect", "also", "component", "frequency_hz", "strength", "position", "moved"),
@@ -48,8 +48,8 @@ def command(
     kept = alarm_waveforms(data[0]) if len(data) == 1 and is_store(Path(data[0])) else []
     recordings = find_recordings([one.recording for one in kept] or data, read)
     if output:
-        check_table_path(output)
         options.check_not_an_input(output, data, recordings)
+        check_results_path(output)
     run = partial(explain, machine=read.machine, roles=options.parse_roles(role), jobs=jobs, scheduler=scheduler)
     tables = [run(recording, model=model or one.model) for recording, one in zip(recordings, kept, strict=False)]
     table = pd.concat(tables, ignore_index=True) if kept else run(recordings, model=model)

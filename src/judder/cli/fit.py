@@ -12,6 +12,7 @@ from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.data.channels import listing
 from judder.methods import CLASSIFIERS, DETECTORS
+from judder.model.archive import check_model_path
 
 
 class Per(StrEnum):
@@ -61,7 +62,7 @@ def command(
         fleet = judder.fit_fleet(data, output, jobs=jobs, scheduler=scheduler, **settings)
         print(f"Saved {output}: it has {len(fleet)} model{'s' * (len(fleet) > 1)}, for {listing(list(fleet), most=6)}.")
         return
-    options.check_model_output(output)
+    check_model_path(output)
     if jobs != 1:
         logging.getLogger("judder").info("One model is fitted in one process; --jobs shares out those of --per asset.")
     model = judder.fit(data, scheduler=scheduler, **settings)

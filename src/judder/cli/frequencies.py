@@ -15,11 +15,12 @@ def command(
 ) -> None:
     """List a machine's characteristic frequencies."""
     from judder.machines import frequencies, load_machine
-    from judder.report.tables import write_table
+    from judder.report.tables import check_results_path, write_table
 
     loaded = load_machine(machine)
     table = frequencies(loaded, rpm=rpm)
     if output:
+        check_results_path(output)
         write_table(table, output)
         return
     shown = table[["component", "line", "order", "frequency_hz", "sideband_hz", "formula"]].copy()

@@ -1,6 +1,5 @@
 """Arguments and options that several commands share."""
 
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -49,23 +48,8 @@ def parse_roles(pairs: list[str] | None) -> dict[str, str]:
     return roles
 
 
-def check_model_output(output: Path) -> None:
-    """A model replaces only a model: ``fit -o *.csv`` would otherwise overwrite the first recording."""
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o the name of a file, such as {output / 'model.judder'}.")
-    if output.is_file() and output.suffix != ".judder" and output.stat().st_size:
-        if zipfile.is_zipfile(output):
-            with zipfile.ZipFile(output) as archive:
-                if "model.json" in archive.namelist():
-                    return
-        raise InputError(f"{output} exists and is not a model. Give -o another name, such as model.judder.")
-
-
-def check_not_an_input(output: Path, data: Sequence[str], recordings: Sequence[Recording]) -> None:
-    """Results never replace a recording or a manifest."""
-    if output.is_file():
-        named = [Path(item) for item in data]
-        inputs = [*named, *(path / "manifest.csv" for path in named), *(r.path for r in recordings if r.path)]
-        inputs += [output] * (output.name.casefold() == "manifest.csv")
-        if any(path.is_file() and path.samefile(output) for path in inputs):
-            raise InputError(f"{output} is one of the inputs, and would be overwritten. Give the output another name.")
+def check_not_an_input(output: Path, data: Sequence[str | Path], recordings: Sequence[Recording]) -> None:
+    """Whatever it holds or is called, nothing that a command reads is replaced by what it writes."""
+    inputs = [*map(Path, data), *(recording.path for recording in recordings if recording.path)]
+    if output.is_file() and any(path.is_file() and path.samefile(output) for path in inputs):
+        raise InputError(f"{output} is one of the inputs, and would be overwritten. Give the output another name.")

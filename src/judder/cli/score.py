@@ -11,11 +11,10 @@ import judder
 from judder.cli import options
 from judder.cli.printing import print_table, print_trends
 from judder.cli.reading import reading
-from judder.data import ReadOptions, find_recordings
+from judder.data import ReadOptions
 from judder.errors import InputError
-from judder.model.assets import find_with_assets
-from judder.model.fleet import Fleet
-from judder.report.tables import check_table_path, write_table
+from judder.model.fleet import find_for
+from judder.report.tables import check_results_path, write_table
 
 
 @reading
@@ -41,15 +40,15 @@ def command(
     if windows and fail_on_alarm:
         raise InputError("--fail-on-alarm judges recordings, as a few healthy windows pass the limit. Drop --windows.")
     loaded = judder.load(model)
-    recordings = (find_with_assets if isinstance(loaded, Fleet) else find_recordings)(data, read)
+    recordings = find_for(loaded, data, read)
     if output:
-        check_table_path(output)
         options.check_not_an_input(output, data, recordings)
+        check_results_path(output)
     if report:
         from judder.report.health import check_report_path, write_report
 
         check_report_path(report)
-        options.check_not_an_input(report, [*data, str(model)], recordings)
+        options.check_not_an_input(report, [*data, model], recordings)
     verdicts = loaded.score(recordings, windows=windows, jobs=jobs, scheduler=scheduler)
     if output:
         write_table(verdicts, output)

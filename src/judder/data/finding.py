@@ -13,6 +13,7 @@ import pandas as pd
 from judder.data.channels import listing
 from judder.data.manifest import listed_recordings
 from judder.data.manifest_file import load_manifest
+from judder.data.names import all_dated, is_hidden, natural_order
 from judder.data.options import ReadOptions
 from judder.data.readers import READER_OF_SUFFIX
 from judder.data.recording import Recording
@@ -28,10 +29,13 @@ _NO_OPTIONS = ReadOptions()
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Recording:
-    """Open one file. The options are those of ``ReadOptions``, such as ``sample_rate`` and ``channels``."""
+    """Open one file. The options are those of ``ReadOptions``, such as ``sample_rate``, and Tags, such as ``label``."""
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder. Name one file; fit, score and inspect take folders.")
-    recording = Recording.in_file(Path(path).expanduser(), ReadOptions(**options), name=str(path))
+    tagged = {key: options.pop(key) for key in (options.keys() & Tags.__dataclass_fields__) - {"rpm", "machine"}}
+    reading = ReadOptions(**options)
+    tags = Tags.of(rpm=reading.rpm, machine=reading.machine, **tagged)
+    recording = Recording.in_file(Path(path).expanduser(), reading, name=str(path), tags=tags)
     _ = recording.channels
     return recording
 
@@ -84,7 +88,7 @@ def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
         found = list(_in_folder(path, None, options, skipped, []))
     elif path.exists():
         return _in_file(path, options)
-    elif matches := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207 (it may be absolute)
+    elif matches := sorted(map(Path, glob.glob(str(path), recursive=True)), key=natural_order):  # noqa: PTH207
         found = list(_in_matches(matches, options, skipped, into_folders="**" not in str(path)))
     elif glob.has_magic(str(path)):
         raise InputError(f"No file matches {item}. Check the pattern.")
@@ -123,7 +127,7 @@ def _in_folder(
 ) -> Iterator[Recording]:
     """``above`` holds the folders on the way here, so that a link back to one of them is not followed for ever."""
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(folder.iterdir(), key=natural_order)
     except OSError as error:
         raise InputError(f"{folder} cannot be listed ({error.strerror}). Change its permissions.") from error
     for entry in entries:
@@ -132,7 +136,7 @@ def _in_folder(
             return
     above = [*above, folder.resolve()]
     # What lies below a folder called healthy is sorted by something else, such as the day.
-    plain = is_healthy(above[0])
+    plain = is_healthy(above[0]) or all_dated(entries)
     for entry in entries:
         if entry.is_dir() and not is_hidden(entry) and entry.resolve() not in above:
             yield from _in_folder(entry, label or (None if plain else entry.name), options, skipped, above)
@@ -140,10 +144,6 @@ def _in_folder(
             yield Recording.in_file(entry, options, tags=Tags(label=label, rpm=options.rpm, machine=options.machine))
         else:
             skipped.append(entry.name)
-
-
-def is_hidden(path: Path) -> bool:
-    return path.name.startswith((".", "~$", "__"))
 
 
 def may_be_recording(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ def load_manifest(path: Path, *, workbooks: bool = True) -> pd.DataFrame | None:
             return _from_text(path)
     except (OSError, csv.Error, InputError):
         return None
+    if suffix == ".parquet":
+        return _from_parquet(path)
     if workbooks and suffix in READERS["judder.data.readers.excel"] and size < _LARGEST_WORKBOOK_BYTES:
         from judder.data.readers.excel import worksheets
 
@@ -42,6 +45,15 @@ def load_manifest(path: Path, *, workbooks: bool = True) -> pd.DataFrame | None:
             return None
         frames = (_frame(list(enumerate(rows, start=1)), ",") for rows in sheets.values())
         return next((frame for frame in frames if frame is not None), None)
+    return None
+
+
+def _from_parquet(path: Path) -> pd.DataFrame | None:
+    import pyarrow.parquet as pq
+
+    with suppress(OSError, ValueError):
+        if "path" in pq.read_schema(path).names:
+            return pd.read_parquet(path)
     return None
 
 

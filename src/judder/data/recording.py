@@ -16,10 +16,11 @@ from numpy.typing import ArrayLike, NDArray
 from judder.data.blocks import Block, read_blocks
 from judder.data.channels import Channel, printable
 from judder.data.layout import Layout, lay_out
+from judder.data.names import time_in_path
 from judder.data.options import ReadOptions
 from judder.data.readers.memory import Memory
 from judder.data.segments import Segment, within
-from judder.data.tags import Tags, time_in_name
+from judder.data.tags import Tags
 from judder.data.tracks import Track, find_tracks, open_tracks
 from judder.errors import InputError, MissingExtraError
 
@@ -48,15 +49,7 @@ class Recording:
         name: str | None = None,
         **tags: Any,
     ) -> None:
-        known = {key: tags.pop(key) for key in list(tags) if key in Tags.__dataclass_fields__}
-        if isinstance(known.get("time"), str):
-            known["time"] = datetime.fromisoformat(known["time"])
-        if known.get("machine") is not None:
-            known["machine"] = Path(known["machine"])
-        if known.get("label") is not None:
-            known["label"] = str(known["label"])
-        known["extra"] = known.get("extra", {}) | tags
-        self._set_up(Memory(samples, channels, units), name or "array", Tags(**known), ReadOptions(sample_rate))
+        self._set_up(Memory(samples, channels, units), name or "array", Tags.of(**tags), ReadOptions(sample_rate))
         _ = self._layout
 
     @classmethod
@@ -79,6 +72,11 @@ class Recording:
     @property
     def path(self) -> Path | None:
         return self._origin if isinstance(self._origin, Path) else None
+
+    @property
+    def source(self) -> object:
+        """The same for all parts and channels of one file or array."""
+        return self._origin.resolve() if isinstance(self._origin, Path) else self._origin
 
     @property
     def channels(self) -> tuple[Channel, ...]:
@@ -112,7 +110,7 @@ class Recording:
         if self.sample_rate is None:
             remedy = "Pass --sample-rate, or add a sample_rate column to the manifest."
             raise InputError(
-                f"{self.name} has no time column and states no sample rate. "
+                f"{self.name} has no usable time column and states no sample rate. "
                 + (remedy if self.path else "Pass sample_rate to Recording.")
             )
         return self.sample_rate
@@ -150,8 +148,8 @@ class Recording:
 
     @property
     def time(self) -> datetime | None:
-        """When it was recorded: from the manifest, else the file, else a date in the file's name."""
-        return self.tags.time or self._layout.time or (time_in_name(self.path.name) if self.path else None)
+        """When it was recorded: from the manifest, else the file, else a date in its name or its folder's."""
+        return self.tags.time or self._layout.time or (time_in_path(self.path) if self.path else None)
 
     @property
     def simulated(self) -> bool:

@@ -14,7 +14,7 @@ _BY_NAME = {
     "position": "position",
     "angle": "angle",
     "load": "load",
-}
+} | dict.fromkeys(("battery", "battery voltage", "battery_voltage", "vbat", "rssi"), "ignore")
 
 
 def own_role(channel: Channel) -> str | None:

@@ -1,14 +1,9 @@
 """What is known about a recording from outside its file."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
-
-_DATE_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:[-_.T ]{0,2}(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?)?(?!\d)"
-)
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -27,14 +22,13 @@ class Tags:
     extra: dict[str, Any] = field(default_factory=dict)
     from_manifest: bool = False
 
-
-def time_in_name(name: str) -> datetime | None:
-    """The date, year first, and the time if there is one, in a name like ``axis3_2024-01-17_08-17-32.csv``."""
-    match = _DATE_IN_NAME.search(name)
-    if match is None:
-        return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in match.group(1, 3, 4, 5, 6, 7))
-    try:
-        return datetime(year, month, day, hour, minute, second)
-    except ValueError:
-        return None
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From keywords as a user writes them. Those that are no field pass through to results."""
+        known = {key: given.pop(key) for key in list(given) if key in cls.__dataclass_fields__}
+        if isinstance(known.get("time"), str):
+            known["time"] = datetime.fromisoformat(known["time"])
+        for key, convert in (("machine", Path), ("label", str)):
+            if known.get(key) is not None:
+                known[key] = convert(known[key])
+        return cls(**known | {"extra": known.get("extra", {}) | given})

@@ -1,10 +1,15 @@
 """Any scikit-learn or PyOD estimator as a method, so that it is split, calibrated and judged like Judder's own."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import OutlierMixin, clone
+from sklearn.pipeline import Pipeline
 
+from judder.data.splits import Fold
+from judder.errors import InputError
 from judder.methods.base import Classifier, Detector
 from judder.scorers import Context, Scorer
 
@@ -19,18 +24,44 @@ def _fit_copy(estimator: Any, windows: np.ndarray, *labels: np.ndarray) -> tuple
     return clone(estimator).fit(windows.reshape(len(windows), -1), *labels), (windows[0].size,)
 
 
+def last_step(estimator: Any) -> Any:
+    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
 class BorrowedDetector(Detector):
-    """scikit-learn's ``score_samples`` is higher for normal data. Without it, ``decision_function`` is PyOD's."""
+    """scikit-learn's scores are higher for normal data, and PyOD's for anomalous data.
+
+    It is refitted for every fold, as only that shows how far the limit must rise under new conditions.
+    """
+
+    cheap = True
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
+    def cross_fit(
+        self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
+    ) -> list[np.ndarray]:
+        self.fit(X, y, context)
+        outputs = [np.full((len(test), 1), np.nan) for _, test in folds]
+        for output, (train, test) in zip(outputs, folds, strict=True):
+            # A fold may have fewer windows than the estimator has components or neighbours.
+            with suppress(ValueError):
+                output[:] = self._fit(X[train], context)(X[test], context)
+        return outputs
+
     def _fit(self, windows: np.ndarray, context: Context) -> Scorer:
+        method = next((name for name in ("score_samples", "decision_function") if hasattr(self.estimator, name)), None)
+        if method is None:
+            raise InputError(
+                f"{type(last_step(self.estimator)).__name__} cannot score new windows: it has neither score_samples "
+                "nor decision_function. Give LocalOutlierFactor novelty=True."
+            )
         fitted, shape = _fit_copy(self.estimator, windows)
+        sign = -1 if method == "score_samples" or isinstance(last_step(fitted), OutlierMixin) else 1
 
         def anomaly(x: np.ndarray) -> np.ndarray:
-            x = x.reshape(-1, *shape)
-            return -fitted.score_samples(x) if hasattr(fitted, "score_samples") else fitted.decision_function(x)
+            return sign * getattr(fitted, method)(x.reshape(-1, *shape))
 
         usual = anomaly(windows).astype(float)
         centre, scale = np.median(usual), 3 * usual.std() or 1.0
@@ -43,6 +74,13 @@ class BorrowedClassifier(Classifier):
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
+
+    def cross_fit(
+        self, X: np.ndarray, y: np.ndarray | None, folds: Sequence[Fold], context: Context
+    ) -> list[np.ndarray]:
+        """It learns from every window. Calibration does not change the likeliest label, so none is set aside."""
+        self.fit(X, np.asarray(y), context)
+        return [self.scorer_(X[test], context) for _, test in folds]
 
     def _fit(self, windows: np.ndarray, codes: np.ndarray, context: Context) -> Scorer:
         fitted, shape = _fit_copy(self.estimator, windows, codes)

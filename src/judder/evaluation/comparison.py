@@ -1,9 +1,8 @@
 """``judder.evaluate``: methods side by side, on the same folds."""
 
-import copy
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
@@ -11,21 +10,21 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
-from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.data import Data, ReadOptions, find_recordings
 from judder.errors import InputError
-from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector
+from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector, last_step
+from judder.evaluation.given_test import cut_test_set, label_test_set
 from judder.evaluation.metrics import summarise
-from judder.evaluation.protocols import SPLITS, NumberedFold, check_split, split_windows
+from judder.evaluation.protocols import NumberedFold, check_split, split_windows
 from judder.evaluation.trials import Trial, try_classifier, try_detector
 from judder.methods import name_of
 from judder.methods.base import Method
 from judder.model.config import Config, configured
 from judder.model.fitting import prepare
-from judder.model.labels import HEALTHY, Labelled, label_recordings
+from judder.model.labels import HEALTHY, label_recordings
 from judder.model.limits import check_rate
-from judder.model.sampling import WindowSet, collect
+from judder.model.sampling import WindowSet
 from judder.workers import Workers
 
 Methods: TypeAlias = "str | Iterable[Any] | Mapping[str, Any] | None"
@@ -102,10 +101,11 @@ def evaluate(
     if test is not None and split:
         raise InputError("--test names the test data, so nothing is split. Leave out --split or --test.")
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
-    tested = None if test is None else _test_set(labelled, find_recordings(test, ReadOptions(**reading)), healthy)
+    tested = None if test is None else label_test_set(labelled, find_recordings(test, ReadOptions(**reading)), healthy)
     several = len(set(labelled.labels)) > 1
+    detectors, classifiers = ([m] if isinstance(m, str) or hasattr(m, "fit") else m for m in (detectors, classifiers))
     if not detectors and not classifiers:
-        detectors, classifiers = ("auto" if possible else None for possible in (labelled.healthy, several))
+        detectors, classifiers = (["auto"] if possible else None for possible in (labelled.healthy, several))
     if detectors and not labelled.healthy:
         raise InputError("A detector needs healthy recordings. Add them, or leave out --detector.")
     if classifiers and not several:
@@ -120,11 +120,13 @@ def evaluate(
         windows = prepare(labelled, list(chosen[job].values()), window, roles, seed=seed)
         learned = (windows.columns["label"] == HEALTHY) | (job == "classifier")
         if tested:
-            others, how, note = _test_windows(tested, windows, seed), "test set", _GIVEN_TEST
+            others, how, note = cut_test_set(tested, windows, seed), "test set", _GIVEN_TEST
             plan = [NumberedFold(n + 1, 1, np.flatnonzero(learned), np.arange(len(others))) for n in range(repeats)]
         else:
             made = split_windows(windows.columns, split, learned=learned, folds=folds, repeats=repeats, seed=seed)
             others, how, note, plan = windows, made.how, made.describe(), made.folds
+        note += f" Windows of {windows.inputs.window} samples at {windows.inputs.sample_rate:g} Hz, seed {seed}."
+        note += f" Limits are set for {100 * false_alarm_rate:g} % false alarms." * (job == "detector")
         trial = partial(_trial, chosen[job], windows, others, attempt, false_alarm_rate)
         return _gathered(job, how, note, workers.map(trial, list(product(plan, chosen[job])), "Folds"))
 
@@ -136,13 +138,13 @@ def evaluate(
 
 
 def _named(job: str, methods: Methods, config: Config, **shared: Any) -> dict[str, Method]:
-    given: Any = [methods] if isinstance(methods, str) or hasattr(methods, "fit") else methods or []
+    given: Any = methods or []
     named: dict[str, Method] = {}
     for name, method in given.items() if isinstance(given, Mapping) else ((None, method) for method in given):
         if not isinstance(method, str) and not hasattr(method, "get_params"):
             raise InputError(f"A {job} is a method's name or a scikit-learn estimator; got {method!r}.")
         estimator = configured(job, method, config, **shared)
-        name = name or name_of(estimator[-1] if isinstance(estimator, Pipeline) else estimator)
+        name = name or name_of(last_step(estimator))
         if name in named:
             name = f"{name} {len(named) + 1}"
         borrow = BorrowedDetector if job == "detector" else BorrowedClassifier
@@ -172,46 +174,11 @@ def _gathered(job: str, how: str, note: str, trials: Iterable[tuple[dict[str, An
     folds = pd.DataFrame([place | trial.figures for place, trial in done])
     details = pd.concat([trial.detail.assign(method=place["method"]) for place, trial in done])
     if job == "detector":
-        summary = summarise(folds, ["method"], ["auroc", "false_alarms", "detected"], ["unfamiliar", *_COSTS])
+        summary = summarise(
+            folds, ["method"], ["auroc", "false_alarms", "detected", "detectable"], ["unfamiliar", *_COSTS]
+        )
         detail = details.groupby(["method", "false_alarms"], sort=False).mean()
     else:
         summary = summarise(folds, ["method"], ["accuracy", "macro_f1"], _COSTS)
         detail = details.groupby(["method", "label", "predicted"], sort=False).sum()
     return Comparison(how, note, summary, folds, detail.reset_index())
-
-
-def _test_set(training: Labelled, recordings: list[Recording], healthy: str | None) -> Labelled:
-    """Labelled in the spelling of training. Recordings that training has seen, even in part, are refused."""
-    stand_ins = [copy.copy(recording) for recording in training.recordings]
-    for recording in stand_ins:
-        recording.tags = replace(recording.tags, from_manifest=False)
-    both, labels, _ = label_recordings(stand_ins + recordings, healthy)
-    tested = Labelled(both[len(stand_ins) :], labels[len(stand_ins) :], training.healthy)
-    tags = {recording.tags.recording for recording in training.recordings} - {None}
-    by_file: dict[object, list[Recording]] = {}
-    for recording in training.recordings:
-        by_file.setdefault(recording.path and recording.path.resolve(), []).append(recording)
-    for new in tested.recordings:
-        same_file = by_file.get(new.path.resolve(), []) if new.path else []
-        shared_s = max((min(old.end_s, new.end_s) - max(old.start_s, new.start_s) for old in same_file), default=0)
-        if new.tags.recording in tags or shared_s > 0.5 / new.require_rate():
-            raise _leak(new.name)
-    return tested
-
-
-def _test_windows(tested: Labelled, training: WindowSet, seed: int) -> WindowSet:
-    inputs = training.inputs
-    recordings = [inputs.select(recording) for recording in tested.recordings]
-    windows = collect(recordings, tested.labels, inputs, stride=inputs.window, seed=seed)
-    # A dead sensor gives the same window in any file.
-    alive = windows.columns["level"][:, 0] > 0
-    if (copied := alive & np.isin(windows.columns["fingerprint"], training.columns["fingerprint"])).any():
-        raise _leak(windows.names[windows.columns["index"][copied][0]])
-    return windows
-
-
-def _leak(name: str) -> InputError:
-    return InputError(
-        f"{name} is in the test data, but the same recording is in the training data. Remove it from one of them, or "
-        f"leave out --test to split by one of: {', '.join(SPLITS)}."
-    )

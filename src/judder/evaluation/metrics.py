@@ -15,13 +15,17 @@ def auroc(faulty: np.ndarray, scores: np.ndarray) -> float:
     return float(roc_auc_score(faulty, scores)) if 0 < faulty.sum() < len(faulty) else math.nan
 
 
+def detected_at(faulty: np.ndarray, scores: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """The best share of faults detected within each false-alarm rate; NaN without both kinds of window."""
+    if not 0 < faulty.sum() < len(faulty):
+        return np.full(len(rates), np.nan)
+    false_alarms, hits, _ = roc_curve(faulty, scores, drop_intermediate=False)
+    return hits[np.searchsorted(false_alarms, rates + 1e-12) - 1]
+
+
 def roc(faulty: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    """The best share of faults detected within each of ``FALSE_ALARM_RATES``, so that folds can be averaged."""
-    detected = np.full(len(FALSE_ALARM_RATES), np.nan)
-    if 0 < faulty.sum() < len(faulty):
-        false_alarms, hits, _ = roc_curve(faulty, scores, drop_intermediate=False)
-        detected = hits[np.searchsorted(false_alarms, FALSE_ALARM_RATES + 1e-12) - 1]
-    return pd.DataFrame({"false_alarms": FALSE_ALARM_RATES, "detected": detected})
+    """The curve at ``FALSE_ALARM_RATES``, so that folds can be averaged."""
+    return pd.DataFrame({"false_alarms": FALSE_ALARM_RATES, "detected": detected_at(faulty, scores, FALSE_ALARM_RATES)})
 
 
 def share(marks: np.ndarray) -> float:

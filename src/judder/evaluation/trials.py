@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from judder.evaluation.metrics import auroc, confusion, macro_f1, roc, share
+from judder.evaluation.metrics import auroc, confusion, detected_at, macro_f1, roc, share
 from judder.model.fitting import fit_windows
 from judder.model.labels import HEALTHY
 from judder.model.model import Model
@@ -32,6 +32,7 @@ def try_detector(detector: Any, train: WindowSet, test: WindowSet, false_alarm_r
         "auroc": auroc(faulty, verdicts["score"]),
         "false_alarms": share(status[~faulty] == "anomalous"),
         "detected": share(status[faulty] == "anomalous"),
+        "detectable": float(detected_at(faulty, verdicts["score"], np.array([false_alarm_rate]))[0]),
         "unfamiliar": share(status == "unfamiliar"),
     }
     return Trial(figures | costs, roc(faulty, verdicts["score"]))

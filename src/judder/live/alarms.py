@@ -53,6 +53,8 @@ class Standing:
     """All that is remembered of an asset between verdicts. The store holds it as JSON."""
 
     troubles: dict[str, Persistence] = field(default_factory=dict)
+    #: The id of the event that raised the alarm, while it lasts.
+    alarm_id: str | None = None
     silent: bool = False
     #: Of the latest verdict.
     status: str = ""
@@ -110,6 +112,9 @@ class Standing:
                 if now.update(verdict.status in trouble.signs, verdict.time_s):
                     since = iso(now.since or was.since or 0, verdict.time.tzinfo)
                     events.append(new_event(name if now.active else trouble.ended, verdict.asset, **about, since=since))
+                    if name == "alarm":
+                        events[-1] |= {} if now.active else {"alarm": self.alarm_id}
+                        self.alarm_id = events[-1]["id"] if now.active else None
         end_s = verdict.time_s + verdict.duration_s
         if self.end_s is not None and end_s > self.end_s:
             self.paces_s = [*self.paces_s, end_s - self.end_s][-_PACES:]
@@ -120,4 +125,4 @@ class Standing:
     def repair(self) -> None:
         """Forget the alarm, so that a machine that is still bad raises a new one."""
         self.troubles.pop("alarm", None)
-        self.status, self.health_index, self.repaired_s = "", None, self.end_s
+        self.status, self.health_index, self.alarm_id, self.repaired_s = "", None, None, self.end_s

@@ -9,7 +9,7 @@ from time import monotonic
 
 from judder.data import Recording
 from judder.data.channels import printable
-from judder.data.tags import time_in_name
+from judder.data.names import time_in_path
 from judder.errors import InputError
 from judder.live.models import Loaded, stamp
 from judder.live.store import Mark
@@ -33,15 +33,17 @@ def stated_time(recording: Recording) -> datetime | None:
     try:
         return recording.time
     except InputError:
-        return time_in_name(recording.path.name) if recording.path else None
+        return time_in_path(recording.path) if recording.path else None
 
 
 def began(recording: Recording) -> datetime:
-    """When the file begins: as it says, or else when it was last written."""
-    if time := stated_time(recording):
-        return time
-    written = recording.path and recording.path.exists() and recording.path.stat().st_mtime
-    return datetime.fromtimestamp(written, UTC) if written else datetime.now(UTC)
+    """When the file begins: as it says, or else when it was last written, which is also truer than that day alone."""
+    stated, written = stated_time(recording), recording.path and stamp(recording.path)
+    if not written:
+        return stated or datetime.now(UTC)
+    if stated and stated != datetime.fromtimestamp(written[1] / 1e9).replace(hour=0, minute=0, second=0, microsecond=0):
+        return stated
+    return datetime.fromtimestamp(written[1] / 1e9, UTC)
 
 
 def is_scored(path: Path, mark: Mark | None) -> bool:
@@ -79,5 +81,9 @@ def judge_file(asset: str, recording: Recording, loaded: Loaded) -> tuple[Verdic
     row = loaded.model.score(recording).iloc[0].to_dict()
     row["reason"], time = printable(row["reason"]), began(loaded.model.inputs.select(recording))
     start_s, end_s = (0.0 if math.isnan(row[name]) else row[name] for name in ("start_s", "end_s"))
+    if start_s and time != stated_time(loaded.model.inputs.select(recording)):
+        # The last write to a file that grows is its end.
+        time -= timedelta(seconds=end_s)
+    time = time if time.tzinfo else time.astimezone()
     origin = {"asset": asset, "source": recording.name, "model": loaded.id}
     return Verdict.of(row, recording.tags, time=time + timedelta(seconds=start_s), **origin), time.timestamp(), end_s

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from os import PathLike
@@ -19,12 +20,13 @@ from judder.live.alarms import FOR_FILES, FOR_STREAMS, Event, Standing, new_even
 from judder.live.losses import Losses
 from judder.live.models import Loaded, Models
 from judder.live.packets import Loss, Packet, Sequencer, finite_ends
-from judder.live.payload import as_samples
+from judder.live.payload import YEARS_S, as_samples
 from judder.live.schema import claim
 from judder.live.store import MOST_ASSETS, Mark, Store
 from judder.live.stretches import STRETCH_S, Stretches
 from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
+from judder.model.assets import known_as
 from judder.model.model import Model
 from judder.model.persistence import Persistence
 from judder.model.stream import header_for
@@ -107,11 +109,14 @@ class Monitor:
         if time is None:
             time = self.next_time_s(name, block.shape[1] / header.sample_rate)
         time_s = time.timestamp() if isinstance(time, datetime) else time
+        if not YEARS_S[0] <= time_s < YEARS_S[1]:
+            raise InputError(f"{name}: time must be a datetime, or seconds since 1970; got {time}.")
         packet = Packet(name, block, time_s, header, Tags(asset=asset, **conditions), sequence)
         return self.take(packet if block.size else None)
 
     def next_time_s(self, asset: str, duration_s: float) -> float:
         """The time for samples that bring none. They follow the asset's last, unless they come too late for that."""
+        asset = self._spelt(asset)
         now_s, end_s = time.time(), self._sequencers[asset].end_s if asset in self._sequencers else None
         if end_s is None:
             return max(now_s, self.standings.get(asset, Standing()).end_s or 0)
@@ -121,6 +126,8 @@ class Monitor:
     def take(self, item: Item) -> list[Verdict]:
         """Take what a source yields."""
         verdicts: list[Verdict] = []
+        if isinstance(item, Packet | files.Arrival) and item.asset not in self.standings:
+            item = replace(item, asset=self._spelt(item.asset))
         if isinstance(item, Loss):
             self.losses.add(item)
         elif item and (loaded := self._admit(item.asset)):
@@ -159,6 +166,10 @@ class Monitor:
         for asset in self.standings.keys() - {name for (name,) in self.store.sql("SELECT name FROM assets")}:
             for table in (self.standings, self._heard, self._sequencers, self._streams):
                 table.pop(asset, None)
+
+    def _spelt(self, asset: str) -> str:
+        """Names that differ in case are one asset, spelt as it first came."""
+        return known_as(asset, self.standings) or asset
 
     def _admit(self, asset: str) -> Loaded | None:
         loaded, full = self.models.find(asset), asset not in self.standings and len(self.standings) >= MOST_ASSETS
@@ -207,6 +218,7 @@ class Monitor:
         except OSError as error:
             self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
             return
+        mark = mark._replace(end_s=mark.end_s or self.store.scored_elsewhere(mark))
         recording = files.unscored(arrival.recording, mark.end_s, loaded.model)
         if recording is None:
             self.store.mark(mark)

@@ -16,14 +16,14 @@ from judder.model.stream import StreamHeader
 
 MAX_BYTES = 8 << 20
 RAW_FORMATS = {"float32": "<f4", "float64": "<f8", "int16": "<i2", "int32": "<i4"}
-_YEARS_S = (0, 7_258_118_400)  # 1970 to 2200
+YEARS_S = (0, 7_258_118_400)  # 1970 to 2200
 
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\p{Cc}]*$")]
 Finite = Annotated[float, Field(allow_inf_nan=False, ge=-1e12, le=1e12)]
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
     version: Literal[1] = 1
     asset: Name
@@ -71,7 +71,7 @@ def decode(payload: bytes, source: str, received: float) -> Packet:
     count, units = len(message.channels), message.units or [None] * len(message.channels)
     if len(units) != count or len(set(message.channels)) != count:
         raise InputError("channels must all differ, and units must have one entry for each")
-    if not _YEARS_S[0] <= message.time.timestamp() < _YEARS_S[1]:
+    if not YEARS_S[0] <= message.time.timestamp() < YEARS_S[1]:
         raise InputError("time must be between 1970 and 2200")
     if bool(binary) == (message.samples is not None):
         raise InputError("samples must be either in the JSON or after a zero byte")

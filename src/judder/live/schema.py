@@ -70,6 +70,7 @@ CREATE TABLE files (
     end_s REAL NOT NULL,
     UNIQUE (path, part)
 );
+CREATE INDEX files_of_content ON files (sha256);
 CREATE TABLE notes (
     name TEXT PRIMARY KEY,
     value NOT NULL

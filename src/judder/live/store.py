@@ -142,6 +142,12 @@ class Store:
         rows = self.sql("SELECT * FROM files WHERE path = ? AND part = ?", bytes(path), part)
         return Mark(path, *rows[0][1:]) if rows else None
 
+    def scored_elsewhere(self, mark: Mark) -> float:
+        """How far this very file was scored before it was moved or renamed."""
+        query = "SELECT path, end_s FROM files WHERE sha256 = ? AND modified_ns = ? AND part = ?"
+        rows = self.sql(query, mark.sha256, mark.modified_ns, mark.part)
+        return max((end_s for path, end_s in rows if not os.path.lexists(path)), default=0.0)
+
     def forget_absent_files(self) -> None:
         """Drop the older marks of files that are gone. Call it only while their folder is known to be mounted."""
         rows = self.sql("SELECT rowid, path FROM files ORDER BY rowid DESC LIMIT -1 OFFSET ?", MARKS_OF_ABSENT_FILES)
@@ -181,10 +187,14 @@ class Store:
 
     def repair(self, asset: str, note: str) -> None:
         with self.changing(asset) as standing:
+            self.add_event(new_event("repaired", asset, alarm=standing.alarm_id, note=note))
             standing.repair()
-            self.add_event(new_event("repaired", asset, note=note))
 
     def remove(self, asset: str) -> None:
-        """Forget an asset and its history."""
-        self.sql("DELETE FROM assets WHERE name = ?", asset)
-        self._forget_unused_models()
+        """Forget an asset and its history, but for the events that a sink has yet to take."""
+        with self.changing(asset) as standing:
+            self.add_event(new_event("removed", asset, alarm=standing.alarm_id))
+            self.sql("DELETE FROM waveforms WHERE event IN (SELECT number FROM events WHERE asset = ?)", asset)
+            self.sql("UPDATE events SET asset = NULL WHERE asset = ? AND number IN (SELECT event FROM outbox)", asset)
+            self.sql("DELETE FROM assets WHERE name = ?", asset)
+            self._forget_unused_models()

@@ -57,7 +57,7 @@ class Verdict:
 
     def summary(self) -> dict[str, Any]:
         """The fields that an event repeats, as JSON values."""
-        names = ("source", "model", "status", "score", "limit", "fault", "reason")
+        names = ("duration_s", "source", "model", "status", "score", "limit", "fault", "reason")
         return {"time": self.time.isoformat()} | {name: getattr(self, name) for name in names}
 
     @property

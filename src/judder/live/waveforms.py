@@ -9,6 +9,7 @@ import numpy as np
 
 from judder.data import Channel, Recording, Tags
 from judder.live.models import Loaded
+from judder.model.scoring import judge_all
 from judder.model.verdicts import Verdicts
 
 MOST_VALUES = 1 << 20
@@ -32,8 +33,7 @@ class Waveform:
     def in_recording(cls, recording: Recording, time_s: float, loaded: Loaded) -> Self:
         """The part round the worst window of a recording whose file begins at ``time_s``."""
         recording = loaded.model.inputs.select(recording)
-        rate, windows = recording.require_rate(), loaded.model.score(recording, windows=True)
-        worst_s = _worst_first({name: column.to_numpy() for name, column in windows.items()})[0]
+        rate, worst_s = recording.require_rate(), _worst_first(judge_all(loaded.model, recording))[0]
         segment = next(s for s in recording.segments if s.end_s(rate) > worst_s)
         length_s = kept_length(len(recording.channels), rate, loaded) / rate
         start_s = max(segment.start_s, min(worst_s - length_s / 2, segment.end_s(rate) - length_s))

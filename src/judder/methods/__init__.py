@@ -21,17 +21,18 @@ CLASSIFIERS = {
 METHODS = {"detector": DETECTORS, "classifier": CLASSIFIERS}
 
 
-def create(job: str, name: str, parameters: dict[str, Any] | None = None, **shared: Any) -> Any:
-    """The ``detector`` or ``classifier`` called ``name``, given those ``shared`` options (seed, device) that it has."""
+def create(job: str, name: str, parameters: dict[str, Any] | None = None, **options: Any) -> Any:
+    """The ``detector`` or ``classifier`` called ``name``. It gets the ``seed`` and ``device`` only if it has them."""
     if name not in METHODS[job]:
         raise InputError(f"There is no {job} called {name!r}. Choose one of: {', '.join(METHODS[job])}.")
     estimator = resolve_name(METHODS[job][name])()
     known = estimator.get_params()
-    if unknown := set(parameters or {}) - set(known):
+    given = {key: value for key, value in options.items() if key in known or key not in ("seed", "device")}
+    if unknown := set(given := given | (parameters or {})) - set(known):
         raise InputError(
             f"The {name} {job} has no parameter {', '.join(sorted(unknown))}. It takes: {', '.join(known)}."
         )
-    return estimator.set_params(**{key: value for key, value in shared.items() if key in known} | (parameters or {}))
+    return estimator.set_params(**given)
 
 
 def name_of(estimator: object) -> str:

@@ -8,6 +8,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -39,8 +40,20 @@ PARTS = STEPS | {
 T = TypeVar("T")
 
 
+def check_model_path(path: Path) -> None:
+    """A model replaces only a model: ``fit -o *.csv`` would otherwise overwrite the first recording."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the model the name of a file, such as {path / 'model.judder'}.")
+    if path.is_file() and path.suffix != ".judder" and path.stat().st_size:
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if "model.json" in archive.namelist():
+                return
+        raise InputError(f"{path} exists and is not a model. Give the model another name, such as model.judder.")
+
+
 def write_archive(model: object, path: str | os.PathLike[str]) -> None:
     """The same model gives the same bytes: members carry no date."""
+    check_model_path(Path(path))
     members: dict[str, bytes] = {}
     contents = {"format": FORMAT, "judder": __version__, "model": _encode(model, members)}
     with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:

@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.channels import printable
 from judder.data.finding import is_healthy, items_in
+from judder.data.names import all_dated, is_dated
 from judder.errors import InputError
 
 SUFFIX = ".judder"
@@ -19,7 +21,6 @@ _UNSAFE = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _MOST_NAME_BYTES = 200
-_DATED = re.compile(r"(19|20)\d\d([-_.]?\d\d){0,2}")
 
 
 def model_name(asset: str) -> str:
@@ -55,13 +56,20 @@ def only_asset(known: Collection[str]) -> str:
     return next(iter(known)) if len(known) == 1 else ""
 
 
-def subfolder_asset(path: Path, folder: Path) -> str | None:
-    """The first subfolder names the asset, unless it names a day, month or year."""
-    return next((name for name in path.relative_to(folder).parts[:-1][:1] if not _DATED.fullmatch(name)), None)
+def subfolder_names(path: Path, folder: Path) -> list[str]:
+    """Those on the way from ``folder`` to a file, less any that name a day, month or year."""
+    return [sub.name for sub in _subfolders(path, folder) if not is_dated(sub)]
 
 
-def find_with_assets(data: Data, options: ReadOptions) -> list[Recording]:
-    """As ``find_recordings``, but a folder is read as ``ASSET/file`` or ``ASSET/LABEL/file``."""
+def _subfolders(path: Path, folder: Path) -> list[Path]:
+    return [parent for parent in reversed(path.parents) if folder in parent.parents]
+
+
+def find_with_assets(data: Data, options: ReadOptions, known: Collection[str] = ()) -> list[Recording]:
+    """As ``find_recordings``, but a folder is read as ``ASSET/file`` or ``ASSET/LABEL/file``.
+
+    A file that is left with no asset takes that of the folder it lies in, if that is among those ``known``.
+    """
     items = items_in(data)
     recordings = find_recordings(items, options)
     named = (Path(item).expanduser().absolute() for item in items if isinstance(item, str | os.PathLike))
@@ -74,10 +82,15 @@ def find_with_assets(data: Data, options: ReadOptions) -> list[Recording]:
     tops = {folder / path.relative_to(folder).parts[0] for _, path, folder in placed}
     # Beside a folder called healthy lie the faults. Taken for assets, they would be learned as healthy.
     if any(map(is_healthy, tops | (folders if len(folders) > 1 else set()))):
-        return recordings
+        placed = []
+    by_time = cache(lambda parent: all_dated(list(parent.iterdir())))
     for recording, path, folder in placed:
-        tags, below = recording.tags, path.relative_to(folder).parts[1:-1]
-        if not tags.from_manifest and (asset := subfolder_asset(path, folder)):
-            label = below[0] if below and tags.label else None
-            recording.tags = replace(tags, asset=printable(asset), label=label)
+        tags, subfolders = recording.tags, _subfolders(path, folder)
+        if not tags.from_manifest and (own := next((sub for sub in subfolders if not is_dated(sub)), None)):
+            labels = (sub.name for sub in _subfolders(path, own) if tags.label and not by_time(sub.parent))
+            recording.tags = replace(tags, asset=printable(own.name), label=next(labels, None))
+    for recording in recordings if known else ():
+        if recording.path and not recording.tags.asset:
+            names = (parent.name for parent in recording.path.parents if not is_dated(parent))
+            recording.tags = replace(recording.tags, asset=known_as(next(names, ""), known))
     return recordings

@@ -9,12 +9,12 @@ import numpy as np
 
 from judder.data import Recording
 from judder.data.channels import listing
+from judder.data.splits import rows_by
 from judder.errors import InputError
 from judder.model.detection import Detection
 from judder.model.inputs import Inputs
 from judder.model.limits import Limit, check_rate, held_out_groups
 from judder.model.outliers import knocks, odd_recordings, tell_outliers
-from judder.model.sampling import fingerprints
 from judder.model.scoring import judged_batches
 from judder.model.screening import SCREENED
 from judder.model.verdicts import Verdicts, joined
@@ -56,7 +56,7 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
     first = int(held_out["source"].max()) + 1
     for number, recording in enumerate(track(recordings, "Scoring"), first):
         scored = _scores(model, detection, recording)
-        if np.isin(scored.pop("fingerprint"), detection.trained_on).any():
+        if scored.pop("seen").any():
             seen.append(recording.name)
         else:
             fresh.append(scored | dict.fromkeys(("source", "recording"), np.full(len(scored["score"]), number)))
@@ -67,7 +67,7 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
         new = _usable(joined(fresh), detection, [recording.name for recording in recordings], force)
         new["whole"] = np.full(len(new["score"]), len(fresh) > 1)
         new["group"] = held_out_groups(new, new["whole"])
-        odd = odd_recordings(new["score"], new["recording"]) & (not force)
+        odd = (odd_recordings(new["score"], new["recording"]) | _alarming(new, detection.limit.value)) & (not force)
         knocked = knocks(np.where(odd, np.nan, new["score"]), new["group"], new) & (not force)
         tell_outliers(odd, knocked, [r.name for r in recordings], new, "They are left out; --force keeps them.")
         new = {name: values[~odd & ~knocked] for name, values in new.items()}
@@ -82,12 +82,20 @@ def recalibrate(model: "Model", recordings: Sequence[Recording], rate: float | N
     return replace(detection, false_alarm_rate=rate, limit=limit, held_out=kept)
 
 
+def _alarming(scored: Verdicts, limit: float) -> np.ndarray:
+    """The windows of recordings that are mostly anomalous. Several together would vouch for each other."""
+    rows = np.zeros(len(scored["score"]), bool)
+    for own in rows_by(scored["recording"]):
+        rows[own] = np.mean(scored["score"][own] > limit) > 0.5
+    return rows
+
+
 def _scores(model: "Model", detection: Detection, recording: Recording) -> Verdicts:
     return joined(
         [
             {name: batch.columns[name] for name in detection.held_out if name in batch.columns}
             | {name: verdicts[name] for name in ("score", "status")}
-            | {"fingerprint": fingerprints(batch.samples)}
+            | {"seen": detection.has_seen(batch.samples)}
             for batch, verdicts in judged_batches(replace(model, diagnosis=None), recording)
         ]
     )

@@ -154,6 +154,8 @@ class Conditions:
         # Speed changes a machine's sound the most, so the other conditions' moves are no guide to its own.
         far = np.where(new_speed | (not scores), max(measured, known_limit * (self.widest_move or np.inf)), measured)
         limit = np.where(outside | unmeasured, np.maximum(FAR * limit, far), limit)
+        if (changing := columns.get("changing")) is not None:
+            outside, limit[changing], reason[changing] = outside | changing, np.inf, "the speed or program changes"
         return Bounds(np.where(outside, -np.inf, clear), limit, reason)
 
     def _distances(self, columns: Columns) -> list[tuple[str, np.ndarray, np.ndarray]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from judder.model.conditions import Conditions
 from judder.model.limits import Limit
+from judder.model.sampling import fingerprints
 from judder.scorers import Scorer
 
 
@@ -23,4 +24,9 @@ class Detection:
     conditions: Conditions
     held_out: Mapping[str, np.ndarray]
     trained_on: np.ndarray
-    """Fingerprints of the training windows, so that they are never taken for fresh data."""
+    """Sorted fingerprints of the training windows, so that they are never taken for fresh data."""
+
+    def has_seen(self, windows: np.ndarray) -> np.ndarray:
+        """Whether each window was in training."""
+        marks = fingerprints(windows)
+        return self.trained_on.take(np.searchsorted(self.trained_on, marks), mode="clip") == marks

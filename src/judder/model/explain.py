@@ -57,12 +57,13 @@ def evidence_for(
     recording: Recording,
     *,
     machine: MachineLike | None = None,
-    model: Model | None = None,
+    model: Model | str | PathLike[str] | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> Evidence:
     """One recording's evidence. A model supplies its channels, their roles, and its machine if there is no other."""
     machine = recording.tags.machine or machine
     if model:
+        model = model if isinstance(model, Model) else load(model)
         recording = model.inputs.select(recording)
         names = [recording.channels[row].name for row in model.inputs.wire(recording).rows]
         remembered = {ours.role: name for ours, name in zip(model.inputs.used, names, strict=True) if ours.role}

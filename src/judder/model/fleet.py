@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from judder.data import Data, ReadOptions, Recording
+from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
 from judder.errors import InputError
 from judder.model.assets import find_with_assets, known_as, model_files, no_models, only_asset
@@ -62,7 +62,7 @@ class Fleet(Mapping[str, Model]):
         self, data: Data, *, windows: bool = False, jobs: int = 1, scheduler: str | None = None, **reading: Any
     ) -> pd.DataFrame:
         """As ``Model.score``, with each recording judged by its asset's model, or ``unreadable`` if there is none."""
-        recordings = find_with_assets(data, ReadOptions(**reading))
+        recordings = find_for(self, data, ReadOptions(**reading))
         # One asset after another, so that each model is read once.
         order = sorted(range(len(recordings)), key=lambda row: str(recordings[row].tags.asset))
         results = Workers(jobs, scheduler).map(
@@ -80,6 +80,11 @@ class Fleet(Mapping[str, Model]):
         except InputError as error:
             return unjudged(recording, str(error))
         return score_recording(model, recording, windows=windows)
+
+
+def find_for(model: Model | Fleet, data: Data, options: ReadOptions) -> list[Recording]:
+    """The recordings in ``data``, whose subfolders are assets to a fleet and labels to a model."""
+    return find_with_assets(data, options, list(model)) if isinstance(model, Fleet) else find_recordings(data, options)
 
 
 def load(path: str | os.PathLike[str]) -> Model | Fleet:

@@ -45,7 +45,8 @@ def label_recordings(recordings: Sequence[Recording], healthy: str | None = None
     if not wanted & spellings.keys():
         raise InputError(
             f"None of the labels is {repr(healthy) if healthy else 'healthy or normal'}: they are {names}. "
-            "Pass --healthy NAME, or --healthy none to diagnose only."
+            "Pass --healthy NAME, or --healthy none to diagnose only. If these are subfolders that are all healthy, "
+            "name them one by one, as in FOLDER/*; if they are machines, pass --per asset."
         )
     spellings |= dict.fromkeys(wanted | {_key(HEALTHY)}, HEALTHY)
     return Labelled(kept, [spellings[_key(label)] for label in given], HEALTHY)

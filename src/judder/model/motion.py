@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from judder.machines import Machine
 
 _PIECES = 8
+_STEADY_SPEED = 0.1
 
 
 def stated_conditions(tags: Tags) -> dict[str, object]:
@@ -27,6 +28,29 @@ def stated_conditions(tags: Tags) -> dict[str, object]:
         "program": str(tags.program or ""),
         "asset": str(tags.asset or ""),
     }
+
+
+def stated_over(
+    changes: Sequence[tuple[int, Mapping[str, Any]]], starts: np.ndarray, length: int
+) -> dict[str, np.ndarray]:
+    """What was stated for each window, from what was stated from each of some samples on.
+
+    Numbers are averaged. A window is ``changing`` if the program changes in it, or the speed by more than a tenth.
+    """
+    if len(changes) == 1:
+        return {name: np.full(len(starts), value) for name, value in changes[0][1].items()}
+    edges = np.array([*(at for at, _ in changes), np.inf])
+    shares = np.diff(edges.clip(starts[:, None], starts[:, None] + length))
+    given = {name: np.array([stated.get(name, np.nan) for _, stated in changes]) for name in changes[-1][1]}
+    columns = {name: values[shares.argmax(axis=1)] for name, values in given.items()}
+    for name in ("rpm", "load", "temperature"):
+        weights = shares * np.isfinite(given[name])
+        total = weights.sum(axis=1)
+        columns[name] = weights @ np.nan_to_num(given[name]) / np.where(total > 0, total, np.nan)
+    speeds = np.where(shares > 0, given["rpm"] * given["direction"], np.nan)
+    spread = np.fmax.reduce(speeds, axis=1) - np.fmin.reduce(speeds, axis=1)
+    other_program = ((shares > 0) & (given["program"] != columns["program"][:, None])).any(axis=1)
+    return columns | {"changing": other_program | (spread > _STEADY_SPEED * columns["rpm"])}
 
 
 def fault_orders(machine: "Machine | None") -> Mapping[str, float]:

@@ -168,7 +168,7 @@ def _identities(recordings: Sequence[Recording], labels: Sequence[str], columns:
     # Padding and dropouts are the same in any file.
     same_data = index[varied], columns["fingerprint"][varied]
     every = np.arange(len(recordings))
-    same_file = every, [str(r.path.resolve()) if r.path else f"{r.name} {id(r.tags)}" for r in recordings]
+    same_file = every, pd.factorize(np.array([r.source for r in recordings], object))[0]
     same_tag = every, [f"tag {r.tags.recording}" if r.tags.recording else str(i) for i, r in enumerate(recordings)]
     times = np.array([r.time.timestamp() if r.time else np.nan for r in recordings])
     return {

@@ -42,6 +42,11 @@ def judged_batches(model: "Model", recording: Recording) -> Iterator[tuple[Batch
     return stream.batches(recording)
 
 
+def judge_all(model: "Model", recording: Recording) -> Verdicts:
+    """The verdicts on all of a recording's windows."""
+    return joined([verdicts for _, verdicts in judged_batches(model, recording)])
+
+
 def score_recordings(
     model: "Model", recordings: Sequence[Recording], *, windows: bool, workers: Workers
 ) -> pd.DataFrame:
@@ -52,8 +57,9 @@ def score_recordings(
 
 def score_recording(model: "Model", recording: Recording, *, windows: bool) -> Scored:
     recording = model.inputs.select(recording)
-    verdicts = _score(model, recording, windows)
+    verdicts, seen = _score(model, recording, windows)
     notices = recording.notices + _other_asset(model, recording, verdicts) if "start_s" in verdicts else []
+    notices += ["Used in training, so the model is bound to find it familiar."] * seen
     return Scored(recording.name, verdicts, model.labels, given_columns(recording), notices)
 
 
@@ -78,21 +84,23 @@ def tabulate(scored: Sequence[Scored]) -> pd.DataFrame:
     return with_given_columns(table, [one.given for one in rows])
 
 
-def _score(model: "Model", recording: Recording, windows: bool) -> Verdicts:
-    gapped = ""
+def _score(model: "Model", recording: Recording, windows: bool) -> tuple[Verdicts, bool]:
+    """The verdicts, and whether the detector was trained on any of the windows."""
+    gapped, batches, seen = "", [], False
     try:
         gapped = _gapped(model, recording)
-        verdicts = joined([verdicts for _, verdicts in judged_batches(model, recording)])
+        for batch, verdicts in judged_batches(model, recording):
+            batches.append(verdicts)
+            seen = seen or bool(model.detection and model.detection.has_seen(batch.samples).any())
     except InputError as error:
-        return _one_row(
-            {"status": "bad_signal" if gapped else "unreadable", "fault": "", "reason": gapped or str(error)}
-        )
+        status = "bad_signal" if gapped else "unreadable"
+        return _one_row({"status": status, "fault": "", "reason": gapped or str(error)}), False
     if windows:
-        return verdicts
-    verdict = reduce_windows(model, verdicts) | {"start_s": recording.start_s, "end_s": recording.end_s}
+        return joined(batches), seen
+    verdict = reduce_windows(model, joined(batches)) | {"start_s": recording.start_s, "end_s": recording.end_s}
     if gapped and verdict["status"] != "anomalous":
         verdict |= {"status": "bad_signal", "fault": "", "reason": gapped}
-    return _one_row(verdict)
+    return _one_row(verdict), seen
 
 
 def _other_asset(model: "Model", recording: Recording, verdicts: Verdicts) -> list[str]:

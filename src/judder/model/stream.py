@@ -57,13 +57,13 @@ class Stream:
         self.state(tags)
 
     def state(self, tags: Tags) -> None:
-        """Give the operating conditions of the windows still to be completed."""
+        """Give the operating conditions of the samples that are pushed from now on."""
         orders = self._model.orders
         if tags.machine and self._model.diagnosis:
             from judder.machines import load_machine
 
             orders = fault_orders(load_machine(tags.machine))
-        self._windower.stated = stated_conditions(tags) | dict(orders)
+        self._windower.state(stated_conditions(tags) | dict(orders))
 
     def push(self, samples: ArrayLike, start_s: float = 0.0) -> Verdicts | None:
         """Verdicts on the windows that these ``(channels, n)`` samples complete, if any.

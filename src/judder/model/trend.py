@@ -34,6 +34,8 @@ class Trend:
     @property
     def summary(self) -> str:
         if self.onset is None:
+            if (self.points["status"].tail(1) == "anomalous").any():
+                return "The latest verdict is anomalous, but it is too early to tell whether that lasts."
             passed = " now, though there was one earlier" if self.points["lasting"].any() else ""
             return f"No lasting change{passed}."
         first = self.onset == self.points["time"].iloc[0]

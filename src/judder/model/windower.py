@@ -9,7 +9,7 @@ import numpy as np
 from judder.data import Recording
 from judder.data.tracks import RATE_TOLERANCE
 from judder.model.inputs import SHARED_BAND, Inputs, Wiring
-from judder.model.motion import measure_conditions
+from judder.model.motion import measure_conditions, stated_over
 from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
 from judder.signal.windows import sliding_windows
@@ -27,11 +27,11 @@ class Batch(NamedTuple):
 class Windower:
     """Carries the unfinished window and the resampler's state from one block to the next.
 
-    ``stated`` holds what is known of every window from outside the samples, and may change between pushes.
+    ``stated`` holds what is known of every window from outside the samples, until ``state`` says otherwise.
     """
 
     def __init__(self, inputs: Inputs, wiring: Wiring, stated: Mapping[str, object], stride: int | None = None) -> None:
-        self.stated = stated
+        self._stated = [(0, stated)]
         self._inputs, self._wiring, self._stride = inputs, wiring, stride or inputs.window
         self._sensors, self._roles = len(inputs.sensors), [c.role for c in inputs.used if c.role]
         self._resampler = None
@@ -50,6 +50,12 @@ class Windower:
         self._ready = self._raw[: self._sensors]
         self._raw_at = self._ready_at = self._next = 0
         self._origin_s: float | None = None
+        self._stated = [(0, self._stated[-1][1])]
+
+    def state(self, stated: Mapping[str, object]) -> None:
+        """Say what is known of the samples that are pushed from now on."""
+        now = self._raw_at + self._raw.shape[1]
+        self._stated = [*(change for change in self._stated if change[0] < now), (now, stated)]
 
     def push(self, samples: np.ndarray, start_s: float = 0.0) -> Batch | None:
         """The windows that these ``(channels, n)`` samples complete. ``start_s`` counts only after a flush."""
@@ -98,7 +104,7 @@ class Windower:
             raw = sliding_windows(self._raw[:, self._next - self._raw_at :], length=length, stride=stride)
         windows, rate = windows.copy(), self._wiring.sample_rate
         start_s = (self._origin_s or 0.0) + starts / rate
-        columns = {name: np.full(len(windows), value) for name, value in self.stated.items()}
+        columns = stated_over(self._stated, starts, raw_length)
         columns |= {"start_s": start_s, "end_s": start_s + raw_length / rate}
         columns |= measure_quality(raw[:, : self._sensors] if self._resampler else windows)._asdict()
         columns |= measure_conditions(raw[:, self._sensors :], self._roles, rate)
@@ -111,3 +117,4 @@ class Windower:
         self._ready, self._ready_at = self._ready[:, done:], self._ready_at + done
         done = min(self._next * self._down // self._up - self._raw_at, self._raw.shape[1])
         self._raw, self._raw_at = self._raw[:, done:], self._raw_at + done
+        del self._stated[: sum(at <= self._raw_at for at, _ in self._stated) - 1]

@@ -14,9 +14,8 @@ from judder.model.explain import evidence_for
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.fleet import Fleet
 from judder.model.model import Model
-from judder.model.scoring import judged_batches
+from judder.model.scoring import judge_all
 from judder.model.trend import Trend, health_index, trends, verdict_assets
-from judder.model.verdicts import joined
 from judder.progress import track
 
 MOST_LISTED, MOST_SHOWN = 8, 3
@@ -126,7 +125,7 @@ def _to_show(ranked: pd.DataFrame, found: dict[str, Trend]) -> dict[int, str]:
 
 def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: bool) -> Detail:
     recording = model.inputs.select(recording)
-    windows = pd.DataFrame(joined([verdicts for _, verdicts in judged_batches(model, recording)]))
+    windows = pd.DataFrame(judge_all(model, recording))
     alike = windows[windows["status"] == verdict["status"]]
     alike = alike if len(alike) else windows
     worst = alike.loc[health_index(alike).fillna(0).idxmax()]

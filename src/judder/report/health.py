@@ -7,11 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.data import Data, ReadOptions, Recording
 from judder.data.channels import listing
 from judder.errors import InputError
-from judder.model.assets import find_with_assets
-from judder.model.fleet import Fleet
+from judder.model.fleet import Fleet, find_for, load
 from judder.model.model import Model
 from judder.model.screening import SCREENED
 from judder.model.verdicts import JUDGED
@@ -33,7 +32,12 @@ def check_report_path(path: str | PathLike[str]) -> None:
 
 
 def write_report(
-    model: Model | Fleet, data: Data, path: str | PathLike[str], *, verdicts: pd.DataFrame | None = None, **reading: Any
+    model: Model | Fleet | str | PathLike[str],
+    data: Data,
+    path: str | PathLike[str],
+    *,
+    verdicts: pd.DataFrame | None = None,
+    **reading: Any,
 ) -> Summary:
     """Score ``data``, write the report to ``path``, and return its verdict in words.
 
@@ -41,7 +45,8 @@ def write_report(
     ReadOptions, such as ``machine`` and ``rpm``.
     """
     check_report_path(path)
-    recordings = (find_with_assets if isinstance(model, Fleet) else find_recordings)(data, ReadOptions(**reading))
+    model = model if isinstance(model, Model | Fleet) else load(model)
+    recordings = find_for(model, data, ReadOptions(**reading))
     if verdicts is None:
         verdicts = model.score(recordings)
     elif list(verdicts["path"]) != [recording.name for recording in recordings]:

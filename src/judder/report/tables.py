@@ -1,12 +1,20 @@
 """Writing a table in the format that its extension names."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
+from judder.data import read
+from judder.data.finding import MANIFESTS
+from judder.data.manifest_file import load_manifest
+from judder.data.readers.grid import NoTableError
 from judder.errors import InputError
 from judder.files import replacing
 
+# Headings that only the tables of score, explain and frequencies have together.
+_RESULTS = ({"path", "limit", "status", "reason"}, {"path", "suspect", "error"}, {"line", "order", "formula"})
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -14,6 +22,33 @@ def check_table_path(path: str | Path) -> None:
     """Refuse an unknown extension; call it before long work."""
     if Path(path).suffix.lower() not in (".csv", ".jsonl", ".parquet"):
         raise InputError(f"Cannot tell the format of {path} from its name. End it in .csv, .jsonl or .parquet.")
+
+
+def check_results_path(path: Path) -> None:
+    """Results replace no recording or manifest: ``score -o *.csv`` would otherwise overwrite the first."""
+    check_table_path(path)
+    if not path.is_file() or path.suffix.lower() == ".jsonl":
+        return
+    if path.name.casefold() not in MANIFESTS and any(map(_headings(path).issuperset, _RESULTS)):
+        return
+    try:
+        kind = "a manifest" if load_manifest(path) is not None else read(path, channels="*") and "a recording"
+    except InputError as error:
+        if isinstance(error.__cause__, NoTableError) or not path.stat().st_size:
+            return
+        kind = "perhaps a recording"
+    raise InputError(f"{path} is {kind}, and would be overwritten. Give the output another name.")
+
+
+def _headings(path: Path) -> set[str]:
+    with suppress(OSError, ValueError):
+        if path.suffix.lower() == ".parquet":
+            from pyarrow.parquet import read_schema
+
+            return set(read_schema(path).names)
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return set(re.findall(r"\w+", file.readline(1 << 16)))
+    return set()
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:

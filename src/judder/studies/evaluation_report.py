@@ -1,5 +1,6 @@
 """The tables and report of ``judder evaluate``."""
 
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,10 @@ from judder.report.page import Section, write_page
 from judder.report.tables import write_table
 from judder.report.theme import inert
 from judder.studies import figures
+from judder.studies.study import claim_folder
 from judder.studies.wording import worded
 
-_SHARES = ("false_alarms", "detected", "unfamiliar", "not_judged", "accuracy")
+_SHARES = ("false_alarms", "detected", "detectable", "unfamiliar", "not_judged", "accuracy")
 _FORMS = dict.fromkeys(_SHARES, "{:.1%}") | {"fit_s": "{:.1f}", "windows_per_s": "{:,.0f}"}
 
 
@@ -20,8 +22,9 @@ def readable(job: Comparison) -> pd.DataFrame:
     return worded(job.summary, **_FORMS)
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+def write_evaluation(evaluation: Evaluation, output: str | PathLike[str]) -> None:
     """Write each job's summary, folds, and ROC curves or confusions as CSV, and report.html."""
+    claim_folder(folder := Path(output))
     sections = []
     for name, job in evaluation.jobs().items():
         detail = "roc" if name == "detection" else "confusion"
@@ -36,6 +39,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     notes = [
         "Figures are over windows: the mean ± standard deviation over folds.",
         "Each alarm limit was set on held-out windows of the fold's own training side.",
+        "Detectable is the share of faults that the best limit for the false-alarm rate would detect, with hindsight.",
         "Windows that a fold's model calls standstill or bad signal are not judged.",
     ]
     write_page(folder / "report.html", "Methods side by side", notes, sections, simulated=evaluation.simulated)

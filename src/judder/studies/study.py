@@ -41,7 +41,7 @@ class Request:
     def method(self, job: str, name: str, budget: Mapping[str, Any] | None = None, *, run: int = 0) -> Any:
         """An estimator with a seed of its own for each ``run``."""
         parameters = {**(budget or {}), **self.config.get(job, {}).get(name, {})}
-        return create(job, name, parameters, seed=1000 * self.seed + run, device=self.device, slim=False)
+        return create(job, name, parameters, seed=1000 * self.seed + run, device=self.device)
 
     def splits(self, windows: WindowSet, **options: Any) -> dict[str, Split]:
         """Shuffled windows, as in both articles, and the leak-free split."""

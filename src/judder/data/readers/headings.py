@@ -20,7 +20,9 @@ from judder.errors import InputError
 _SETTING = re.compile(
     r"([^\W\d][^\t:=,;\d]{0,60}?)[\s:=,;]+([-+]?(?:\d|\.\d)[\d.,]*(?: \d{3})*(?:[eE][-+]?\d+)?)(\s*)([^\s,;\d]*)"
 )
-_WHEN = re.compile(r"\W*(?:start|trigger|recording)?[ _]?(date|time|date\W?time|started|start)\W*?[\t:=]+\s*(.+)", re.I)
+_WHEN = re.compile(
+    r"\W*(?:start|trigger|recording)?[ _]?(date|time|date\W?time|started|start)\W*?[\t:=,;]+\s*(.+)", re.IGNORECASE
+)
 _ABSCISSA = re.compile(r"\W*(?:x|horizontal)[ _-]?(?:dimension|units?|axis|unit_label)\W+(freq\w*|k?hz)\b", re.I)
 _BRACKETS = str.maketrans("（）［］", "()[]")
 _NAMES_KEYS = ("header", "headers", "columns", "names", "channels")

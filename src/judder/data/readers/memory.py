@@ -17,7 +17,9 @@ class Memory:
         names: Sequence[str] | None,
         units: str | Sequence[str | None] | None,
     ) -> None:
-        self.samples = samples if isinstance(samples, pd.DataFrame) else np.asarray(samples)
+        # A copy, as the caller may fill its buffer again. A mapped file may be larger than memory.
+        own = samples if isinstance(samples, pd.DataFrame) else np.asarray(samples)
+        self.samples = own if isinstance(samples, np.memmap) else own.copy()
         self.names = [names] if isinstance(names, str) else names
         self.units = units
 
@@ -29,6 +31,8 @@ class Memory:
         else:
             table = self._array_table()
         count = len(table.names)
+        if any(name in table.names and table.names.index(name) != place for place, name in enumerate(self.names or ())):
+            raise InputError("channels would rename its columns. To pick or reorder them, call select.")
         units = [self.units] * count if isinstance(self.units, str) else self.units
         for what, given in (("names", self.names), ("units", units)):
             if given is not None and len(given) != count:

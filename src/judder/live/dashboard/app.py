@@ -132,7 +132,8 @@ def create_app(path: Path, token: str | None = None) -> FastAPI:
             recording = _kept(store, event).recording
         with tempfile.TemporaryDirectory() as folder:
             write_table(recording.to_frame(), table := Path(folder, "waveform.csv"))
-            saving = {"Content-Disposition": f'attachment; filename="alarm-{event}.csv"'}
+            name = f"alarm{event}_{recording.time:%Y-%m-%d_%H-%M-%S}.csv"
+            saving = {"Content-Disposition": f'attachment; filename="{name}"'}
             return Response(table.read_bytes(), media_type="text/csv", headers=saving)
 
     return app

@@ -95,7 +95,7 @@ def fleet(store: Store) -> dict[str, Any]:
     assets.sort(key=lambda asset: asset["rank"])
     states = [asset["state"] for asset in assets]
     counts = [_badge(state) | {"count": states.count(state)} for state in STATES if state in states]
-    losses = [_event(event) for event in history.events(store, None, 5)]
+    losses = [_event(event) for event in history.events(store, None, 5, "loss")]
     return {"assets": assets, "counts": counts, "events": losses, "stopped": _stopped(store)}
 
 

@@ -13,14 +13,17 @@ from time import monotonic
 
 from judder.data import ReadOptions, Recording, find_recordings
 from judder.data.channels import printable
-from judder.data.finding import MANIFESTS, is_hidden, may_be_recording
+from judder.data.finding import MANIFESTS, may_be_recording
+from judder.data.names import is_hidden
+from judder.data.readers import READER_OF_SUFFIX
 from judder.errors import InputError
 from judder.live.files import Arrival, began, is_scored, stated_time
 from judder.live.models import stamp
 from judder.live.monitor import Item, Monitor
-from judder.model.assets import subfolder_asset
+from judder.model.assets import subfolder_names
 
 SETTLE_S = 5.0
+_TEXT = READER_OF_SUFFIX[".csv"]
 _TIDY_S = 86_400.0
 _PATIENCE = 12
 """A file that cannot be read gets this many times longer, as many formats are whole only once they are closed."""
@@ -57,6 +60,8 @@ class _Seen:
     stamp: tuple[int, ...]
     has_model: bool
     since: float = field(compare=False)
+    #: Since when some of it has waited to be scored, however often it changed.
+    waiting_since: float = field(compare=False)
     done: bool = field(default=False, compare=False)
 
 
@@ -98,20 +103,24 @@ class Folder:
         before, self._seen, ready = self._seen, {}, []
         for arrival in listed:
             if now := stamp(arrival.path):
-                key, seen = (
-                    (arrival.path, arrival.part),
-                    _Seen(now, bool(self._monitor.models.find(arrival.asset)), since),
-                )
-                seen = self._seen[key] = before[key] if before.get(key) == seen else seen
-                if not seen.done and monotonic() - seen.since >= self._settle_s:
+                key = arrival.path, arrival.part
+                old, has_model = before.get(key), bool(self._monitor.models.find(arrival.asset))
+                seen = _Seen(now, has_model, since, old.waiting_since if old and not old.done else monotonic())
+                seen = self._seen[key] = old if old and old == seen else seen
+                if not seen.done and (monotonic() - seen.since >= self._settle_s or self._overdue(arrival, seen)):
                     seen.done = is_scored(arrival.path, self._monitor.store.marked(*key))
                     # A recording remembers what it read of its file, so each attempt gets a copy.
                     ready += [] if seen.done else [replace(arrival, recording=copy(arrival.recording))]
         return ready
 
+    def _overdue(self, arrival: Arrival, seen: _Seen) -> bool:
+        """A logger may never stop appending, and text can be read as far as it goes."""
+        is_text = READER_OF_SUFFIX.get(arrival.path.suffix.lower(), _TEXT) == _TEXT and arrival.path.suffix != ".gz"
+        return is_text and monotonic() - seen.waiting_since >= _PATIENCE * self._settle_s
+
     def _release(self, arrival: Arrival, *, once: bool) -> bool:
         seen, loaded = self._seen[arrival.path, arrival.part], self._monitor.models.find(arrival.asset)
-        if stamp(arrival.path) != seen.stamp:
+        if stamp(arrival.path) != seen.stamp and not self._overdue(arrival, seen):
             return False
         if loaded and time.time() - seen.stamp[1] / 1e9 < _PATIENCE * self._settle_s and not once:
             try:
@@ -149,7 +158,10 @@ class Folder:
 
     def _arrival(self, path: Path) -> Arrival:
         recording = Recording.in_file(path, self._read)
-        recording.tags = replace(recording.tags, asset=self._asset or subfolder_asset(path, self._folder))
+        # Machines taken for one would dilute each other's alarms, so line1/axis1 is an asset if it has a model.
+        names = subfolder_names(path, self._folder)
+        asset = next(filter(self._monitor.models.find, ["/".join(names), *names]), None) or next(iter(names), None)
+        recording.tags = replace(recording.tags, asset=self._asset or asset)
         return arrivals([recording], None, self._monitor)[0]
 
 

@@ -1,0 +1,65 @@
+"""What the names of files and folders say: their order, and when a recording was made."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+_YEAR = r"(?:19|20)\d\d"
+_DATED = re.compile(rf"{_YEAR}([-_.]?\d\d){{0,2}}|\d\d?[-_.]\d\d?[-_.]{_YEAR}")
+# A date with separators goes first, as eight digits may be a serial number.
+_DATES = [
+    re.compile(rf"(?<!\d)({_YEAR}){between}(\d\d){between}(\d\d)(?=\D|$|\d{{4}}(\d\d)?(?!\d))")
+    for between in ("[-_.]", "")
+]
+# Digits that a unit follows, as in 1800rpm, are no time.
+_TIME = re.compile(
+    r"(?:[-.T ]{0,2}| at )(\d\d|\d(?=[.:]))[- .:h]?(\d\d)(?:[- .:m]?(\d\d))?"
+    r"(?:[- ]?([ap])m\b|(?!\d|[- ]?(?:rpm|k?hz)|[a-rt-y]))",
+    re.IGNORECASE,
+)
+# Without a date before them, four digits are likelier to count the files.
+_SURELY_A_TIME = re.compile(r"(?<!\d)(\d\d?[:h]\d\d|\d\d([-_.]?)\d\d\2\d\d)(?!\d).*")
+
+
+def natural_order(path: Path) -> list[object]:
+    """A key that puts run9 before run10."""
+    return [int(piece) if odd % 2 else piece for odd, piece in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+def is_dated(folder: Path) -> bool:
+    """Whether it is named after a day, month or year, as in ``2024-03-15`` or each part of ``2024/03/15``."""
+    return bool(_DATED.fullmatch(folder.name) or (re.fullmatch(r"\d\d?", folder.name) and is_dated(folder.parent)))
+
+
+def all_dated(entries: Sequence[Path]) -> bool:
+    """Folders that are all dates sort recordings by time. Beside one called healthy, a date is a label."""
+    return all(is_dated(entry) for entry in entries if entry.is_dir() and not is_hidden(entry))
+
+
+def is_hidden(path: Path) -> bool:
+    return path.name.startswith((".", "~$", "__"))
+
+
+def time_in_path(path: Path) -> datetime | None:
+    """The date, year first, and any time, in ``axis3_2024-01-17_08-17-32.csv`` or ``2024-01-17/081732.csv``."""
+    if time := _time_in(path.name):
+        return time
+    clock = _SURELY_A_TIME.search(path.stem)
+    day = "-".join(folder.name for folder in reversed(path.parents[:3]) if is_dated(folder))
+    # A date further up may be that of a whole campaign.
+    return _time_in(f"{day} {clock[0] if clock else ''}") if clock or is_dated(path.parent) else None
+
+
+def _time_in(name: str) -> datetime | None:
+    for date in (match for pattern in _DATES for match in pattern.finditer(name)):
+        with suppress(ValueError):
+            day = datetime(int(date[1]), int(date[2]), int(date[3]))
+            if clock := _TIME.match(name.replace("_", " "), date.end()):
+                hour, minute, second = (int(digits or 0) for digits in clock.group(1, 2, 3))
+                hour = hour % 12 + 12 * (clock[4] in "pP") if clock[4] else hour
+                with suppress(ValueError):
+                    return day.replace(hour=hour, minute=minute, second=second)
+            return day
+    return None
