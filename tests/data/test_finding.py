@@ -2,7 +2,6 @@
 
 import logging
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -153,6 +152,8 @@ def touch(folder, *names):
 def test_days_are_no_labels_unless_beside_one(tmp_path):
     touch(tmp_path, "days/2024-03-01/a.csv", "days/2024/03/02/b.csv", "days/2024-03-03/inner/c.csv")
     touch(tmp_path, "mixed/healthy/a.csv", "mixed/2024-03-01/b.csv")
+    touch(tmp_path, "numbers/2001/a.csv", "numbers/2002/b.csv")
+    assert dict(labels(tmp_path / "numbers")) == {"a": "2001", "b": "2002"}
     assert dict(labels(tmp_path / "days")) == {"a": None, "b": None, "c": "inner"}
     assert dict(labels(tmp_path / "mixed")) == {"a": "healthy", "b": "2024-03-01"}
 
@@ -177,8 +178,17 @@ def test_numbered_files_come_in_order_and_results_are_skipped(tmp_path):
         ("2004-02-16/060239.csv", "2004-02-16 06:02:39"),
         ("2004/02/16/0001.csv", "2004-02-16 00:00:00"),
         ("2004-02-16/campaign/run.csv", "None"),
+        ("2004-02-16_081732_rpm1800.csv", "2004-02-16 08:17:32"),
+        ("2004-02-16_0817_rpm1800.csv", "2004-02-16 08:17:00"),
+        ("x_2004-02-16_081732ch1.csv", "2004-02-16 08:17:32"),
+        ("x_2004-02-16_08h17m.csv", "2004-02-16 08:17:00"),
+        ("x_2004-02-16T08-17-32UTC.csv", "2004-02-16 08:17:32"),
+        ("2004-02-16/run_000159.csv", "2004-02-16 00:00:00"),
+        ("2004-01-01/2004-02-16/081732.csv", "2004-02-16 08:17:32"),
+        ("2004-02-16_0600/data.csv", "2004-02-16 06:00:00"),
         ("02-03-2004.csv", "None"),
     ],
 )
-def test_the_time_in_a_path(name, expected):
-    assert str(time_in_path(Path(name))) == expected
+def test_the_time_in_a_path(name, expected, tmp_path):
+    touch(tmp_path, name)
+    assert str(time_in_path(tmp_path / name)) == expected

@@ -146,3 +146,11 @@ def test_assets_are_found_among_dated_folders_and_in_the_folder_named(tmp_path):
     assert {asset: model.labels for asset, model in fleet.items()} == {"fan": (), "pump": ()}
     verdicts = fleet.score(tmp_path / "by-asset/pump")
     assert verdicts[["asset", "status"]].values.tolist() == [["pump", "healthy"]] * 3
+
+
+def test_faults_beside_healthy_under_a_date_are_no_assets(tmp_path):
+    for label in ("healthy", "inner"):
+        (folder := tmp_path / "rig/2024-03-15" / label).mkdir(parents=True)
+        healthy(None).to_frame().to_parquet(folder / "run.parquet")
+    with pytest.raises(judder.InputError, match="No asset is named"):
+        judder.fit_fleet(tmp_path / "rig", tmp_path / "models")

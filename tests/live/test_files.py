@@ -202,20 +202,26 @@ def test_a_run_to_failure_alarms_at_its_onset_and_not_before(shared, run):
     assert abs(manifest.set_index("path")["snapshot"][alarm["source"]] - onset) <= 10
 
 
-def test_nested_subfolders_are_different_machines(joint, write, run):
-    for name in ("line1/axis1/a.npz", "line1/axis2/a.npz", "2025-03-01/pump/a.npz"):
+def test_nested_subfolders_are_machines_if_they_have_models(joint, write, run):
+    for name in ("line1/axis1/a.npz", "line1/axis2/a.npz", "2025-03-01/pump/2025-03-01_0600/a.npz"):
         write(Path("in", name), second(joint.healthy, 0))
-    run("monitor", joint.path, "in", *ONCE)
-    assert stored("asset") == [("line1/axis1",), ("line1/axis2",), ("pump",)]
+    for name in ("axis1", "line1%2Faxis2", "pump"):
+        joint.model.save(f"models/{name}.judder")
+    run("monitor", "models", "in", *ONCE)
+    assert stored("asset") == [("axis1",), ("line1/axis2",), ("pump",)]
+    assert "line1 is one asset" in run("monitor", joint.path, "in", "--store", "one.db", *ONCE).err
+    assert stored("asset", "one.db") == [("line1",), ("line1",), ("pump",)]
 
 
-def test_a_file_that_is_archived_is_not_scored_again(joint, write, run):
-    path = write(Path("in/a.npz"), second(joint.worn, 0))
-    run("monitor", joint.path, "in", *ONCE)
-    Path("in/done").mkdir()
-    path.rename("in/done/a.npz")
-    run("monitor", joint.path, "in", *ONCE)
-    assert stored() == [(str(path),)]
+def test_of_a_file_that_is_archived_only_the_new_part_is_scored(joint, run):
+    Path("in/done").mkdir(parents=True)
+    path = Path("in/log.csv")
+    for step, moved in enumerate(("in/log.csv", "in/log1.csv", "in/done/log1.csv")):
+        with path.open("a") as log:
+            np.savetxt(log, second(joint.worn, step, 4000 if step < 2 else 0).T, "%.5f")
+        path = path.rename(moved)
+        run("monitor", joint.path, "in", "--sample-rate", 2000, *ONCE)
+    assert stored("source, duration_s") == [("in/log.csv", 2), ("in/log1.csv", 2)]
 
 
 def test_a_log_that_never_stops_growing_is_scored_in_pieces(joint, monkeypatch):

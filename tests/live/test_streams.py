@@ -177,7 +177,7 @@ def test_switching_between_two_known_speeds_raises_no_alarm():
             rpm = (400, 500)[turn % 2]
             samples = record("rv-reducer", seed=10 + turn, rpm=rpm, duration_s=15).samples()
             verdicts += monitor.push(samples, time=T0 + 15 * turn, rpm=rpm, load=60)
-    changing = column(verdicts, "reason") == "the speed or program changes"
+    changing = column(verdicts, "reason") == "rpm changes"
     assert changing.sum() == 15
     assert set(column(verdicts, "status")[changing]) == {"unfamiliar"}
     assert {verdict.status for verdict in verdicts} == {"healthy"}
@@ -197,3 +197,15 @@ def test_case_makes_no_second_asset_and_milliseconds_are_refused(joint):
         assert list(monitor.standings) == ["j1"]
         with pytest.raises(judder.InputError, match="seconds since 1970"):
             monitor.push(joint.healthy[:, :2000], time=1000 * T0)
+
+
+@pytest.mark.parametrize("extra_channels", [["speed"], []])
+def test_a_stated_speed_that_the_model_does_not_use_silences_nothing(extra_channels):
+    def run(state, seed):
+        made = record("rv-reducer", state, seed=seed, severity=4, extra_channels=extra_channels)
+        return judder.Recording(made.samples(), sample_rate=2000, channels=["axial", *extra_channels])
+
+    with Monitor(judder.fit([run("healthy", seed) for seed in range(4)])) as monitor:
+        packets = enumerate(np.split(run("planet", 9).samples(), 80, axis=1))
+        verdicts = [v for n, s in packets for v in monitor.push(s, time=T0 + n / 4, rpm=300 + n % 2 * 200, program=n)]
+    assert {verdict.status for verdict in verdicts} == {"anomalous"}

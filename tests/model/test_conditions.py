@@ -1,6 +1,7 @@
 import pytest
 
 import judder
+from judder.data import find_recordings
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +72,9 @@ def test_an_alarm_on_another_asset_says_that_the_model_knows_one(hum, caplog):
         model.score([hum(5, asset="LEFT", tone_hz=700), hum(6, asset="right"), hum(7, asset="right", tone_hz=700)])
     [notice] = [message for message in caplog.messages if "only the asset left" in message]
     assert notice.startswith("hum7: ")
+
+
+def test_a_real_healthy_bearing_at_a_load_below_those_of_training_raises_no_alarm(shared):
+    unloaded, *loaded = [r for r in find_recordings(shared / "data/cwru") if r.tags.label == "healthy"]
+    assert unloaded.tags.load == 0
+    assert judder.fit(loaded).score(unloaded)["status"].tolist() == ["unfamiliar"]

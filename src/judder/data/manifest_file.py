@@ -52,7 +52,7 @@ def _from_parquet(path: Path) -> pd.DataFrame | None:
     import pyarrow.parquet as pq
 
     with suppress(OSError, ValueError):
-        if "path" in pq.read_schema(path).names:
+        if any(column_name(field.name) == "path" and "string" in str(field.type) for field in pq.read_schema(path)):
             return pd.read_parquet(path)
     return None
 

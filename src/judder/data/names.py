@@ -6,21 +6,23 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-_YEAR = r"(?:19|20)\d\d"
-_DATED = re.compile(rf"{_YEAR}([-_.]?\d\d){{0,2}}|\d\d?[-_.]\d\d?[-_.]{_YEAR}")
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_DATED = re.compile(
+    rf"{_YEAR}[-_.]{_MONTH}|({_YEAR}[-_.]?{_MONTH}[-_.]?{_DAY}|\d\d?[-_.]\d\d?[-_.]{_YEAR})([-_.T ][-_.:h\d]+Z?)?"
+)
 # A date with separators goes first, as eight digits may be a serial number.
 _DATES = [
     re.compile(rf"(?<!\d)({_YEAR}){between}(\d\d){between}(\d\d)(?=\D|$|\d{{4}}(\d\d)?(?!\d))")
     for between in ("[-_.]", "")
 ]
-# Digits that a unit follows, as in 1800rpm, are no time.
+# Four digits that a unit follows, as in 1800rpm, are no time.
 _TIME = re.compile(
-    r"(?:[-.T ]{0,2}| at )(\d\d|\d(?=[.:]))[- .:h]?(\d\d)(?:[- .:m]?(\d\d))?"
-    r"(?:[- ]?([ap])m\b|(?!\d|[- ]?(?:rpm|k?hz)|[a-rt-y]))",
+    r"(?:[-.T ]{0,2}| at )(?!\d{4}(?: ?(?:rpm|k?hz)(?!\d)|(?!z|utc|[ap]m)[a-z]))"
+    r"(\d\d|\d(?=[.:]))[- .:h]?(\d\d)(?:[- .:m]?(\d\d)(?!k))?(?!\d)(?:[- ]?([ap])m\b)?",
     re.IGNORECASE,
 )
-# Without a date before them, four digits are likelier to count the files.
-_SURELY_A_TIME = re.compile(r"(?<!\d)(\d\d?[:h]\d\d|\d\d([-_.]?)\d\d\2\d\d)(?!\d).*")
+# Without a date before them, digits alone are likelier to count the files.
+_SURELY_A_TIME = re.compile(r"(?<!\d)(\d\d?[:h]\d\d|\d\d([-_.])\d\d\2\d\d)(?!\d).*|^\d{6}$")
 
 
 def natural_order(path: Path) -> list[object]:
@@ -29,8 +31,15 @@ def natural_order(path: Path) -> list[object]:
 
 
 def is_dated(folder: Path) -> bool:
-    """Whether it is named after a day, month or year, as in ``2024-03-15`` or each part of ``2024/03/15``."""
-    return bool(_DATED.fullmatch(folder.name) or (re.fullmatch(r"\d\d?", folder.name) and is_dated(folder.parent)))
+    """Whether it is named after a month, day or time, as in ``2024-03-15`` or each part of ``2024/03/15``."""
+    if re.fullmatch(_YEAR, folder.name):
+        # By itself, 2000 may be a speed or a machine's number.
+        return any(_is_part_of_date(inner) or _DATED.fullmatch(inner.name) for inner in folder.glob("[0-9]*/"))
+    return bool(_DATED.fullmatch(folder.name)) or (_is_part_of_date(folder) and is_dated(folder.parent))
+
+
+def _is_part_of_date(folder: Path) -> bool:
+    return bool(re.fullmatch(r"\d\d?", folder.name))
 
 
 def all_dated(entries: Sequence[Path]) -> bool:
@@ -46,10 +55,13 @@ def time_in_path(path: Path) -> datetime | None:
     """The date, year first, and any time, in ``axis3_2024-01-17_08-17-32.csv`` or ``2024-01-17/081732.csv``."""
     if time := _time_in(path.name):
         return time
-    clock = _SURELY_A_TIME.search(path.stem)
-    day = "-".join(folder.name for folder in reversed(path.parents[:3]) if is_dated(folder))
+    clock, day = _SURELY_A_TIME.search(path.stem), ""
     # A date further up may be that of a whole campaign.
-    return _time_in(f"{day} {clock[0] if clock else ''}") if clock or is_dated(path.parent) else None
+    for folder in filter(is_dated, path.parents[:3] if clock or is_dated(path.parent) else ()):
+        day = f"{folder.name}-{day}".removesuffix("-")
+        if time := _time_in(f"{day} {clock[0] if clock else ''}"):
+            return time
+    return None
 
 
 def _time_in(name: str) -> datetime | None:

@@ -1,7 +1,6 @@
 """Any scikit-learn or PyOD estimator as a method, so that it is split, calibrated and judged like Judder's own."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -44,10 +43,15 @@ class BorrowedDetector(Detector):
     ) -> list[np.ndarray]:
         self.fit(X, y, context)
         outputs = [np.full((len(test), 1), np.nan) for _, test in folds]
+        refusals = []
         for output, (train, test) in zip(outputs, folds, strict=True):
             # A fold may have fewer windows than the estimator has components or neighbours.
-            with suppress(ValueError):
+            try:
                 output[:] = self._fit(X[train], context)(X[test], context)
+            except ValueError as error:
+                refusals.append(error)
+        if len(refusals) == len(folds) > 0:
+            raise InputError(f"No windows can be held out to set the limit: {refusals[0]}") from refusals[0]
         return outputs
 
     def _fit(self, windows: np.ndarray, context: Context) -> Scorer:

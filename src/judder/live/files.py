@@ -37,13 +37,18 @@ def stated_time(recording: Recording) -> datetime | None:
 
 
 def began(recording: Recording) -> datetime:
-    """When the file begins: as it says, or else when it was last written, which is also truer than that day alone."""
-    stated, written = stated_time(recording), recording.path and stamp(recording.path)
-    if not written:
-        return stated or datetime.now(UTC)
-    if stated and stated != datetime.fromtimestamp(written[1] / 1e9).replace(hour=0, minute=0, second=0, microsecond=0):
-        return stated
-    return datetime.fromtimestamp(written[1] / 1e9, UTC)
+    """When the file begins: as it says, or else when it was last written."""
+    return _written(recording) or stated_time(recording) or datetime.now(UTC)
+
+
+def _written(recording: Recording) -> datetime | None:
+    """The time of the last write, unless the file states a better one: any but the bare date of that day."""
+    if not (found := recording.path and stamp(recording.path)):
+        return None
+    stated, written_s = stated_time(recording), found[1] / 1e9
+    if stated and (stated.time() != datetime.min.time() or not 0 <= written_s - stated.timestamp() < 25 * 3600):
+        return None
+    return datetime.fromtimestamp(written_s, UTC)
 
 
 def is_scored(path: Path, mark: Mark | None) -> bool:
@@ -62,7 +67,9 @@ def new_mark(arrival: Arrival, old: Mark | None) -> Mark:
                 digest.update(block)
             if old and digest.hexdigest() == old.sha256:
                 end_s = old.end_s
-    return Mark(arrival.path, arrival.part, status.st_size, status.st_mtime_ns, digest.hexdigest(), end_s)
+    return Mark(
+        arrival.path, arrival.part, status.st_size, status.st_mtime_ns, digest.hexdigest(), end_s, str(status.st_ino)
+    )
 
 
 def unscored(recording: Recording, done_s: float, model: Model) -> Recording | None:
@@ -81,8 +88,8 @@ def judge_file(asset: str, recording: Recording, loaded: Loaded) -> tuple[Verdic
     row = loaded.model.score(recording).iloc[0].to_dict()
     row["reason"], time = printable(row["reason"]), began(loaded.model.inputs.select(recording))
     start_s, end_s = (0.0 if math.isnan(row[name]) else row[name] for name in ("start_s", "end_s"))
-    if start_s and time != stated_time(loaded.model.inputs.select(recording)):
-        # The last write to a file that grows is its end.
+    if not recording.tags.from_manifest and _written(loaded.model.inputs.select(recording)):
+        # The last write is the file's end, however it has grown.
         time -= timedelta(seconds=end_s)
     time = time if time.tzinfo else time.astimezone()
     origin = {"asset": asset, "source": recording.name, "model": loaded.id}

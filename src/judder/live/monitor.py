@@ -214,11 +214,10 @@ class Monitor:
         if files.is_scored(arrival.path, old):
             return
         try:
-            mark = files.new_mark(arrival, old)
+            mark = files.new_mark(arrival, old or self.store.marked_elsewhere(arrival.path.stat(), arrival.part))
         except OSError as error:
             self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
             return
-        mark = mark._replace(end_s=mark.end_s or self.store.scored_elsewhere(mark))
         recording = files.unscored(arrival.recording, mark.end_s, loaded.model)
         if recording is None:
             self.store.mark(mark)

@@ -68,9 +68,10 @@ CREATE TABLE files (
     modified_ns INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     end_s REAL NOT NULL,
+    inode TEXT NOT NULL,
     UNIQUE (path, part)
 );
-CREATE INDEX files_of_content ON files (sha256);
+CREATE INDEX files_of_inode ON files (inode);
 CREATE TABLE notes (
     name TEXT PRIMARY KEY,
     value NOT NULL

@@ -34,6 +34,7 @@ class Mark(NamedTuple):
     modified_ns: int
     sha256: str
     end_s: float
+    inode: str
 
 
 class Store:
@@ -136,17 +137,17 @@ class Store:
 
     def mark(self, mark: Mark) -> None:
         # A path is stored as bytes because it need not be valid Unicode.
-        self.sql("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", bytes(mark.path), *mark[1:])
+        self.sql("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", bytes(mark.path), *mark[1:])
 
     def marked(self, path: Path, part: str) -> Mark | None:
         rows = self.sql("SELECT * FROM files WHERE path = ? AND part = ?", bytes(path), part)
         return Mark(path, *rows[0][1:]) if rows else None
 
-    def scored_elsewhere(self, mark: Mark) -> float:
-        """How far this very file was scored before it was moved or renamed."""
-        query = "SELECT path, end_s FROM files WHERE sha256 = ? AND modified_ns = ? AND part = ?"
-        rows = self.sql(query, mark.sha256, mark.modified_ns, mark.part)
-        return max((end_s for path, end_s in rows if not os.path.lexists(path)), default=0.0)
+    def marked_elsewhere(self, status: os.stat_result, part: str) -> Mark | None:
+        """The mark that this file may have got before it was moved or renamed, as it was then or when shorter."""
+        query = "SELECT * FROM files WHERE inode = ? AND part = ? AND (size < ? OR modified_ns = ?) ORDER BY rowid DESC"
+        rows = self.sql(query, str(status.st_ino), part, status.st_size, status.st_mtime_ns)
+        return Mark(Path(os.fsdecode(rows[0][0])), *rows[0][1:]) if rows else None
 
     def forget_absent_files(self) -> None:
         """Drop the older marks of files that are gone. Call it only while their folder is known to be mounted."""
@@ -178,11 +179,10 @@ class Store:
     def acknowledge(self, asset: str, note: str) -> bool:
         """Say that someone has seen the alarm. False if there is none, or that was said before."""
         with self.changing(asset) as standing:
-            latest = "SELECT max(number) FROM events WHERE asset = ? AND kind = 'alarm'"
-            update = f"UPDATE events SET acknowledged_s = ? WHERE number = ({latest}) AND acknowledged_s IS NULL"
-            rows = self.sql(f"{update} RETURNING body", time.time(), asset) if standing.has("alarm") else []
-            for (body,) in rows:
-                self.add_event(new_event("acknowledged", asset, alarm=json.loads(body)["id"], note=note))
+            update = "UPDATE events SET acknowledged_s = ? WHERE asset = ? AND json_extract(body, '$.id') = ?"
+            rows = self.sql(f"{update} AND acknowledged_s IS NULL RETURNING 1", time.time(), asset, standing.alarm_id)
+            if rows:
+                self.add_event(new_event("acknowledged", asset, alarm=standing.alarm_id, note=note))
         return bool(rows)
 
     def repair(self, asset: str, note: str) -> None:

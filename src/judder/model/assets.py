@@ -56,9 +56,9 @@ def only_asset(known: Collection[str]) -> str:
     return next(iter(known)) if len(known) == 1 else ""
 
 
-def subfolder_names(path: Path, folder: Path) -> list[str]:
-    """Those on the way from ``folder`` to a file, less any that name a day, month or year."""
-    return [sub.name for sub in _subfolders(path, folder) if not is_dated(sub)]
+def asset_folders(path: Path, folder: Path) -> list[Path]:
+    """The subfolders on the way from ``folder`` to a file that are no dates. The first names its asset."""
+    return [sub for sub in _subfolders(path, folder) if not is_dated(sub)]
 
 
 def _subfolders(path: Path, folder: Path) -> list[Path]:
@@ -79,18 +79,18 @@ def find_with_assets(data: Data, options: ReadOptions, known: Collection[str] = 
         for recording in recordings
         if (path := recording.path) and (folder := next((f for f in path.parents if f in folders), None))
     ]
-    tops = {folder / path.relative_to(folder).parts[0] for _, path, folder in placed}
+    tops = {sub for _, path, folder in placed for sub in asset_folders(path, folder)[:1]}
     # Beside a folder called healthy lie the faults. Taken for assets, they would be learned as healthy.
     if any(map(is_healthy, tops | (folders if len(folders) > 1 else set()))):
         placed = []
     by_time = cache(lambda parent: all_dated(list(parent.iterdir())))
     for recording, path, folder in placed:
-        tags, subfolders = recording.tags, _subfolders(path, folder)
-        if not tags.from_manifest and (own := next((sub for sub in subfolders if not is_dated(sub)), None)):
+        tags = recording.tags
+        if not tags.from_manifest and (own := next(iter(asset_folders(path, folder)), None)):
             labels = (sub.name for sub in _subfolders(path, own) if tags.label and not by_time(sub.parent))
             recording.tags = replace(tags, asset=printable(own.name), label=next(labels, None))
     for recording in recordings if known else ():
         if recording.path and not recording.tags.asset:
-            names = (parent.name for parent in recording.path.parents if not is_dated(parent))
-            recording.tags = replace(recording.tags, asset=known_as(next(names, ""), known))
+            own = next(parent for parent in recording.path.parents if not is_dated(parent))
+            recording.tags = replace(recording.tags, asset=known_as(own.name, known))
     return recordings

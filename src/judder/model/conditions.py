@@ -13,7 +13,7 @@ NAMES = ("program", "asset")
 REGIME = "regime"
 """Stands for whatever set the training recordings apart, when nothing stated did."""
 FAR = 1.5
-_LEAST_FAR = 3.0
+_LEAST_FAR = 6.0
 _NO_REGIME = "unlike any regime in training"
 _MOST_LEVELS = 4
 _MOST_POINTS = 512
@@ -154,8 +154,9 @@ class Conditions:
         # Speed changes a machine's sound the most, so the other conditions' moves are no guide to its own.
         far = np.where(new_speed | (not scores), max(measured, known_limit * (self.widest_move or np.inf)), measured)
         limit = np.where(outside | unmeasured, np.maximum(FAR * limit, far), limit)
-        if (changing := columns.get("changing")) is not None:
-            outside, limit[changing], reason[changing] = outside | changing, np.inf, "the speed or program changes"
+        for name in ("program", "rpm"):
+            if name in (*self.numbers, *self.names) and (rows := columns.get(f"{name}_changes")) is not None:
+                outside, limit[rows], reason[rows] = outside | rows, np.inf, f"{name} changes"
         return Bounds(np.where(outside, -np.inf, clear), limit, reason)
 
     def _distances(self, columns: Columns) -> list[tuple[str, np.ndarray, np.ndarray]]:

@@ -35,7 +35,7 @@ def stated_over(
 ) -> dict[str, np.ndarray]:
     """What was stated for each window, from what was stated from each of some samples on.
 
-    Numbers are averaged. A window is ``changing`` if the program changes in it, or the speed by more than a tenth.
+    Numbers are averaged. ``program_changes`` marks a window with two, and ``rpm_changes`` one whose speed varies.
     """
     if len(changes) == 1:
         return {name: np.full(len(starts), value) for name, value in changes[0][1].items()}
@@ -50,7 +50,7 @@ def stated_over(
     speeds = np.where(shares > 0, given["rpm"] * given["direction"], np.nan)
     spread = np.fmax.reduce(speeds, axis=1) - np.fmin.reduce(speeds, axis=1)
     other_program = ((shares > 0) & (given["program"] != columns["program"][:, None])).any(axis=1)
-    return columns | {"changing": other_program | (spread > _STEADY_SPEED * columns["rpm"])}
+    return columns | {"program_changes": other_program, "rpm_changes": spread > _STEADY_SPEED * columns["rpm"]}
 
 
 def fault_orders(machine: "Machine | None") -> Mapping[str, float]:

@@ -107,7 +107,10 @@ class Windower:
         columns = stated_over(self._stated, starts, raw_length)
         columns |= {"start_s": start_s, "end_s": start_s + raw_length / rate}
         columns |= measure_quality(raw[:, : self._sensors] if self._resampler else windows)._asdict()
-        columns |= measure_conditions(raw[:, self._sensors :], self._roles, rate)
+        columns |= (measured := measure_conditions(raw[:, self._sensors :], self._roles, rate))
+        if "rpm" in measured or "motion" in measured:
+            # A drive whose motion is measured was learned with its changes of speed.
+            columns.pop("rpm_changes", None)
         self._next += stride * len(windows)
         self._forget()
         return Batch(windows, columns)

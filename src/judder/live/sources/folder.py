@@ -20,7 +20,7 @@ from judder.errors import InputError
 from judder.live.files import Arrival, began, is_scored, stated_time
 from judder.live.models import stamp
 from judder.live.monitor import Item, Monitor
-from judder.model.assets import subfolder_names
+from judder.model.assets import asset_folders
 
 SETTLE_S = 5.0
 _TEXT = READER_OF_SUFFIX[".csv"]
@@ -75,6 +75,7 @@ class Folder:
         self._seen: dict[tuple[Path, str], _Seen] = {}
         self._manifest: tuple[object, list[Arrival]] = (None, [])
         self._loose: dict[Path, Arrival] = {}
+        self._below: dict[str, set[str]] = {}
 
     def watch(self, *, once: bool = False) -> Iterator[Item]:
         """With ``once``, end after the files that are there now."""
@@ -158,11 +159,22 @@ class Folder:
 
     def _arrival(self, path: Path) -> Arrival:
         recording = Recording.in_file(path, self._read)
-        # Machines taken for one would dilute each other's alarms, so line1/axis1 is an asset if it has a model.
-        names = subfolder_names(path, self._folder)
-        asset = next(filter(self._monitor.models.find, ["/".join(names), *names]), None) or next(iter(names), None)
-        recording.tags = replace(recording.tags, asset=self._asset or asset)
+        recording.tags = replace(recording.tags, asset=self._asset or self._asset_of(path))
         return arrivals([recording], None, self._monitor)[0]
+
+    def _asset_of(self, path: Path) -> str | None:
+        names, models = [sub.name for sub in asset_folders(path, self._folder)], self._monitor.models
+        if models.per_asset and (known := next(filter(models.find, ["/".join(names), *names]), None)):
+            return known
+        if len(names) > 1 and names[1] not in (below := self._below.setdefault(names[0], set())):
+            below.add(names[1])
+            if len(below) == 2:
+                logging.getLogger("judder").warning(
+                    "All below %s is one asset. If its subfolders are different machines, watch it instead, or give "
+                    "a folder with a model for each.",
+                    self._folder / names[0],
+                )
+        return next(iter(names), None)
 
 
 def waiting(seconds: float) -> Iterator[None]:
