@@ -1,12 +1,14 @@
-"""Two promises about verdicts: faults never learned are called unknown, and false alarms keep to the rate asked for.
+"""Verdicts on faults never learned, on healthy running, with several kinds of sensor and under changing speed.
 
 python benchmarks/verdicts.py unknown CWRU_FOLDER
 python benchmarks/verdicts.py false-alarms [SEEDS]
 python benchmarks/verdicts.py fusion
+python benchmarks/verdicts.py motion
 """
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +17,7 @@ from splits import load, share, where, without
 
 import judder
 from judder.methods import DETECTORS
-from judder.simulation import record
+from judder.simulation import RIGS, record
 
 SMALL = {"detector": {"deep-svdd": {"width": 8, "epochs": 10}}}
 
@@ -79,9 +81,24 @@ def fusion() -> pd.DataFrame:
     return pd.DataFrame(rows).pivot_table("auroc", ["detector", "sensors"], "fault")
 
 
+def motion() -> pd.DataFrame:
+    """Simulated faults of the plain severity, under each kind of motion: recordings flagged, and those explained."""
+    rows = []
+    for rig, duration_s in (("rv-reducer", 40), ("roller-screw", 8)):
+        for how in ("steady", "strokes", "swings"):
+            make = partial(record, rig, motion=how, duration_s=duration_s, extra_channels=["position"])
+            model = judder.fit([make(seed=seed) for seed in range(10)])
+            states = ("healthy", *RIGS[rig].faults[:4])
+            test = [make(state, seed=seed) for state in states for seed in range(10, 15)]
+            flagged, named = model.score(test)["status"] == "anomalous", judder.explain(test)["suspect"] != ""
+            found = {"false alarms": flagged[:5], "caught": flagged[5:], "suspect named": named[5:]}
+            rows.append({"rig": rig, "motion": how} | {name: marks.mean() for name, marks in found.items()})
+    return pd.DataFrame(rows).set_index(["rig", "motion"])
+
+
 if __name__ == "__main__":
     logging.getLogger("judder").setLevel(logging.ERROR)
-    measures = {"unknown": unknown, "false-alarms": false_alarms, "fusion": fusion}
+    measures = {"unknown": unknown, "false-alarms": false_alarms, "fusion": fusion, "motion": motion}
     if len(sys.argv) < 2 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     print((100 * measures[sys.argv[1]](*sys.argv[2:])).round(1).to_string())

@@ -47,7 +47,7 @@ GAPPED[::2, 11] = np.nan
 FLOOR = np.full(3, 1e-7, np.float32)
 CONTEXT = Context(1000.0, columns={"rpm": np.array([600, 900, np.nan, 0, 1234.5, 1e6])})
 CASES = [
-    (Scorer((Pick(np.array([2, 0])), spectral.Mean(FLOOR[:2]))), WINDOWS),
+    (Scorer((Pick(np.array([2, 0])), spectral.Mean(FLOOR[:2], *np.zeros((2, 2), np.float32)))), WINDOWS),
     (Joined((network(), network(), networks.Softmax(normal(12, 3), normal(3)))), FEATURES),
     (Pick(np.array([5, 1])), FEATURES),
     (spectral.BandLevels(hann(1003), bands(502, 12), FLOOR), WINDOWS),
@@ -58,7 +58,7 @@ CASES = [
     (spectral.Rhythms(True, 8, np.geomspace(0.5, 30, 6), None, True, FLOOR), WINDOWS),
     (spectral.Rhythms(True, 3, np.arange(4) + 0.5, 700.0, False, FLOOR), WINDOWS),
     (spectral.Rhythms(False, 5, np.array([0.5, 1.5]), 700.0, True, FLOOR), WINDOWS),
-    (spectral.Mean(normal(3)), WINDOWS),
+    (spectral.Mean(normal(3), np.float32([-1, 0, 0.01]), np.float32([1, 0, 1])), WINDOWS),
     (
         neighbours.Neighbours(
             np.arange(4, 12), normal(8), normal(8, 8), normal(40, 8), 1 + normal(40) ** 2, 5, 1.5, normal(8, 2) ** 2

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+import judder
 from judder.data import Recording, read
 from judder.machines import Bearing, GearPair, HarmonicDrive, Machine
 from judder.model.evidence import caveats, gather_evidence, gathering
@@ -190,3 +191,11 @@ def test_memory_does_not_grow_with_length(tmp_path, monkeypatch):
         tracemalloc.stop()
         assert evidence.suspects == ["pin"]
     assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.parametrize("logged", [lambda deg: deg % 360, lambda deg: np.repeat(deg[::100], 100)])
+def test_a_position_may_wrap_or_be_held_between_updates(logged):
+    frame = record("rv-reducer", "pin", motion="swings", extra_channels=["position"], duration_s=40).to_frame()
+    swings = Recording(frame.assign(**{"position [deg]": logged(frame["position [deg]"].to_numpy())}))
+    assert gather_evidence(swings, RV).suspects == ["pin"]
+    assert (judder.fit(swings).score(swings, windows=True)["status"] == "idle").mean() < 0.1

@@ -132,3 +132,13 @@ def test_a_slower_channel_is_judged_in_its_own_band(hum, tmp_path):
     verdicts = model.score([write(7, 5), write(8, 6)])
     assert verdicts["status"].tolist() == ["healthy", "anomalous"]
     assert verdicts["share_current"][1] > 0.9
+
+
+def test_a_warmer_room_is_no_fault_but_a_hot_drive_is(hum):
+    def plant(seed, degrees):
+        x = hum(seed).samples()[0]
+        return Recording([x, np.full(len(x), degrees)], sample_rate=4000, units=["g", "°C"])
+
+    model = judder.fit([plant(seed, 40 + seed / 10) for seed in range(10)], window=1024)
+    verdicts = model.score([plant(20, degrees) for degrees in (36, 44, 55)])
+    assert verdicts["status"].tolist() == ["healthy", "healthy", "anomalous"]

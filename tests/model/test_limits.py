@@ -144,3 +144,9 @@ def test_scoring_a_training_recording_says_so(hum, hum_model, caplog):
     with caplog.at_level("INFO", "judder"):
         hum_model.score([hum(0), hum(9)])
     assert caplog.messages == ["hum0: Used in training, so the model is bound to find it familiar."]
+
+
+def test_two_odd_recordings_are_named_though_they_are_alike(hum, caplog):
+    model = judder.fit([hum(seed, seconds=3, tone_hz=900 if seed >= 20 else None) for seed in range(22)], window=512)
+    assert "Unlike the other healthy recordings: hum20, hum21." in caplog.text
+    assert model.score([hum(50), hum(52, tone_hz=1500)])["status"].tolist() == ["healthy", "anomalous"]

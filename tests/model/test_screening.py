@@ -108,3 +108,13 @@ def test_a_stuck_moment_does_not_excuse_a_burst_elsewhere(hum, hum_model):
         samples[:, 100_000:100_400] += 8 * np.sin(1.5 * np.arange(400))
 
     assert hum_model.score(hum(7, seconds=30, edit=both))["status"].tolist() == ["anomalous"]
+
+
+def test_a_current_that_is_zero_at_each_dwell_is_no_stuck_sensor():
+    def strokes(seed):
+        made = record("roller-screw", seed=seed, motion="strokes", duration_s=6, extra_channels=["current", "speed"])
+        frame = made.to_frame()
+        frame["current [A]"] *= frame["speed [rpm]"].abs() > 1
+        return judder.Recording(frame)
+
+    assert judder.fit([strokes(seed) for seed in range(6)]).score(strokes(9))["status"].tolist() == ["healthy"]

@@ -12,6 +12,8 @@ SensorKind = Literal["vibration", "current", "temperature", "acoustic", "other"]
 SHAKEN_KINDS = ("vibration", "acoustic")
 """Their level follows the machine's motion, and their mean is a mere offset."""
 
+SAME_DEGREES = 5.0
+"""Temperatures this close count as the same, since the room's moves by as much."""
 STANDARD_GRAVITY = 9.80665
 
 # Per quantity: the size of each unit, and its spellings after _plain().

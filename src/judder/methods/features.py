@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from judder.data.units import SHAKEN_KINDS
+from judder.data.units import SAME_DEGREES, SHAKEN_KINDS
 from judder.errors import InputError
 from judder.scorers import Context, Scorer, Step
 from judder.scorers.base import Joined, Pick
@@ -74,8 +74,12 @@ class Sensors:
 
     def mean(self) -> Mean:
         """Scaled so that a change of 1 is about as notable as one of 1 in a log level."""
+        if self.kind == "temperature":
+            means = self.probes.mean(axis=2)
+            scale = np.full(len(self.channels), _DEGREES, np.float32)
+            return Mean(scale, means.min(axis=0) - SAME_DEGREES, means.max(axis=0) + SAME_DEGREES)
         spread = np.sqrt(self.probes.var(axis=(0, 2))) + 0.01 * np.abs(self.probes.mean(axis=(0, 2))) + 1e-20
-        return Mean((np.full(len(spread), _DEGREES) if self.kind == "temperature" else spread / 10).astype(np.float32))
+        return Mean((spread / 10).astype(np.float32), *np.zeros((2, len(spread)), np.float32))
 
 
 def sensor_groups(windows: np.ndarray, context: Context) -> list[Sensors]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from judder.data.splits import Columns
+from judder.data.units import SAME_DEGREES
 
 NUMBERS = ("rpm", "velocity", "direction", "load", "temperature")
 NAMES = ("program", "asset")
@@ -28,7 +29,7 @@ def _tolerance(name: str, values: np.ndarray) -> np.ndarray:
         case "direction":
             return np.full(len(values), 0.5)
         case "temperature":
-            return np.full(len(values), 5.0)
+            return np.full(len(values), SAME_DEGREES)
     return np.full(len(values), 0.05 * largest + 1e-9)
 
 

@@ -31,6 +31,10 @@ class _HeldOut(NamedTuple):
     apart: np.ndarray
     within: np.ndarray
     moved: list[tuple[str, float, np.ndarray]]
+    strata: np.ndarray
+    """A number shared by the recordings that ran under the same conditions."""
+    from_few: np.ndarray
+    """The median score when only one fold is learned, so that a few odd recordings cannot vouch for each other."""
 
 
 def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detection:
@@ -38,7 +42,7 @@ def fit_detection(detector: Detector, healthy: WindowSet, rate: float) -> Detect
     fingerprints, found = np.unique(healthy.columns["fingerprint"]), _hold_out(detector, healthy)
     odd, knocked = _outliers(found, healthy)
     fate = "They are learned as healthy; if they are not, fit without them."
-    tell_outliers(odd, knocked, healthy.names, healthy.columns, fate)
+    tell_outliers(odd | _odd_together(found, healthy), knocked, healthy.names, healthy.columns, fate)
     # Learned, a knock would vouch for any fault that is as loud.
     if knocked.any() and detector.cheap:
         healthy, odd, knocked = healthy.take(~knocked), odd[~knocked], knocked[~knocked]
@@ -77,7 +81,8 @@ def _hold_out(detector: Detector, healthy: WindowSet) -> _HeldOut:
     """A detector that is not cheap gets one fold, which mixes recordings and time blocks as need be."""
     columns = healthy.columns
     conditions, blocks = Conditions.learn(columns), time_blocks(columns, FOLDS)
-    by_recording = deal(columns, columns["recording"], conditions.strata(columns, rows_by(columns["recording"])))
+    strata = conditions.strata(columns, rows_by(columns["recording"]))
+    by_recording = deal(columns, columns["recording"], strata)
     levels = conditions.levels(columns) if detector.cheap else []
     if detector.cheap:
         plans = [
@@ -87,11 +92,15 @@ def _hold_out(detector: Detector, healthy: WindowSet) -> _HeldOut:
         plans = [purged_folds(np.where(by_recording < 0, blocks, by_recording), columns)[:1]]
     if not any(plans[:2]):
         raise too_little(healthy, "healthy data")
-    scores = [output.sum(axis=1) for output in cross_fit(detector, healthy, None, plans)]
+    counts = {stratum: len(set(columns["recording"][strata == stratum])) for stratum in set(strata)}
+    many = np.isin(strata, [stratum for stratum, count in counts.items() if count >= 2 * FOLDS and detector.cheap])
+    swapped = [[(test, train[many[train]])] for train, test in plans[0] if many[train].any() and len(test) > 1]
+    scores = [output.sum(axis=1) for output in cross_fit(detector, healthy, None, plans + swapped)]
+    from_few = np.ma.median(np.ma.masked_invalid([np.full(len(many), np.nan), *scores[len(plans) :]]), axis=0)
     if not detector.cheap:
         scores = [np.where(by_recording >= 0, scores[0], np.nan), np.where(by_recording < 0, scores[0], np.nan)]
-    moved = [(name, gap, left_out) for (name, gap, _), left_out in zip(levels, scores[2:], strict=True)]
-    return _HeldOut(conditions, scores[0], scores[1], moved)
+    moved = [(name, gap, left_out) for (name, gap, _), left_out in zip(levels, scores[2:], strict=False)]
+    return _HeldOut(conditions, scores[0], scores[1], moved, strata, from_few.filled(np.nan))
 
 
 def _outliers(found: _HeldOut, healthy: WindowSet) -> tuple[np.ndarray, np.ndarray]:
@@ -99,3 +108,11 @@ def _outliers(found: _HeldOut, healthy: WindowSet) -> tuple[np.ndarray, np.ndarr
     odd = odd_recordings(found.apart, recordings)
     scores = np.where(odd, np.nan, np.where(whole, found.apart, found.within))
     return odd, knocks(scores, held_out_groups(healthy.columns, whole), healthy.columns)
+
+
+def _odd_together(found: _HeldOut, healthy: WindowSet) -> np.ndarray:
+    """The windows of a few recordings that are like each other, and unlike many under the same conditions."""
+    odd = np.zeros(len(healthy), bool)
+    for rows in rows_by(found.strata):
+        odd[rows] = odd_recordings(found.from_few[rows], healthy.columns["recording"][rows])
+    return odd

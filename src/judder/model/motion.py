@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from judder.data import Tags
+from judder.data.units import conversion_factor
+from judder.model.inputs import Input
 from judder.scorers.base import ORDER
 from judder.signal.orders import turns_from_tacho, unwrapped
 
@@ -63,13 +65,13 @@ def fault_orders(machine: "Machine | None") -> Mapping[str, float]:
     return orders
 
 
-def measure_conditions(windows: np.ndarray, roles: Sequence[str | None], sample_rate: float) -> dict[str, np.ndarray]:
-    """Conditions from ``(windows, channels, samples)`` with these roles.
+def measure_conditions(windows: np.ndarray, inputs: Sequence[Input], sample_rate: float) -> dict[str, np.ndarray]:
+    """Conditions from ``(windows, channels, samples)`` of channels with roles.
 
     ``motion`` is the mean speed, in rpm or else in position units a second, and ``slowest`` its least over the window.
     ``direction`` runs from -1 to 1, and lies between them at a reversal.
     """
-    channel = {role: windows[:, row] for row, role in enumerate(roles)}
+    channel = {one.role: windows[:, row] for row, one in enumerate(inputs)}
     levels = ["load", "temperature", "position"]
     found = {role: channel[role].mean(axis=1, dtype=float) for role in levels if role in channel}
     if "speed" in channel:
@@ -77,7 +79,8 @@ def measure_conditions(windows: np.ndarray, roles: Sequence[str | None], sample_
     elif "angle" in channel:
         name, speeds = "rpm", 60 * _rates(unwrapped(channel["angle"]), sample_rate)
     elif "position" in channel:
-        name, speeds = "velocity", _rates(channel["position"], sample_rate)
+        turn = conversion_factor("turn", next(one.unit for one in inputs if one.role == "position"))
+        name, speeds = "velocity", _rates(unwrapped(channel["position"], turn), sample_rate)
     elif "tacho" in channel:
         return found | {"rpm": np.array([_pulse_rpm(pulses, sample_rate) for pulses in channel["tacho"]])}
     else:

@@ -38,6 +38,11 @@ def fit_screen(windows: WindowSet) -> Screen:
             "%s sits at its extremes in most training windows. If it is clipped, widen its range and record again.",
             sensor,
         )
+    # A current or a position may be flat whenever the drive dwells, which is only part of each recording.
+    stuck, clipped = (
+        np.where(_shaken(sensors), usual, 3 * _typical(columns[name], recordings, 1))
+        for usual, name in ((stuck, "stuck"), (clipped, "clipped"))
+    )
     slow = np.array([sensor.kind == "temperature" or sensor.band < 0.01 for sensor in sensors])
     steps = slow & (columns["stuck"][rows] > 0).any(axis=0)
     lulls = (columns["lull"][rows] < IDLE_LEVEL * running)[:, watched].all(axis=1)

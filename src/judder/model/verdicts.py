@@ -123,9 +123,10 @@ def _recognised(model: "Model", windows: Verdicts, rows: np.ndarray) -> bool:
 
 
 def _agreed_fault(diagnosis: Diagnosis, windows: Verdicts, rows: np.ndarray) -> str:
-    """Windows that are each too unsure to name a fault can name it together."""
+    """Windows that are each too unsure to name a fault can name it together, if it is likelier than not."""
     label, count = Counter(windows["resembles"][rows]).most_common(1)[0]
-    return label if count >= max(_AGREEMENT * len(rows), _FEWEST_TO_AGREE) and label != diagnosis.healthy else "unknown"
+    agreed = count >= max(_AGREEMENT * len(rows), _FEWEST_TO_AGREE) and label not in ("unknown", diagnosis.healthy)
+    return label if agreed and windows[f"p_{label}"][rows].mean() > 0.5 else "unknown"
 
 
 def _excess(model: "Model", windows: Verdicts, running: np.ndarray) -> tuple[float, float, np.ndarray]:

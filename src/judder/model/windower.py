@@ -33,7 +33,7 @@ class Windower:
     def __init__(self, inputs: Inputs, wiring: Wiring, stated: Mapping[str, object], stride: int | None = None) -> None:
         self._stated = [(0, stated)]
         self._inputs, self._wiring, self._stride = inputs, wiring, stride or inputs.window
-        self._sensors, self._roles = len(inputs.sensors), [c.role for c in inputs.used if c.role]
+        self._sensors, self._roles = len(inputs.sensors), [c for c in inputs.used if c.role]
         self._resampler = None
         rate, nyquist = inputs.sample_rate, inputs.sample_rate / 2
         faster = wiring.sample_rate > rate * (1 + RATE_TOLERANCE)

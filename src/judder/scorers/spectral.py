@@ -19,6 +19,8 @@ from judder.signal.windows import frames
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
+_MUTED = 29 / 30
+
 
 def _features(measure: Callable[[np.ndarray], list[np.ndarray]], x: np.ndarray) -> np.ndarray:
     """The parts that ``measure`` gives, flat and side by side."""
@@ -193,12 +195,16 @@ class Rhythms:
 
 @dataclass(frozen=True, eq=False)
 class Mean:
-    """Each channel's mean, in units of ``scale``."""
+    """Each channel's mean, in units of ``scale``. From ``low`` to ``high`` it counts for a thirtieth as much."""
 
     scale: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        return x.mean(axis=2) / self.scale
+        mean = x.mean(axis=2)
+        return (mean - _MUTED * mean.clip(self.low, self.high)) / self.scale
 
     def onnx(self, x: "Value") -> "Value":
-        return x.reduce("Mean").reshape(-1) / self.scale
+        mean = x.reduce("Mean").reshape(-1)
+        return (mean - _MUTED * mean.maximum(self.low).minimum(self.high)) / self.scale

@@ -58,6 +58,12 @@ def turns_from_tacho(pulses: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(len(pulses)), at, np.arange(len(at)))
 
 
-def unwrapped(turns: np.ndarray) -> np.ndarray:
-    """An encoder's angle without the jumps where it passes zero."""
-    return np.unwrap(turns.astype(np.float64), period=1.0)
+def unwrapped(angle: np.ndarray, turn: float | None = 1.0) -> np.ndarray:
+    """An encoder's angle without the jumps where it passes zero. A position that has no ``turn`` stays as it is."""
+    return np.unwrap(angle.astype(np.float64), period=turn) if turn else angle
+
+
+def without_steps(position: np.ndarray) -> np.ndarray:
+    """A position that is held between a controller's updates, joined up by straight lines."""
+    updates = np.flatnonzero(np.diff(position, prepend=np.nan))
+    return np.interp(np.arange(len(position)), updates, position[updates])

@@ -14,6 +14,7 @@ NO_SPEED = (
     "or a position whose unit is stated."
 )
 NO_MOTION = "The drive does not move for long enough to give a spectrum."
+OUTPUT_ANGLE = "An angle channel is taken for the input shaft's. If it is the joint's, pass --role position=COLUMN."
 NO_LINE = "Poor lubrication and even wear make no line, so having no suspect does not mean healthy."
 STEADY_SPEED = "The speed was taken to be steady. If it varies or reverses, lines are missed without a speed channel."
 # Fault lines closer than this share, such as an RV reducer's pin and planet lines, are easily confused.

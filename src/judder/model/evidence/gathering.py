@@ -100,7 +100,9 @@ def gather_evidence(
         low, high = min(low, *stretch.positions or [low]), max(high, *stretch.positions or [high])
     table = _indicator_table(indicators, [recording.channels[row] for row in motion.sensors])
     if not averages:
-        return Evidence(table, (caveats.NO_MOTION,), tracked_by=motion.channel)
+        return Evidence(
+            table, (caveats.NO_MOTION, *[caveats.OUTPUT_ANGLE] * motion.by_angle), tracked_by=motion.channel
+        )
 
     speed_is_exact = guessed_turns < sum(average.turns for average in averages.values()) / 2
     tolerance = MEASURED_SPEED_TOLERANCE if speed_is_exact else STATED_SPEED_TOLERANCE

@@ -12,7 +12,7 @@ from judder.data.roles import assign_roles
 from judder.data.units import SHAKEN_KINDS, conversion_factor, sensor_kind
 from judder.errors import InputError
 from judder.machines import Machine, Travel
-from judder.signal.orders import resample_by_angle, turns_from_speed, turns_from_tacho, unwrapped
+from judder.signal.orders import resample_by_angle, turns_from_speed, turns_from_tacho, unwrapped, without_steps
 from judder.signal.strokes import find_strokes, find_strokes_by_level, moving_mean
 
 #: Memory is bounded by this many samples a channel. A stroke that spans two blocks counts as two.
@@ -61,6 +61,7 @@ class Motion:
             self._role = "position"
         #: The channel that the angle comes from.
         self.channel = channels[self._rows[self._role]].name if self._role else None
+        self.by_angle = self._role == "angle"
         self.measured = self._factor is not None
         self.speed_known = self.measured or self._shaft_hz > 0
         self.position_unit = units.get("position")
@@ -82,7 +83,7 @@ class Motion:
 
     def _followed(self, block: np.ndarray, turns_each: float) -> Iterator[Stretch]:
         turns = self._turns(block)
-        speed = np.gradient(turns)
+        speed, position = np.gradient(turns), self._position(block) if self.has_position else None
         for stroke in find_strokes(speed, min_samples=SHORTEST_SAMPLES):
             travelled = np.abs(turns[stroke] - turns[stroke.start])
             # Anything shorter is a servo hunting about its target.
@@ -94,21 +95,25 @@ class Motion:
                 samples = resample_by_angle(
                     block[self.ringing, start:stop], turns[start:stop], samples_per_turn=per_turn
                 )
-                ends = block[self._rows["position"], [start, stop]].tolist() if self.has_position else None
+                ends = None if position is None else position[[start, stop]].tolist()
                 # A speed may be logged without its sign, and a position never is.
                 forward = ends[1] > ends[0] if ends else bool(speed[start] > 0)
                 yield Stretch(samples, per_turn, (stop - start) / self._rate, forward, ends and tuple(ends))
 
+    def _position(self, block: np.ndarray) -> np.ndarray:
+        return without_steps(unwrapped(block[self._rows["position"]], conversion_factor("turn", self.position_unit)))
+
     def _turns(self, block: np.ndarray) -> np.ndarray:
         assert self._role
-        values = block[self._rows[self._role]].astype(np.float64) * (self._factor or 1)
+        given = self._position(block) if self._role == "position" else block[self._rows[self._role]]
+        values = given.astype(np.float64) * (self._factor or 1)
         match self._role:
             case "speed":
                 values = turns_from_speed(values, sample_rate=self._rate)
             case "tacho":
                 values = turns_from_tacho(values)
             case "angle":
-                values = unwrapped(values)
+                values = without_steps(unwrapped(values))
         width = round(_SMOOTHING_S * self._rate)
         turns = moving_mean(moving_mean(values - values[0], width), width)
         if not self.measured:
