@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -152,3 +154,10 @@ def test_results_replace_results_but_no_recording(folder, run, hum, name):
 def test_a_model_replaces_no_recording(folder, hum_model):
     with pytest.raises(ValueError, match="not a model"):
         hum_model.save("today/good.wav")
+
+
+def test_a_name_that_the_console_cannot_show_is_escaped(hum, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "轴.wav", hum(1).samples().T, 4000, "FLOAT")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-c", "from judder.cli import start; start()", "inspect", "轴.wav"]
+    assert rb"\u8f74.wav" in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout

@@ -153,6 +153,8 @@ def test_days_are_no_labels_unless_beside_one(tmp_path):
     touch(tmp_path, "days/2024-03-01/a.csv", "days/2024/03/02/b.csv", "days/2024-03-03/inner/c.csv")
     touch(tmp_path, "mixed/healthy/a.csv", "mixed/2024-03-01/b.csv")
     touch(tmp_path, "numbers/2001/a.csv", "numbers/2002/b.csv")
+    touch(tmp_path, "months/202403/a.csv", "months/2024/inner/b.csv")
+    assert dict(labels(tmp_path / "months")) == {"a": None, "b": "inner"}
     assert dict(labels(tmp_path / "numbers")) == {"a": "2001", "b": "2002"}
     assert dict(labels(tmp_path / "days")) == {"a": None, "b": None, "c": "inner"}
     assert dict(labels(tmp_path / "mixed")) == {"a": "healthy", "b": "2024-03-01"}
@@ -187,6 +189,11 @@ def test_numbered_files_come_in_order_and_results_are_skipped(tmp_path):
         ("2004-01-01/2004-02-16/081732.csv", "2004-02-16 08:17:32"),
         ("2004-02-16_0600/data.csv", "2004-02-16 06:00:00"),
         ("02-03-2004.csv", "None"),
+        ("2004-02-16/axis3_081732.csv", "2004-02-16 08:17:32"),
+        ("2004-02-16/run_102400Hz.csv", "2004-02-16 00:00:00"),
+        ("2004-02-16_0800/10-17-32.csv", "2004-02-16 10:17:32"),
+        ("2004-02-16_1800-rpm.csv", "2004-02-16 00:00:00"),
+        ("2004-02-16_0817_50Hz.csv", "2004-02-16 08:17:00"),
     ],
 )
 def test_the_time_in_a_path(name, expected, tmp_path):

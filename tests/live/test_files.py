@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime
@@ -222,6 +223,18 @@ def test_of_a_file_that_is_archived_only_the_new_part_is_scored(joint, run):
         path = path.rename(moved)
         run("monitor", joint.path, "in", "--sample-rate", 2000, *ONCE)
     assert stored("source, duration_s") == [("in/log.csv", 2), ("in/log1.csv", 2)]
+
+
+def test_a_file_is_scored_once_though_it_moves_to_another_disk_or_onto_a_scored_name(joint, run):
+    Path("in").mkdir()
+    for seed, name in enumerate("abc"):
+        np.savetxt(f"in/{name}.csv", second(joint.worn, seed, 4000).T, "%.5f")
+    run("monitor", joint.path, "in", "--sample-rate", 2000, *ONCE)
+    Path("in/a.csv").replace("in/b.csv")
+    shutil.copy2("in/c.csv", "in/d.csv")
+    Path("in/c.csv").unlink()
+    run("monitor", joint.path, "in", "--sample-rate", 2000, *ONCE)
+    assert sorted(stored("source")) == [("in/a.csv",), ("in/b.csv",), ("in/c.csv",)]
 
 
 def test_a_log_that_never_stops_growing_is_scored_in_pieces(joint, monkeypatch):

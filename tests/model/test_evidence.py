@@ -181,6 +181,8 @@ def test_dead_and_tiny_recordings(n, second):
 
 
 def test_memory_does_not_grow_with_length(tmp_path, monkeypatch):
+    # With threads, the peak depends on how their work happens to overlap.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(gathering, "BLOCK_SAMPLES", 50_000)
     np.save(tmp_path / "long.npy", record("rv-reducer", "pin", duration_s=500).samples()[0])
     peaks = []

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import judder
 from judder import Recording
+from judder.errors import InputError
 from judder.model.verdicts import joined
 
 
@@ -142,3 +143,26 @@ def test_a_warmer_room_is_no_fault_but_a_hot_drive_is(hum):
     model = judder.fit([plant(seed, 40 + seed / 10) for seed in range(10)], window=1024)
     verdicts = model.score([plant(20, degrees) for degrees in (36, 44, 55)])
     assert verdicts["status"].tolist() == ["healthy", "healthy", "anomalous"]
+
+
+def test_a_few_degrees_may_tell_a_labelled_fault(hum):
+    def plant(seed, degrees, label=None):
+        x = hum(seed).samples()[0]
+        return Recording([x, np.full(len(x), degrees)], sample_rate=4000, units=["g", "°C"], label=label)
+
+    known = [plant(i, 40 + 4 * (i % 2) + i / 10, ["healthy", "hot"][i % 2]) for i in range(8)]
+    assert judder.fit(known, window=1024).score(plant(20, 44.4))["p_hot"][0] > 0.9
+
+
+def test_thermometers_alone_are_refused():
+    with pytest.raises(InputError, match="thermometers"):
+        judder.fit(Recording(np.linspace(40, 41, 40_000), sample_rate=4000, units="°C"))
+
+
+def test_a_position_that_counts_whole_turns_between_updates_is_no_standstill(hum):
+    def spindle(seed):
+        x = hum(seed).samples()[0]
+        turns = np.arange(len(x)) // 80
+        return Recording([x, turns], sample_rate=4000, channels=["x", "position"], units=["g", "rev"])
+
+    assert judder.fit([spindle(seed) for seed in range(5)]).score(spindle(9))["status"].tolist() == ["healthy"]

@@ -118,3 +118,16 @@ def test_a_current_that_is_zero_at_each_dwell_is_no_stuck_sensor():
         return judder.Recording(frame)
 
     assert judder.fit([strokes(seed) for seed in range(6)]).score(strokes(9))["status"].tolist() == ["healthy"]
+
+
+@pytest.mark.parametrize(("units", "dwell_s"), [(["g", "A"], 0.1), (["A"], 0.1), (["A"], 1)])
+def test_a_current_may_rest_as_it_did_in_training_but_not_freeze(hum, units, dwell_s):
+    def drive(seed, frozen=False):
+        x = hum(seed, seconds=8).samples()[0]
+        current = (2 + x[::-1]) * (np.arange(len(x)) / 4000 % 4 < 4 - dwell_s)
+        current[8000:] = 2.3 if frozen else current[8000:]
+        return judder.Recording([x, current][-len(units) :], sample_rate=4000, units=units)
+
+    model = judder.fit([drive(seed) for seed in range(5)], window=1024)
+    assert model.score(drive(9))["status"].tolist() == ["healthy"]
+    assert dwell_s == 1 or model.score(drive(9, frozen=True))["status"].tolist() == ["bad_signal"]

@@ -5,7 +5,8 @@ import gc
 import importlib
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -66,6 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def start() -> None:
     """``main`` as a process of its own. Imports leave no garbage, so looking for it then and at exit is time lost."""
+    # A console or pipe that lacks a name's letters must not cost the results.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     gc.disable()
     build_app(sys.argv[1:])
     gc.freeze()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATED = re.compile(
-    rf"{_YEAR}[-_.]{_MONTH}|({_YEAR}[-_.]?{_MONTH}[-_.]?{_DAY}|\d\d?[-_.]\d\d?[-_.]{_YEAR})([-_.T ][-_.:h\d]+Z?)?"
+    rf"{_YEAR}[-_.]?{_MONTH}|({_YEAR}[-_.]?{_MONTH}[-_.]?{_DAY}|\d\d?[-_.]\d\d?[-_.]{_YEAR})([-_.T ][-_.:h\d]+Z?)?"
 )
 # A date with separators goes first, as eight digits may be a serial number.
 _DATES = [
@@ -17,12 +17,12 @@ _DATES = [
 ]
 # Four digits that a unit follows, as in 1800rpm, are no time.
 _TIME = re.compile(
-    r"(?:[-.T ]{0,2}| at )(?!\d{4}(?: ?(?:rpm|k?hz)(?!\d)|(?!z|utc|[ap]m)[a-z]))"
-    r"(\d\d|\d(?=[.:]))[- .:h]?(\d\d)(?:[- .:m]?(\d\d)(?!k))?(?!\d)(?:[- ]?([ap])m\b)?",
+    r"(?:[-.T ]{0,2}| at )(?!\d{4}(?:[- ]?(?:rpm|k?hz)(?!\d)|(?!z|utc|[ap]m)[a-z]))"
+    r"(\d\d|\d(?=[.:]))[- .:h]?(\d\d)(?:[- .:m]?(\d\d)(?!k|hz|rpm|nm|mm))?(?!\d)(?:[- ]?([ap])m\b)?",
     re.IGNORECASE,
 )
-# Without a date before them, digits alone are likelier to count the files.
-_SURELY_A_TIME = re.compile(r"(?<!\d)(\d\d?[:h]\d\d|\d\d([-_.])\d\d\2\d\d)(?!\d).*|^\d{6}$")
+# Without a date before them, four digits, or six that start with 00, are likelier to count the files.
+_SURELY_A_TIME = re.compile(r"(?<!\d)(\d\d?[:h]\d\d|\d\d([-_.])\d\d\2\d\d|(?!00)\d{6}(?![^\W_]))(?!\d).*|^\d{6}$")
 
 
 def natural_order(path: Path) -> list[object]:
@@ -34,7 +34,10 @@ def is_dated(folder: Path) -> bool:
     """Whether it is named after a month, day or time, as in ``2024-03-15`` or each part of ``2024/03/15``."""
     if re.fullmatch(_YEAR, folder.name):
         # By itself, 2000 may be a speed or a machine's number.
-        return any(_is_part_of_date(inner) or _DATED.fullmatch(inner.name) for inner in folder.glob("[0-9]*/"))
+        if any(_is_part_of_date(inner) or _DATED.fullmatch(inner.name) for inner in folder.glob("[0-9]*/")):
+            return True
+        recent = 2015 <= int(folder.name) <= datetime.now().year
+        return recent and all(inner.is_dir() or is_hidden(inner) for inner in folder.glob("*"))
     return bool(_DATED.fullmatch(folder.name)) or (_is_part_of_date(folder) and is_dated(folder.parent))
 
 
@@ -59,8 +62,8 @@ def time_in_path(path: Path) -> datetime | None:
     # A date further up may be that of a whole campaign.
     for folder in filter(is_dated, path.parents[:3] if clock or is_dated(path.parent) else ()):
         day = f"{folder.name}-{day}".removesuffix("-")
-        if time := _time_in(f"{day} {clock[0] if clock else ''}"):
-            return time
+        if time := _time_in(day):
+            return _time_in(f"{time.date()} {clock[0]}") if clock else time
     return None
 
 

@@ -98,7 +98,9 @@ class Track:
         if clock and step and not clock.counts_rows:
             tick_s = _tick_s(clock, timing.runs[0].first[1], step, options, stated)
         if step and tick_s:
-            stamped = float(f"{1 / (step * tick_s):.7g}")
+            # Seconds since 1970 leave a float few digits for a short file's span.
+            digits = int(math.log10(min(max(n_rows * step / math.ulp(timing.runs[0].first[1] or step), 1e5), 1e7)))
+            stamped = float(f"{1 / (step * tick_s):.{digits}g}")
             if stated and not math.isclose(stated, stamped, rel_tol=RATE_TOLERANCE):
                 notices.append(f"The file states {stated:g} Hz, but its time stamps give {stamped:g} Hz.")
                 stated = stamped

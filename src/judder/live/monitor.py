@@ -214,7 +214,8 @@ class Monitor:
         if files.is_scored(arrival.path, old):
             return
         try:
-            mark = files.new_mark(arrival, old or self.store.marked_elsewhere(arrival.path.stat(), arrival.part))
+            earlier = {old, self.store.marked_elsewhere(arrival.path.stat(), arrival.part)} - {None} or {None}
+            mark = max((files.new_mark(arrival, one) for one in earlier), key=lambda new: new.end_s)
         except OSError as error:
             self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
             return

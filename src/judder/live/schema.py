@@ -72,6 +72,7 @@ CREATE TABLE files (
     UNIQUE (path, part)
 );
 CREATE INDEX files_of_inode ON files (inode);
+CREATE INDEX files_of_time ON files (modified_ns);
 CREATE TABLE notes (
     name TEXT PRIMARY KEY,
     value NOT NULL

@@ -145,9 +145,13 @@ class Store:
 
     def marked_elsewhere(self, status: os.stat_result, part: str) -> Mark | None:
         """The mark that this file may have got before it was moved or renamed, as it was then or when shorter."""
-        query = "SELECT * FROM files WHERE inode = ? AND part = ? AND (size < ? OR modified_ns = ?) ORDER BY rowid DESC"
-        rows = self.sql(query, str(status.st_ino), part, status.st_size, status.st_mtime_ns)
-        return Mark(Path(os.fsdecode(rows[0][0])), *rows[0][1:]) if rows else None
+        query = """SELECT * FROM files WHERE part = ? AND (modified_ns = ? AND size = ? OR inode = ? AND size < ?)
+                   ORDER BY size DESC, rowid DESC"""
+        size, inode = status.st_size, str(status.st_ino)
+        rows = self.sql(query, part, status.st_mtime_ns, size, inode, size)
+        marks = (Mark(Path(os.fsdecode(row[0])), *row[1:]) for row in rows)
+        # A move to another disk gives a new inode.
+        return next((mark for mark in marks if mark.inode == inode or not os.path.lexists(mark.path)), None)
 
     def forget_absent_files(self) -> None:
         """Drop the older marks of files that are gone. Call it only while their folder is known to be mounted."""

@@ -72,14 +72,18 @@ class Sensors:
     def _floor_of(self, envelope: bool) -> np.ndarray:
         return np.full(len(self.channels), 1e-9, np.float32) if envelope else self.floor
 
-    def mean(self) -> Mean:
-        """Scaled so that a change of 1 is about as notable as one of 1 in a log level."""
+    def mean(self, *, any_room: bool = False) -> Mean:
+        """Scaled so that a change of 1 is about as notable as one of 1 in a log level.
+
+        With ``any_room``, a temperature hardly counts while it is near those of training.
+        """
+        unmuted = np.zeros((2, len(self.channels)), np.float32)
         if self.kind == "temperature":
             means = self.probes.mean(axis=2)
-            scale = np.full(len(self.channels), _DEGREES, np.float32)
-            return Mean(scale, means.min(axis=0) - SAME_DEGREES, means.max(axis=0) + SAME_DEGREES)
+            muted = (means.min(axis=0) - SAME_DEGREES, means.max(axis=0) + SAME_DEGREES) if any_room else unmuted
+            return Mean(np.full(len(self.channels), _DEGREES, np.float32), *muted)
         spread = np.sqrt(self.probes.var(axis=(0, 2))) + 0.01 * np.abs(self.probes.mean(axis=(0, 2))) + 1e-20
-        return Mean((spread / 10).astype(np.float32), *np.zeros((2, len(spread)), np.float32))
+        return Mean((spread / 10).astype(np.float32), *unmuted)
 
 
 def sensor_groups(windows: np.ndarray, context: Context) -> list[Sensors]:

@@ -29,7 +29,7 @@ def fit_screen(windows: WindowSet) -> Screen:
     rows = np.flatnonzero(next(rows for rows in chosen if rows.any()))
     labels = [rows[own] for own in rows_by(columns["label"][rows])]
     running = np.min([_running_level(windows, own, watched) for own in labels], axis=0) * watched
-    rows = rows[(columns["level"][rows] >= IDLE_LEVEL * running)[:, watched].any(axis=1)] if watched.any() else rows
+    rows = rows[(columns["level"][rows] >= IDLE_LEVEL * running)[:, watched].any(axis=1)]
     # Coarse or slow sensors repeat values, and some reach their rails, in most healthy windows.
     recordings = [rows[own] for own in rows_by(columns["recording"][rows])]
     stuck, clipped = (3 * _typical(columns[name], recordings) for name in ("stuck", "clipped"))
@@ -39,8 +39,9 @@ def fit_screen(windows: WindowSet) -> Screen:
             sensor,
         )
     # A current or a position may be flat whenever the drive dwells, which is only part of each recording.
+    whole = list(rows_by(columns["recording"])) if not _shaken(sensors).any() else recordings
     stuck, clipped = (
-        np.where(_shaken(sensors), usual, 3 * _typical(columns[name], recordings, 1))
+        np.where(_shaken(sensors), usual, _beyond(_typical(columns[name], whole, 1)))
         for usual, name in ((stuck, "stuck"), (clipped, "clipped"))
     )
     slow = np.array([sensor.kind == "temperature" or sensor.band < 0.01 for sensor in sensors])
@@ -62,6 +63,11 @@ def fit_screen(windows: WindowSet) -> Screen:
     )
 
 
+def _beyond(share: np.ndarray) -> np.ndarray:
+    """A limit well above this share of a window. A whole window passes it only if training had such windows."""
+    return np.minimum(3 * share, np.maximum(share, 0.99))
+
+
 def _shaken(sensors: Sequence[Input]) -> np.ndarray:
     return np.array([sensor.kind in SHAKEN_KINDS for sensor in sensors])
 
@@ -71,6 +77,8 @@ def _tells_motion(sensors: Sequence[Input]) -> np.ndarray:
 
 
 def _check_alive(windows: WindowSet, watched: np.ndarray) -> None:
+    if not watched.any():
+        raise InputError("The only sensors are thermometers. Add a channel of vibration, sound or current.")
     dead = (windows.columns["level"] == 0).all(axis=0) & watched
     if names := [sensor.name for sensor, is_dead in zip(windows.inputs.sensors, dead, strict=True) if is_dead]:
         raise InputError(

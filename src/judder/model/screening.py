@@ -65,7 +65,7 @@ class Screen:
         if "motion" in columns:
             driven = columns["slowest"] > self.usual_motion / 2
             mark(quiet & driven, "anomalous", "standstill while motion is commanded")
-        mark_sensors((level == 0) & (self.stuck < 1), "dead")
+        mark_sensors((level == 0) & (self.stuck < 1) & (watched | ~quiet[:, None]), "dead")
         mark(resting := at_rest(columns, self.usual_motion), "idle", "the machine stands still")
         if "motion" in columns:
             unfelt = resting & everywhere(columns["lull"] > self.resting_level)

@@ -59,8 +59,8 @@ def turns_from_tacho(pulses: np.ndarray) -> np.ndarray:
 
 
 def unwrapped(angle: np.ndarray, turn: float | None = 1.0) -> np.ndarray:
-    """An encoder's angle without the jumps where it passes zero. A position that has no ``turn`` stays as it is."""
-    return np.unwrap(angle.astype(np.float64), period=turn) if turn else angle
+    """An encoder's angle without the jumps where it passes zero. One that spans several, or has no ``turn``, stays."""
+    return np.unwrap(angle.astype(np.float64), period=turn) if turn and np.ptp(angle) <= 1.001 * turn else angle
 
 
 def without_steps(position: np.ndarray) -> np.ndarray:

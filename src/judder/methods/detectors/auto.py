@@ -77,5 +77,5 @@ class AutoDetector(Detector):
                 if shaft := sensors.by_turn(context, np.array([0.5, 1.5]), envelope=False):
                     broad += [Feature(column, kind, weight=_SHAFT_WEIGHT) for column in features.add(sensors, shaft)]
             if not (sensors.shaken and sensors.has_spectrum):
-                broad += [Feature(column, kind) for column in features.add(sensors, sensors.mean())]
+                broad += [Feature(column, kind) for column in features.add(sensors, sensors.mean(any_room=True))]
         return features.step, [view for view in (broad, fine, bursts) if view]

@@ -118,6 +118,7 @@ class Motion:
         turns = moving_mean(moving_mean(values - values[0], width), width)
         if not self.measured:
             steps = np.abs(np.diff(turns))
+            steps = steps[steps >= 0.02 * steps.max()]
             top = np.median(steps[steps >= 0.9 * np.quantile(steps, 0.99)]) or math.inf
             turns *= (self._shaft_hz or 1) / self._rate / top
         return turns
