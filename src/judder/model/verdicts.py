@@ -17,7 +17,7 @@ Verdicts = dict[str, np.ndarray]
 JUDGED = ("healthy", "anomalous")
 """The statuses that say something of the machine's health."""
 ABOVE_LIMIT = "score above the limit"
-RECOGNISED = "the classifier recognises this fault"
+RECOGNISED = "the classifier sees a fault"
 _FEWEST_TO_AGREE, _AGREEMENT = 4, 0.7
 BAD_SHARE = 0.05
 """A recording with more bad signal than this cannot be called healthy."""
