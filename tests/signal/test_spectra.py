@@ -7,7 +7,7 @@ from judder.scorers.spectral import BandLevels
 from judder.signal.bands import Pooling, band_means, frame_filters, triangular_bands
 from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
-from judder.signal.spectra import hann, welch
+from judder.signal.spectra import BLOCK_SAMPLES, cache_sized, hann, welch
 from judder.signal.windows import sliding_windows
 
 
@@ -78,3 +78,9 @@ def test_quality_finds_each_failure_in_its_own_channel():
     assert level[1] == 0
     np.testing.assert_allclose(stuck, [0, 1, 0.05, 0])
     np.testing.assert_allclose(clipped, [0, 1, 0, np.mean(np.abs(windows[0, 3]) == 2)])
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(0, []), (1024, [1024]), (1053, [527, 526]), (2100, [525] * 4)])
+def test_blocks_share_the_work_evenly(count, sizes):
+    windows = np.empty((count, 1, BLOCK_SAMPLES // 1024), np.float32)
+    assert [len(windows[rows]) for rows in cache_sized(windows)] == sizes

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 17
 
 
 def packet_filters(wavelet: str, level: int) -> np.ndarray:

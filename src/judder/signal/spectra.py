@@ -16,8 +16,12 @@ BLOCK_SAMPLES = 1 << 20
 
 
 def cache_sized(windows: np.ndarray) -> Iterator[slice]:
-    """Slices of the first axis whose intermediate results stay in the processor's cache."""
-    rows = max(1, BLOCK_SAMPLES // math.prod(windows.shape[1:]))
+    """Slices of the first axis whose intermediate results stay in the processor's cache.
+
+    If there are several, they are of one size and come in pairs, so that two threads finish together.
+    """
+    count = 2 * math.ceil(windows.size / BLOCK_SAMPLES / 2) if windows.size > BLOCK_SAMPLES else 1
+    rows = max(1, math.ceil(len(windows) / count))
     return (slice(start, start + rows) for start in range(0, len(windows), rows))
 
 

@@ -26,6 +26,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def free_threads() -> int:
+    """How many threads the caller may spread its work over: one, if it is itself one of several."""
+    return 1 if getattr(_local, "in_pool", False) else min(usable_cores(), _MOST_THREADS)
+
+
 @cache
 def _libraries() -> Any:
     from threadpoolctl import ThreadpoolController
@@ -48,7 +53,7 @@ def map_ahead(function: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
         yield from map(function, items)
         return
     with one_blas_thread():
-        first, threads = list(islice(items, _WORTH_THREADS)), min(usable_cores(), _MOST_THREADS)
+        first, threads = list(islice(items, _WORTH_THREADS)), free_threads()
         if len(first) < _WORTH_THREADS or threads == 1:
             yield from map(function, chain(first, items))
             return
