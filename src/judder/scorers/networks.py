@@ -1,5 +1,6 @@
 """Steps that run a trained network and read its output."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from judder.scorers.base import Context
-from judder.workers.threads import map_ahead
+from judder.workers.threads import free_threads
 
 if TYPE_CHECKING:
     from judder.scorers.graph import Value
@@ -16,14 +17,22 @@ _BATCH_VALUES = 1 << 14
 
 
 @lru_cache(maxsize=8)
-def session(graph: bytes) -> Any:
+def session(graph: bytes, threads: int = 1) -> Any:
     """Sessions live outside the steps because they can be neither pickled nor saved."""
+    # Otherwise importing it starts a thread that sends usage data to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    # Whole batches run on Judder's threads. ONNX Runtime's own would wait on each other at every layer.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    # Threads that spin between calls would take the cores from the other steps.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child would wait for ever on a session's threads, which it does not inherit.
+    os.register_at_fork(before=session.cache_clear)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +42,13 @@ class Network:
     graph: bytes
 
     def __call__(self, x: np.ndarray, context: Context) -> np.ndarray:
-        runner = session(self.graph)
+        runner = session(self.graph, free_threads())
         if not len(x):
             return np.empty((0, runner.get_outputs()[0].shape[1]), np.float32)
         # Inner layers are some hundred times the size of the input, so few windows go in at once.
-        count = max(1, len(x) // max(4, _BATCH_VALUES // x[0].size))
+        count = max(1, len(x) // max(8, _BATCH_VALUES // x[0].size))
         batches = (np.ascontiguousarray(batch, np.float32) for batch in np.array_split(x, count))
-        return np.concatenate(list(map_ahead(lambda values: runner.run(None, {"x": values})[0], batches)))
+        return np.concatenate([runner.run(None, {"x": batch})[0] for batch in batches])
 
     def onnx(self, x: "Value") -> "Value":
         return x.graph.inline(self.graph, x.astype(np.float32))
