@@ -12,7 +12,7 @@ from judder.model.inputs import SHARED_BAND, Inputs, Wiring
 from judder.model.motion import measure_conditions, stated_over
 from judder.signal.quality import measure_quality
 from judder.signal.resample import Resampler
-from judder.signal.windows import sliding_windows
+from judder.signal.windows import even_block_size, sliding_windows
 
 _BLOCK_VALUES = 3 << 20
 
@@ -78,10 +78,9 @@ class Windower:
 
     def batches(self, recording: Recording) -> Iterator[Batch]:
         """Push a whole recording."""
-        # An even number of equal blocks keeps two threads busy, and whole windows leave no tail to copy.
         blocks, window = recording.n_samples * len(recording.channels) / _BLOCK_VALUES, self._inputs.window
-        count = 2 * math.ceil(blocks / 2) if blocks > 1 / 3 else 1
-        size = math.ceil(recording.n_samples / count / window) * window
+        # Whole windows leave no tail to copy.
+        size = math.ceil(even_block_size(recording.n_samples, blocks, whole_up_to=1 / 3) / window) * window
         for block in recording.blocks(size):
             yield from filter(None, [self.flush() if block.fresh else None, self.push(block.samples, block.start_s)])
         yield from filter(None, [self.flush()])

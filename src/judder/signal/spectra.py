@@ -1,6 +1,5 @@
 """Power spectra in float32, a cache-sized block of windows at a time."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import TypeVar
@@ -8,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.fft import rfft
 
-from judder.signal.windows import frames
+from judder.signal.windows import even_block_size, frames
 
 T = TypeVar("T")
 
@@ -16,12 +15,8 @@ BLOCK_SAMPLES = 1 << 20
 
 
 def cache_sized(windows: np.ndarray) -> Iterator[slice]:
-    """Slices of the first axis whose intermediate results stay in the processor's cache.
-
-    If there are several, they are of one size and come in pairs, so that two threads finish together.
-    """
-    count = 2 * math.ceil(windows.size / BLOCK_SAMPLES / 2) if windows.size > BLOCK_SAMPLES else 1
-    rows = max(1, math.ceil(len(windows) / count))
+    """Slices of the first axis whose intermediate results stay in the processor's cache."""
+    rows = max(1, even_block_size(len(windows), windows.size / BLOCK_SAMPLES))
     return (slice(start, start + rows) for start in range(0, len(windows), rows))
 
 

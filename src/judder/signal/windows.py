@@ -1,5 +1,7 @@
 """Cutting samples into windows."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
@@ -19,3 +21,9 @@ def frames(samples: np.ndarray, *, length: int, stride: int) -> np.ndarray:
 def sliding_windows(samples: np.ndarray, *, length: int, stride: int) -> np.ndarray:
     """The frames of ``(channels, n)`` samples, viewed as ``(windows, channels, length)``."""
     return frames(samples, length=length, stride=stride).swapaxes(0, 1)
+
+
+def even_block_size(length: int, blocks: float, *, whole_up_to: float = 1) -> int:
+    """The size that cuts ``length``, worth ``blocks`` full blocks, into equal pairs: two threads then end together."""
+    count = 2 * math.ceil(blocks / 2) if blocks > whole_up_to else 1
+    return math.ceil(length / count)
