@@ -13,7 +13,7 @@ from judder.data.labels import label_recordings
 from judder.methods import create
 from judder.methods.detectors.deep_svdd import PUBLISHED
 from judder.methods.nets import architectures
-from judder.model.fitting import prepare
+from judder.model.preparing import prepare
 from judder.signal.windows import sliding_windows
 from judder.simulation import record, simulate
 from judder.studies.roller_screw import GAMMAS, sweep_gammas

@@ -20,7 +20,7 @@ from judder.methods import create
 from judder.methods.nets import architectures
 from judder.methods.nets.export import to_onnx
 from judder.methods.nets.winograd import Conv3x3
-from judder.model.fitting import prepare
+from judder.model.preparing import prepare
 from judder.scorers.networks import Network
 from judder.windows.sampling import collect
 

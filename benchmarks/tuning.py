@@ -11,6 +11,7 @@ import argparse
 from sklearn.metrics import roc_auc_score
 
 import judder
+from judder.assessors.detection.assessor import Detection
 from judder.data import find_recordings
 from judder.simulation import simulate
 
@@ -26,7 +27,7 @@ for seed in range(arguments.seeds):
     for tune in (False, True):
         model = judder.fit(train, detector="deep-svdd", tune=tune, seed=seed)
         scores = model.score(test, windows=True)
-        level, width = (model.detection.parameters[name] for name in ("level", "width"))
+        level, width = (model.judge[Detection].parameters[name] for name in ("level", "width"))
         area = roc_auc_score(scores["label"] != "healthy", scores["score"])
         setting = f"window {model.inputs.window}, level {level}, width {width}"
         print(f"seed {seed}  {'tuned' if tune else 'fixed'}  AUROC {area:.3f}  {setting}", flush=True)

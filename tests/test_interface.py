@@ -20,7 +20,7 @@ from judder.simulation import RIGS
 
 MODULES = ("judder", "judder.live", "judder.machines", "judder.simulation", "judder.report.figures")
 # Classes that users get from Judder and never make.
-RESULTS = {"InputError", "Model", "Motion", "Stream"}
+RESULTS = {"InputError", "Model", "Motion", "Stream", "Verdict"}
 SITE = tomllib.loads((Path(__file__).parents[1] / "zensical.toml").read_text("utf-8"))["project"]
 INTERNAL = "|".join(one[1:] for one in SITE["plugins"]["mkdocstrings"]["handlers"]["python"]["options"]["filters"])
 NOISE = np.random.default_rng(0).standard_normal((4, 4096))

@@ -9,8 +9,8 @@ import soundfile
 import judder
 
 LAYERS = (
-    *("cli", "live", "studies", "report", "evaluation", "fleet", "model", "prognosis", "decision", "methods"),
-    *("physics", "scorers", "windows", "simulation", "machines", "data", "signal", "workers"),
+    *("cli", "live", "studies", "report", "evaluation", "fleet", "wording", "model", "prognosis", "assessors"),
+    *("methods", "physics", "verdicts", "scorers", "windows", "simulation", "machines", "data", "signal", "workers"),
 )
 SOURCE = Path(judder.__file__).parent
 

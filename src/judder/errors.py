@@ -3,9 +3,18 @@
 import importlib
 from types import ModuleType
 
+from judder.messages import Message, Remedy
+
 
 class InputError(ValueError):
     """Bad input, and a ``ValueError``. The message names the file, the cause and the remedy. Commands exit with 2."""
+
+    def __init__(self, *parts: str | Remedy | Message) -> None:
+        super().__init__(*parts)
+        self.message = Message(*parts)
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 class MissingExtraError(InputError):

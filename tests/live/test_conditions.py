@@ -34,7 +34,7 @@ def through(items, log, fixed=None):
 
 def test_a_packet_is_cut_where_a_condition_changes_and_still_scored_once_without_a_gap(joint):
     log = log_of(load=[(-5, 60.0), (2.5, 60.1)])
-    packet = Packet("Joint", joint.healthy[:, :20_000], T0, header_for(joint.model, "mqtt"), Tags(load=1), 7)
+    packet = Packet("Joint", joint.healthy[:, :20_000], T0, header_for(joint.model.inputs, "mqtt"), Tags(load=1), 7)
     parts = through([packet, packet], log, {"JOINT": Tags(rpm=400, load=2)})
     cuts = [(part.time_s - T0, part.samples.shape[1], part.tags.rpm, part.tags.load) for part in parts]
     assert cuts == 2 * [(0, 5000, 400, 60), (2.5, 15_000, 400, 60.1)]
@@ -48,7 +48,7 @@ def test_a_packet_waits_for_values_that_come_a_little_later(joint, monkeypatch):
     log = log_of(rpm=[(-5, 100.0)])
 
     def items():
-        yield Packet("joint", joint.healthy[:, :2000], T0, header_for(joint.model, "mqtt"))
+        yield Packet("joint", joint.healthy[:, :2000], T0, header_for(joint.model.inputs, "mqtt"))
         log.add("joint", "rpm", T0 - 1, 400.0)
 
     assert [packet.tags.rpm for packet in through(items(), log)] == [400]
@@ -56,7 +56,7 @@ def test_a_packet_waits_for_values_that_come_a_little_later(joint, monkeypatch):
 
 def test_an_outage_is_reported_and_is_filled_in_by_a_value_that_held_throughout(joint):
     log = log_of(rpm=[(-5, 400.0), (-1, None)])
-    packet = Packet("joint", joint.healthy[:, :2000], T0, header_for(joint.model, "mqtt"))
+    packet = Packet("joint", joint.healthy[:, :2000], T0, header_for(joint.model.inputs, "mqtt"))
     loss, without = through([packet], log)
     assert (loss.kind, without.tags.rpm) == ("no_conditions", None)
     log.add("joint", "rpm", T0 - 5, 400.0)

@@ -12,16 +12,17 @@ import pytest
 
 import judder
 from judder.data import Tags
-from judder.decision.status import Reason, Status
 from judder.live import Monitor
 from judder.live.alarms import FOR_FILES
 from judder.live.packets import Packet
 from judder.live.store import learning
-from judder.live.verdict import Verdict
 from judder.model.stream import header_for
 from judder.physics import caveats
 from judder.simulation import record
 from judder.times import utc_time
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import Status
+from judder.verdicts.verdict import Verdict
 
 testclient = pytest.importorskip("fastapi.testclient")
 pytest.importorskip("uvicorn")
@@ -175,7 +176,7 @@ def test_advice_names_no_option_that_a_browser_cannot_give():
 def test_a_corrected_machine_file_names_the_part_of_an_earlier_alarm(joint, until):
     right = judder.machines.as_machine(record("rv-reducer").tags.machine)
     model, file = replace(joint.model, machine=None), Path("joint.toml")
-    header = header_for(model, "test", None, None, None)
+    header = header_for(model.inputs, "test", None, None, None)
     with (
         Monitor(model, store="history.db", persistence=FOR_FILES) as monitor,
         testclient.TestClient(create_app(Path("history.db")), "http://localhost") as client,

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import judder
+from judder.assessors.detection.assessor import Detection
 from judder.data import Tags
 from judder.live import Monitor
 from judder.live.packets import RESET_AFTER_S, Packet, Sequencer
@@ -154,7 +155,7 @@ def test_samples_of_the_wrong_shape_are_refused(joint):
 
 @pytest.fixture
 def packet(joint):
-    header = header_for(joint.model, "test")
+    header = header_for(joint.model.inputs, "test")
     return lambda at_s, sequence, received=0: Packet("a", np.zeros((1, 2000)), at_s, header, Tags(), sequence, received)
 
 
@@ -188,7 +189,7 @@ def test_a_window_has_the_mean_of_its_packets_load(joint):
     with Monitor(joint.model) as monitor:
         packets = enumerate(np.split(joint.worn[:, :40_000], 80, axis=1))
         verdicts = [v for n, s in packets for v in monitor.push(s, time=T0 + n / 4, rpm=400, load=(50, 70)[n % 2])]
-    assert set(column(verdicts, "limit")) == {joint.model.detection.limit.value}
+    assert set(column(verdicts, "limit")) == {joint.model.judge[Detection].limit.value}
 
 
 def test_case_makes_no_second_asset_and_milliseconds_are_refused(joint):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import judder
+from judder.assessors.detection.assessor import Detection
 from judder.signal.disturbances import disturb
 
 CONFIG = {"detector": {"svdd": {"features": "log-energy", "level": 1, "max_windows": 100}}}
@@ -36,7 +37,7 @@ def test_the_model_gets_the_most_sensitive_setting_whatever_the_faults(caplog):
     model, merits = tuned([noise(0)])
 
     assert model.inputs.window == 256
-    assert model.detection.parameters["level"] == max(merits, key=merits.get) != 1
+    assert model.judge[Detection].parameters["level"] == max(merits, key=merits.get) != 1
     assert tuned([noise(0), noise(1, "worn")])[1] == merits
 
 

@@ -3,8 +3,9 @@
 import pytest
 
 import judder
-from judder.decision.status import Reason, Status
 from judder.report.advice import advice
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import Status
 
 
 def test_a_machine_that_has_been_healthy_for_eight_days_is_green(report, pump):

@@ -1,6 +1,8 @@
 import numpy as np
 
 import judder
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.diagnosis.assessor import Diagnosis
 from judder.scorers import spectral
 from judder.scorers.features import run_together
 from judder.windows.windows import Windows
@@ -9,7 +11,7 @@ from judder.windows.windows import Windows
 def test_the_detector_and_the_classifier_share_one_transform(hum, monkeypatch):
     model = judder.fit([hum(0, seconds=4), hum(1, seconds=4, knocks_hz=30, label="knock")], window=1024)
     scorers, windows = (
-        [model.detection.scorer, model.diagnosis.scorer],
+        [model.judge[Detection].scorer, model.judge[Diagnosis].scorer],
         Windows.bare(np.float32([hum(2).samples()[:, :1024]])),
     )
     apart, calls = [scorer(windows.samples, windows) for scorer in scorers], []

@@ -5,6 +5,7 @@ import pytest
 
 import judder
 from judder import InputError, Recording
+from judder.assessors.detection.assessor import Detection
 from judder.windows.inputs import choose_inputs
 from judder.windows.sampling import collect
 
@@ -25,7 +26,7 @@ def driven(hum):
 def test_any_unit_of_speed_gives_the_same_model(driven, unit):
     expected = judder.fit([driven(seed, "rpm") for seed in range(3)], window=2048).score(driven(9, "rpm", tone_hz=10))
     model = judder.fit([driven(seed, unit) for seed in range(3)], window=2048)
-    assert model.detection.conditions.points[0, 0] == pytest.approx(600)
+    assert model.judge[Detection].conditions.points[0, 0] == pytest.approx(600)
     for other in SIX_HUNDRED_RPM if unit else ["Hz"]:
         found = model.score(driven(9, other or unit, tone_hz=10))
         np.testing.assert_allclose(found[["score", "limit"]], expected[["score", "limit"]], rtol=1e-3)

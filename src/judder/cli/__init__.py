@@ -15,6 +15,7 @@ import judder
 from judder.cli.help import Command, Group
 from judder.cli.printing import complain, reporting
 from judder.errors import InputError
+from judder.messages import Reader
 
 COMMANDS = {
     "Start here": ("demo", "inspect", "fit", "score"),
@@ -65,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with reporting():
             build_app(arguments)(arguments, prog_name="judder")
     except InputError as error:
-        complain(str(error))
+        complain(error.message.worded(Reader.COMMAND_LINE))
         sys.exit(2)
 
 

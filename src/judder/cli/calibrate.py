@@ -6,12 +6,13 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from judder.assessors.detection.assessor import Detection
 from judder.cli import options
 from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.model.archive import check_model_path
-from judder.model.calibration import describe_limit
+from judder.model.description import describe_limit
 from judder.model.model import load
 
 
@@ -35,10 +36,9 @@ def command(
     old = load(model)
     new = old.calibrate(data or None, false_alarm_rate=false_alarm_rate, healthy=healthy, force=force, **vars(read))
     new.save(output)
-    assert old.detection and new.detection
     rows = [
         {"": name, "limit": part.limit.value, "false_alarm_rate": part.false_alarm_rate}
-        for name, part in (("old", old.detection), ("new", new.detection))
+        for name, part in (("old", old.judge[Detection]), ("new", new.judge[Detection]))
     ]
     print_table(pd.DataFrame(rows))
-    logging.getLogger("judder").info(describe_limit(new.detection, new.inputs))
+    logging.getLogger("judder").info(describe_limit(new.judge[Detection], new.inputs))

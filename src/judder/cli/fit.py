@@ -13,6 +13,7 @@ from judder.data import ReadOptions
 from judder.data.channels import listing
 from judder.methods import CLASSIFIERS, DETECTORS
 from judder.model.archive import check_model_path
+from judder.model.description import jobs_of
 
 
 class Per(StrEnum):
@@ -82,9 +83,11 @@ def command(
         )
     model = judder.fit(data, scheduler=scheduler, **settings)
     model.save(output)
-    does = [f"detects with {model.detection.method}"] if model.detection else []
-    if robot := model.robot:
-        does.append(f"watches {len(robot.names)} joint{'s' * (len(robot.names) > 1)}")
-    if diagnosis := model.diagnosis:
-        does.append(f"names {len(diagnosis.labels)} labels with {diagnosis.method}")
+    found, does = jobs_of(model.judge), []
+    if "detector" in found:
+        does.append(f"detects with {found['detector']}")
+    if joints := found.get("joints"):
+        does.append(f"watches {len(joints)} joint{'s' if len(joints) > 1 else ''}")
+    if "classifier" in found:
+        does.append(f"names {len(model.labels)} labels with {found['classifier']}")
     print(f"Saved {output}: it {' and '.join(does)}.")

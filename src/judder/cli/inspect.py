@@ -47,7 +47,8 @@ def _describe_models(paths: list[str], *, as_json: bool) -> None:
     from judder.model.description import describe
     from judder.model.model import load
 
-    models = {path: describe(load(path)) for path in paths}
+    loaded = {path: load(path) for path in paths}
+    models = {path: describe(model.judge, model.machine) for path, model in loaded.items()}
     if as_json:
         print(
             json.dumps(

@@ -18,8 +18,8 @@ from judder.live.sinks import SinkOptions
 from judder.live.sources.nodes import parse_nodes
 from judder.live.sources.source import SETTLE_S, SourceOptions
 from judder.live.stretches import STRETCH_S
-from judder.live.verdict import Verdict
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from judder.decision.status import Status
+from judder.messages import Reader, logged_text
 from judder.progress import shown_on
+from judder.verdicts.status import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ def print_line(text: str) -> None:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time because a progress bar replaces it.
-        print(_plain(record.getMessage()), file=sys.stderr)
+        print(_plain(logged_text(record, Reader.COMMAND_LINE)), file=sys.stderr)
 
 
 @contextmanager

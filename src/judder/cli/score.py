@@ -13,11 +13,12 @@ from judder.cli.printing import print_line, print_table, print_trends
 from judder.cli.reading import reading
 from judder.data import ReadOptions, Recording
 from judder.data.channels import listing
-from judder.decision.status import Status
 from judder.errors import InputError
-from judder.fleet.fleet import find_for
-from judder.model.scoring import tabulate
+from judder.fleet.fleet import find_for, rows_for
+from judder.messages import Reader
 from judder.report.tables import write_table
+from judder.verdicts.status import Status
+from judder.verdicts.table import tabulate
 from judder.workers import Workers
 from judder.workers.threads import free_threads
 
@@ -63,12 +64,12 @@ def command(
     recordings = _named(recordings, only) if only else recordings
     if jobs is None:
         jobs = free_threads() if len(recordings) >= _WORTH_PROCESSES and not scheduler else 1
-    scored = loaded.score_each(recordings, windows=windows, workers=Workers(jobs, scheduler))
-    verdicts = tabulate(scored, windows=windows)
+    rows = rows_for(loaded, recordings, windows=windows, workers=Workers(jobs, scheduler))
+    verdicts = tabulate(rows, windows=windows, reader=Reader.COMMAND_LINE)
     if output:
         write_table(verdicts, output)
     if report:
-        by_recording = tabulate(scored) if windows else verdicts
+        by_recording = tabulate(rows) if windows else verdicts
         _print_summary(judder.write_report(model, recordings, report, verdicts=by_recording))
         logging.getLogger("judder").info("Wrote %s.", report)
     elif not output:

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterable
 
 from judder.data.channels import listing
+from judder.messages import Message
 
 _MOST = 20
 
 
-def tell_notices(recordings: Iterable[tuple[str, list[str]]]) -> None:
+def tell_notices(recordings: Iterable[tuple[str, Iterable[str | Message]]]) -> None:
     """From each recording's name and notices."""
-    names: dict[str, list[str]] = {}
+    names: dict[str | Message, list[str]] = {}
     for name, notices in recordings:
         for notice in notices:
             names.setdefault(notice, []).append(name)

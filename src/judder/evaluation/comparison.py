@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from judder.assessors.limits import check_rate
 from judder.data import Data, ReadOptions, find_recordings
 from judder.data.labels import HEALTHY, Labelled, label_recordings
-from judder.decision.limits import check_rate
 from judder.errors import InputError
 from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector, last_step
 from judder.evaluation.given_test import cut_test_set, label_test_set
@@ -24,7 +24,7 @@ from judder.keywords import takes
 from judder.methods import name_of
 from judder.methods.base import Method
 from judder.methods.config import Config, configured
-from judder.model.fitting import prepare
+from judder.model.preparing import prepare
 from judder.windows.windows import Windows
 from judder.workers import Workers
 

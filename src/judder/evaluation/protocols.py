@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from judder.assessors.conditions import KnownConditions
 from judder.data.channels import listing
-from judder.decision.conditions import KnownConditions
 from judder.errors import InputError
 from judder.windows.splits import deal_at_random, overlapping, rows_by, time_blocks
 from judder.windows.windows import Windows

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from judder.assessors.judge import Judge
 from judder.data.labels import HEALTHY
-from judder.decision.status import Status
 from judder.evaluation.metrics import auroc, confusion, detected_at, macro_f1, roc, share
 from judder.model.fitting import fit_windows
-from judder.model.model import Model
+from judder.verdicts.status import Status
 from judder.windows.windows import Windows
 
 
@@ -39,9 +39,9 @@ def try_detector(detector: Any, train: Windows, test: Windows, false_alarm_rate:
 
 def try_classifier(classifier: Any, train: Windows, test: Windows, false_alarm_rate: float) -> Trial:
     """A label that training lacked shows in the confusions, but cannot count towards accuracy."""
-    model, truth, verdicts, costs = _judge(train, test, classifier=classifier)
-    predicted = np.array(model.labels)[np.argmax([verdicts[f"p_{label}"] for label in model.labels], axis=0)]
-    known = np.isin(truth, model.labels)
+    judge, truth, verdicts, costs = _judge(train, test, classifier=classifier)
+    predicted = np.array(judge.labels)[np.argmax([verdicts[f"p_{label}"] for label in judge.labels], axis=0)]
+    known = np.isin(truth, judge.labels)
     figures = {
         "accuracy": share(predicted[known] == truth[known]),
         "macro_f1": macro_f1(truth[known], predicted[known]),
@@ -51,17 +51,17 @@ def try_classifier(classifier: Any, train: Windows, test: Windows, false_alarm_r
 
 def _judge(
     train: Windows, test: Windows, **method: Any
-) -> tuple[Model, np.ndarray, dict[str, np.ndarray], dict[str, float]]:
+) -> tuple[Judge, np.ndarray, dict[str, np.ndarray], dict[str, float]]:
     """The labels and verdicts of the test windows that are neither standstill nor bad signal."""
     start = time.perf_counter()
     with without_notices():
-        model = fit_windows(train, **method)
+        judge = fit_windows(train, **method)
     fitted = time.perf_counter()
-    verdicts = model.judge(test)
+    verdicts = judge.assess(test)
     scored = time.perf_counter()
     judged = verdicts.judged
     costs = {"not_judged": share(~judged), "fit_s": fitted - start, "windows_per_s": len(test) / (scored - fitted)}
-    return model, test.labels[judged], verdicts.take(judged).columns(), costs
+    return judge, test.labels[judged], verdicts.take(judged).columns(), costs
 
 
 @contextmanager

@@ -11,13 +11,13 @@ import pandas as pd
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.channels import listing
-from judder.data.notices import tell_notices
 from judder.errors import InputError
 from judder.fleet.assets import find_with_assets, model_files, no_models
 from judder.keywords import takes
 from judder.model.model import Model
 from judder.model.model import load as load_model
-from judder.model.scoring import Scored, in_groups, score_group, tabulate, unjudged
+from judder.model.scoring import Scored, in_groups, score_each, score_group, told, unjudged
+from judder.verdicts.table import Row, tabulate
 from judder.workers import Workers
 
 
@@ -103,33 +103,36 @@ class Fleet(Mapping[str, Model]):
             As from ``Model.score``. A recording whose asset has no model is ``unreadable``.
         """
         recordings = find_for(self, data, ReadOptions(**reading))
-        return tabulate(self.score_each(recordings, windows=windows, workers=Workers(jobs, scheduler)), windows=windows)
+        return tabulate(rows_for(self, recordings, windows=windows, workers=Workers(jobs, scheduler)), windows=windows)
 
-    def score_each(self, recordings: Sequence[Recording], *, windows: bool, workers: Workers) -> list[Scored]:
-        """As ``Model.score_each``."""
-        # One asset after another, so that each model is read once.
-        order = sorted(range(len(recordings)), key=lambda row: str(recordings[row].tags.asset))
-        groups = in_groups([recordings[row] for row in order])
-        results = workers.map(partial(self._score, windows=windows), groups, "Scoring")
-        by_row = dict(zip(order, chain.from_iterable(results), strict=True))
-        scored = [by_row[row] for row in range(len(order))]
-        tell_notices((one.name, one.notices) for one in scored)
-        return scored
 
-    def _score(self, recordings: list[Recording], *, windows: bool) -> list[Scored]:
-        scored: list[Scored] = []
-        for model, own in groupby(recordings, self._model_or_reason):
-            if isinstance(model, str):
-                scored += [unjudged(recording, model) for recording in own]
-            else:
-                scored += score_group(model, list(own), windows=windows)
-        return scored
+def rows_for(model: Model | Fleet, recordings: Sequence[Recording], *, windows: bool, workers: Workers) -> list[Row]:
+    """What ``score`` makes its table of."""
+    if isinstance(model, Model):
+        return score_each(model.judge, recordings, windows=windows, workers=workers)
+    # One asset after another, so that each model is read once.
+    order = sorted(range(len(recordings)), key=lambda row: str(recordings[row].tags.asset))
+    groups = in_groups([recordings[row] for row in order])
+    results = workers.map(partial(_score, model, windows=windows), groups, "Scoring")
+    by_row = dict(zip(order, chain.from_iterable(results), strict=True))
+    return told(by_row[row] for row in range(len(order)))
 
-    def _model_or_reason(self, recording: Recording) -> Model | str:
-        try:
-            return self.model_for(recording)
-        except InputError as error:
-            return str(error)
+
+def _score(fleet: Fleet, recordings: list[Recording], *, windows: bool) -> list[Scored]:
+    scored: list[Scored] = []
+    for model, own in groupby(recordings, partial(_model_or_error, fleet)):
+        if isinstance(model, InputError):
+            scored += [unjudged(recording, model) for recording in own]
+        else:
+            scored += score_group(model.judge, list(own), windows=windows)
+    return scored
+
+
+def _model_or_error(fleet: Fleet, recording: Recording) -> Model | InputError:
+    try:
+        return fleet.model_for(recording)
+    except InputError as error:
+        return error
 
 
 def find_for(model: Model | Fleet, data: Data, options: ReadOptions) -> list[Recording]:

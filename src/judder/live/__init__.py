@@ -9,6 +9,6 @@ from judder.live.feedback import Feedback
 from judder.live.monitor import Monitor
 from judder.live.payload import encode
 from judder.live.store.history import alarm_waveforms
-from judder.live.verdict import Verdict
+from judder.verdicts.verdict import Verdict
 
 __all__ = ["Feedback", "Monitor", "Verdict", "alarm_waveforms", "encode"]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from judder.decision.status import JUDGED, Severity, Status
-from judder.live.verdict import Verdict
 from judder.live.wording import sentence
-from judder.prognosis.alarm import Alarm
+from judder.prognosis.alarm import Alarm, Reading
 from judder.prognosis.persistence import Persistence
 from judder.times import utc_time, with_zone
+from judder.verdicts.status import JUDGED, Severity, Status
+from judder.verdicts.verdict import Verdict
 
 Event = dict[str, Any]
 
@@ -158,7 +158,7 @@ class AssetState(BaseModel):
     def is_late(self, verdict: Verdict) -> bool:
         """Whether a later recording was judged before it. One dated in the future does not hold up the present."""
         end_s = self.end_s or 0
-        return verdict.end_s < end_s - _SAME_TIME_S and not verdict.end_s <= time.time() + _FUTURE_S < end_s
+        return verdict.end_time_s < end_s - _SAME_TIME_S and not verdict.end_time_s <= time.time() + _FUTURE_S < end_s
 
     @property
     def silence_limit_s(self) -> float | None:
@@ -181,7 +181,7 @@ class AssetState(BaseModel):
         judged = verdict.status in JUDGED or (not verdict.model and verdict.status == Status.UNFAMILIAR)
 
         def announce(kind: str, since_s: float | None, **fields: Any) -> Event:
-            since = utc_time(since_s or 0).astimezone(with_zone(verdict.time).tzinfo).isoformat()
+            since = utc_time(since_s or 0).astimezone(with_zone(verdict.time or datetime.now(UTC)).tzinfo).isoformat()
             events.append(new_event(kind, verdict.asset, **about | fields, since=since))
             return events[-1]
 
@@ -191,7 +191,7 @@ class AssetState(BaseModel):
         if self.learning and not verdict.model and verdict.status == Status.UNFAMILIAR:
             events += [new_event("opinion", verdict.asset, **about)] * self.learning.is_news(verdict.reason)
         since_s = self.alarm.warning.since
-        for name in self.alarm.update(verdict.reading, verdict.time_s, rule) if judged else ():
+        for name in self.alarm.update(Reading.of(verdict), verdict.time_s, rule) if judged else ():
             if name == "alarm":
                 self.alarm_id = announce(name, self.alarm.warning.since, severity=self.severity)["id"]
             else:
@@ -204,9 +204,9 @@ class AssetState(BaseModel):
                 since_s = spell.since
                 if spell.update(verdict.status in kind.raised_by, verdict.time_s):
                     announce(name if spell.active else kind.clear_event, spell.since or since_s)
-        if self.end_s is not None and verdict.end_s > self.end_s:
-            self.intervals_s = [*self.intervals_s, verdict.end_s - self.end_s][-_INTERVALS:]
-        self.status, self.health_index, self.end_s = verdict.status, verdict.health_index, verdict.end_s
+        if self.end_s is not None and verdict.end_time_s > self.end_s:
+            self.intervals_s = [*self.intervals_s, verdict.end_time_s - self.end_s][-_INTERVALS:]
+        self.status, self.health_index, self.end_s = verdict.status, verdict.health_index, verdict.end_time_s
         self.model, self.source = verdict.model, verdict.source
         self.machine_file = str(verdict.machine.absolute()) if verdict.machine else None
         return events

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from judder.live.verdict import CONDITIONS
+from judder.verdicts.verdict import CONDITIONS
 
 Value: TypeAlias = float | str | None
 """None while a condition is not known."""

@@ -1,9 +1,8 @@
 """Taking files: what is new in each gets one verdict."""
 
 import logging
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 
@@ -19,10 +18,10 @@ from judder.live.marks import is_scored, new_mark
 from judder.live.opinion import opinion_on
 from judder.live.packets import Loss
 from judder.live.silence import Silence
-from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
 from judder.model.zoning import with_class
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
 
 
 @dataclass
@@ -88,10 +87,12 @@ def _unscored(recording: Recording, done_s: float, window_s: float) -> Recording
 
 def _judge(asset: str, recording: Recording, loaded: LoadedModel | None) -> tuple[Verdict, float, float]:
     """The verdict of ``score`` or the first opinion, when the file begins, and how far into it the verdict reaches."""
-    model = loaded and with_class(loaded.model, recording.tags.machine_class)
-    row = model.score(recording).iloc[0].to_dict() if model else opinion_on(recording)
-    row["reason"] = printable(row["reason"])
-    start_s, end_s = (0.0 if math.isnan(row[name]) else row[name] for name in ("start_s", "end_s"))
+    if loaded:
+        judge = with_class(loaded.model.judge, recording.tags.machine_class)
+        verdict = replace(replace(loaded.model, judge=judge).verdict(recording), model=loaded.id)
+    else:
+        verdict = opinion_on(recording)
+    start_s, end_s = verdict.start_s or 0.0, verdict.end_s or 0.0
     time = began(recording, end_s)
-    origin = {"asset": asset, "source": recording.name, "model": loaded.id if loaded else ""}
-    return Verdict.of(row, recording.tags, time=time + timedelta(seconds=start_s), **origin), time.timestamp(), end_s
+    verdict = replace(verdict, asset=asset, time=time + timedelta(seconds=start_s), start_s=0.0, end_s=end_s - start_s)
+    return verdict, time.timestamp(), end_s

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from judder.assessors.levels.assessor import Levels
 from judder.data import Recording
-from judder.decision.diagnosis import UNKNOWN
-from judder.decision.status import SCREENED, Severity, Status
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
 from judder.live.alarms import AssetState, Event, Evidence, Learning, new_event
 from judder.live.store import Store, learning
-from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
 from judder.model.model import Model
+from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
+from judder.verdicts.verdict import Verdict
 
 MOST_EXCERPTS, FEWEST_EXCERPTS = 64, 8
 """A baseline is learned from so many excerpts, spread over its period."""
@@ -77,7 +77,7 @@ class Learner:
         asset, kinds = verdict.asset, [event["event"] for event in events]
 
         def keep(purpose: str, most_values: int = EXCERPT_VALUES) -> int:
-            if excerpt := (whole := waveform()) and whole.within(verdict.time_s, verdict.end_s, most_values):
+            if excerpt := (whole := waveform()) and whole.within(verdict.time_s, verdict.end_time_s, most_values):
                 learning.add_excerpt(self._store, asset, purpose, excerpt)
             return excerpt.samples.size if excerpt else 0
 
@@ -139,8 +139,8 @@ class Learner:
 
     def _finish(self, asset: str, state: AssetState, learned: LoadedModel) -> list[Event]:
         """An alarm by the model before says nothing of the new baseline."""
-        drifts = bool((detection := learned.model.detection) and detection.baseline.drift_db)
-        reason = "its baseline is still drifting" * drifts
+        levels = learned.model.judge.find(Levels)
+        reason = "its baseline is still drifting" if levels and levels.baseline and levels.baseline.drift_db else ""
         event = new_event("learned", asset, model=learned.id, alarm=state.alarm_id, reason=reason)
         learning.forget_excerpts(self._store, asset, learning.BASELINE)
         state.forget_alarm()

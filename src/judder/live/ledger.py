@@ -9,9 +9,9 @@ from typing import TypeAlias
 from judder.live.alarms import AssetState, Event
 from judder.live.learning import Learner
 from judder.live.store.store import Mark, Store
-from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
 
 Observer: TypeAlias = Callable[[Verdict, float], object]
 """Is called with each stored verdict, and the seconds since its last sample was received."""

@@ -14,7 +14,7 @@ from judder.live.losses import KINDS
 from judder.live.monitor import Monitor
 from judder.live.store import Store
 from judder.live.store.store import Undelivered
-from judder.live.verdict import Verdict
+from judder.verdicts.verdict import Verdict
 
 
 class _StoreCollector(Collector):

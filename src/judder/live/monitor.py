@@ -30,11 +30,11 @@ from judder.live.store.schema import claim
 from judder.live.store.store import MOST_ASSETS, Store
 from judder.live.stream_intake import StreamIntake
 from judder.live.stretches import STRETCH_S
-from judder.live.verdict import Verdict
 from judder.model.model import Model
 from judder.model.stream import header_for
 from judder.prognosis.persistence import Persistence
 from judder.times import with_zone
+from judder.verdicts.verdict import Verdict
 
 _TICK_S, _HEARTBEAT_S = 1.0, 5.0
 _UNNAMED = "a file has no asset; put it in a subfolder named after one, or pass --asset"
@@ -142,7 +142,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         """
         name, block = asset or self.fleet.default_asset, as_samples(samples)
         loaded = self.fleet.expect(name)
-        header = header_for(loaded.model if loaded else None, "python", sample_rate, channels, units)
+        header = header_for(loaded.model.inputs if loaded else None, "python", sample_rate, channels, units)
         if block.ndim != 2 or len(block) != len(header.channels):
             raise InputError(f"{name}: samples must be shaped ({len(header.channels)}, n); got {block.shape}.")
         time_s = with_zone(time).timestamp() if isinstance(time, datetime) else time

@@ -3,41 +3,41 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from judder.data import Recording, Tags
-from judder.decision.status import Severity, Status
 from judder.errors import InputError
 from judder.live.packets import Packet
-from judder.live.verdict import Verdict, stated
 from judder.live.waveforms import MOST_VALUES, Waveform
 from judder.machines import load_machine
 from judder.model.explain import evidence_for
+from judder.signal.speeds import SAME_SPEED
 from judder.times import utc_time
+from judder.verdicts.findings import Finding, Reason
+from judder.verdicts.status import Severity
+from judder.verdicts.verdict import Verdict, stated
 
-_SAME_CONDITION = 0.03
 
-
-def opinion_on(recording: Recording) -> dict[str, Any]:
-    """A row such as ``score`` gives. It is unfamiliar, except in zone D, where the level alone is a danger."""
+def opinion_on(recording: Recording) -> Verdict:
+    """It is unfamiliar, except in zone D, where the level alone is a danger."""
+    tags = recording.tags
+    verdict = Verdict(Finding(Reason.NO_OPINION), recording.name, conditions=stated(tags), machine=tags.machine)
     try:
         opening = Waveform.opening(recording, 0.0).recording(recording.name)
-        machine = load_machine(recording.tags.machine) if recording.tags.machine else None
+        machine = load_machine(tags.machine) if tags.machine else None
     except InputError as error:
-        return {"start_s": math.nan, "end_s": math.nan, "status": Status.UNREADABLE, "reason": str(error)}
-    row = {"start_s": recording.start_s, "end_s": recording.end_s, "status": Status.UNFAMILIAR}
+        return replace(verdict, finding=Finding.unreadable(error))
+    verdict = replace(verdict, start_s=recording.start_s, end_s=recording.end_s)
     try:
         found = evidence_for(opening, machine=machine)
     except InputError:
         # A controller's log, for one, can be learned though it has no vibration to judge.
-        return row | {"reason": "no model yet, and no opinion without one"}
-    zone = found.zone
-    if zone == "D":
-        row |= {"status": Status.ANOMALOUS, "severity": Severity.DANGER.value}
-    said = [zone and f"zone {zone}", found.suspect and f"suspect: {found.suspect}"]
-    return row | {"reason": f"no model yet; {', '.join(filter(None, said)) or 'nothing stands out'}"}
+        return verdict
+    fields = {"zone": found.zone or "", "suspect": found.suspect}
+    if found.zone == "D":
+        return replace(verdict, finding=Finding(Reason.ZONE_D, fields), severity=Severity.DANGER.value)
+    return replace(verdict, finding=Finding(Reason.NO_MODEL, fields))
 
 
 class FirstStretches:
@@ -74,9 +74,8 @@ class FirstStretches:
             return
         first, samples = packets[0], np.hstack([packet.samples for packet in packets])
         self._closed = Waveform(samples, first.time_s, self._header, first.tags, None)
-        row = opinion_on(self._closed.recording(self._header.name))
-        origin = {"asset": first.asset, "source": self._header.name, "model": ""}
-        yield Verdict.of(row, first.tags, time=utc_time(first.time_s), **origin)
+        verdict = opinion_on(self._closed.recording(self._header.name))
+        yield replace(verdict, asset=first.asset, time=utc_time(first.time_s))
 
     pause = end
 
@@ -87,6 +86,6 @@ class FirstStretches:
 def _alike(one: Tags, other: Tags) -> bool:
     ours, theirs = stated(one), stated(other)
     return ours.keys() == theirs.keys() and all(
-        value == theirs[name] if name == "program" else math.isclose(value, theirs[name], rel_tol=_SAME_CONDITION)
+        value == theirs[name] if name == "program" else math.isclose(value, theirs[name], rel_tol=SAME_SPEED)
         for name, value in ours.items()
     )

@@ -13,9 +13,9 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from judder.data import Channel, ReadOptions, Tags
 from judder.errors import InputError
 from judder.live.packets import Packet
-from judder.live.verdict import CONDITIONS
 from judder.model.stream import StreamHeader
 from judder.times import with_zone
+from judder.verdicts.verdict import CONDITIONS
 
 MAX_BYTES = 8 << 20
 RAW_FORMATS = {"float32": "<f4", "float64": "<f8", "int16": "<i2", "int32": "<i4"}

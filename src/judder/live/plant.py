@@ -26,10 +26,10 @@ from judder.live.sinks import SinkOptions
 from judder.live.sources.nodes import AssetNodes, Node
 from judder.live.sources.source import SETTLE_S, SourceOptions
 from judder.live.stretches import STRETCH_S
-from judder.live.verdict import CONDITIONS
 from judder.machines import load_machine
 from judder.machines.zones import zone_limits
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import CONDITIONS
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judder.data import Tags
-from judder.decision.status import Status
 from judder.errors import require
 from judder.live.alarms import Event
 from judder.live.broker import check_client_ids
@@ -26,7 +25,8 @@ from judder.live.sources.schemes import REPLAY, kind_of
 from judder.live.sources.source import Source, SourceOptions
 from judder.live.sources.tagging import tagged
 from judder.live.store import Store
-from judder.live.verdict import Verdict
+from judder.verdicts.status import Status
+from judder.verdicts.verdict import Verdict
 
 DEFAULT_STORE = Path("history.db")
 

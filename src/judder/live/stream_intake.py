@@ -13,8 +13,8 @@ from judder.live.opinion import FirstStretches
 from judder.live.packets import Loss, Packet, Sequencer, finite_ends
 from judder.live.silence import Silence
 from judder.live.stretches import Stretches
-from judder.live.verdict import Verdict
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
 
 _BEHIND_S, _QUIET_S = 5.0, 1.0
 """Samples with no time follow a pause if their stream is so far behind the clock, and has been quiet for so long."""

@@ -6,22 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from judder.decision.assessment import Verdicts
-from judder.decision.status import Status
+from judder.assessors.assessment import WindowVerdicts
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel
 from judder.live.packets import Packet
-from judder.live.verdict import Verdict
 from judder.live.waveforms import Piece, SampleBuffer, Waveform, kept_length
 from judder.model.stream import Stream
 from judder.model.zoning import with_class
 from judder.times import utc_time
+from judder.verdicts.findings import Finding, Reason
+from judder.verdicts.verdict import Verdict, stated
 
 STRETCH_S = 10.0
 FASTEST = 64
 """A stream may be sampled this many times faster than its model. The resampler's filter grows with the ratio."""
 BATCH_VALUES, _BATCH_PACKETS = 1 << 18, 1000
-_GAPS = "gaps leave no whole window"
 
 
 class Stretches:
@@ -35,20 +34,21 @@ class Stretches:
         self.loaded, self.last, self._header = loaded, first, first.header
         #: Whether the next verdict could raise an alarm. Only then are past samples buffered.
         self.near_alarm = False
-        self._model = with_class(loaded.model, first.tags.machine_class)
+        self._judge = with_class(loaded.model.judge, first.tags.machine_class)
         inputs, self._rate = loaded.model.inputs, first.header.sample_rate
         self._window_s = inputs.window_s
         self.span_s = max(1, round(stretch_s / self._window_s)) * self._window_s
-        self._stream, self._problem = None, ""
+        self._stream: Stream | None = None
+        self._problem: Finding | None = None
         try:
             if self._rate > FASTEST * inputs.sample_rate:
                 raise InputError(f"{self._header.name} is sampled over {FASTEST} times faster than the model.")
-            self._stream = Stream(self._model, self._header, first.tags)
+            self._stream = Stream(self._judge, self._header, first.tags)
         except InputError as error:
-            self._problem = str(error)
+            self._problem = Finding.unreadable(error)
         self._buffer, self._tags = SampleBuffer(self._rate), first.tags
         self._waiting: list[np.ndarray] = []
-        self._windows: list[Verdicts] = []
+        self._windows: list[WindowVerdicts] = []
         self._opened_s: float | None = None
         self._discarded = False
         # The current gap-free run: its number, when it began, and how many samples were scored and received.
@@ -132,7 +132,7 @@ class Stretches:
                 if not self.near_alarm:
                     self._buffer.clear()
 
-    def _take(self, windows: Verdicts | None) -> Iterator[Verdict]:
+    def _take(self, windows: WindowVerdicts | None) -> Iterator[Verdict]:
         while windows and len(windows.start_s):
             if self._opened_s is None or windows.start_s[0] >= self._opened_s + self.span_s:
                 self._opened_s = float(windows.start_s[0])
@@ -147,14 +147,25 @@ class Stretches:
     def _close(self) -> Iterator[Verdict]:
         if self._opened_s is None:
             return
-        if windows := Verdicts.concatenate(self._windows) if self._windows else None:
-            # A reason says when in the stretch something began, so the reducer gets times from its start.
-            span = {"start_s": windows.start_s[0], "end_s": windows.end_s[-1]}
-            row = self._model.conclude(replace(windows, start_s=windows.start_s - span["start_s"])) | span
+        if self._windows:
+            windows = WindowVerdicts.concatenate(self._windows)
+            start_s, end_s = windows.start_s[0], windows.end_s[-1]
+            # A reason says when in the stretch something began, so the judge gets times from its start.
+            verdict = self._judge.conclude(
+                replace(windows, start_s=windows.start_s - start_s), windows=windows.columns()
+            )
         else:
-            status, reason = (Status.UNREADABLE, self._problem) if self._problem else (Status.BAD_SIGNAL, _GAPS)
-            row = {"start_s": self._opened_s, "end_s": self._counted_s, "status": status, "reason": reason}
+            start_s, end_s = self._opened_s, self._counted_s
+            verdict = Verdict(self._problem or Finding(Reason.NO_WHOLE_WINDOW))
         self._windows, self._opened_s, self._discarded = [], None, False
-        time = utc_time(row["start_s"] + self._drift_s)
-        origin = {"asset": self.last.asset, "source": self._header.name, "model": self.loaded.id}
-        yield Verdict.of(row, self._tags, time=time, windows=windows.columns() if windows else None, **origin)
+        yield replace(
+            verdict,
+            path=self._header.name,
+            time=utc_time(start_s + self._drift_s),
+            start_s=0.0,
+            end_s=float(end_s - start_s),
+            conditions=stated(self._tags),
+            asset=self.last.asset,
+            model=self.loaded.id,
+            machine=self._tags.machine,
+        )

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from judder.assessors.batches import judge_all
 from judder.data import Recording, Tags
-from judder.decision.status import Status
 from judder.fleet.watched import LoadedModel
 from judder.live.payload import frames
-from judder.live.verdict import stated
-from judder.model.stream import StreamHeader, judge_all
+from judder.model.stream import StreamHeader
 from judder.times import local_time
+from judder.verdicts.status import Status
+from judder.verdicts.verdict import stated
 
 MOST_VALUES = 1 << 20
 LONGEST_S = 30.0
@@ -38,7 +39,7 @@ class Waveform:
         """The part around the worst window of a selected recording, whose file begins at ``time_s``."""
         if loaded is None:
             return cls.opening(recording, time_s)
-        rate, worst_s = recording.require_rate(), _worst_first(judge_all(loaded.model, recording).columns())[0]
+        rate, worst_s = recording.require_rate(), _worst_first(judge_all(loaded.model.judge, recording).columns())[0]
         segment = next(s for s in recording.segments if s.end_s(rate) > worst_s)
         length_s = kept_length(len(recording.channels), rate, loaded) / rate
         start_s = max(segment.start_s, min(worst_s - length_s / 2, segment.end_s(rate) - length_s))

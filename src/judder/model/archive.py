@@ -10,32 +10,18 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import numpy as np
 
 from judder import __version__
 from judder.data.limits import ALWAYS_ALLOWED_BYTES
-from judder.decision.baseline import Baseline
-from judder.decision.conditions import KnownConditions, Move
-from judder.decision.detection import Detection
-from judder.decision.diagnosis import Diagnosis
-from judder.decision.joints import Robot
-from judder.decision.limits import HeldOut, Limit
-from judder.decision.mishaps import Mishaps
-from judder.decision.run_state import RunState
-from judder.decision.screen import Screen
-from judder.decision.validity import Validity
 from judder.errors import InputError
 from judder.files import replacing
-from judder.model.migrations import MIGRATIONS, Part, migrate
-from judder.physics.joints import Arm, Joint
-from judder.scorers.table import STEPS
-from judder.signal.bands import Bands
-from judder.windows.conditions import Conditions
-from judder.windows.inputs import Input, Inputs
-from judder.windows.splits import Spans
+from judder.messages import Remedy
+from judder.model.migrations import MIGRATIONS, migrate
+from judder.model.migrations.part import Part
+from judder.model.parts import class_named, name_of_part
 
 FORMAT = len(MIGRATIONS) + 1
 MAX_BYTES = 2 << 30
@@ -44,35 +30,6 @@ MAX_JSON_BYTES = 16 << 20
 MAX_EXPANSION = 20
 MAX_DEPTH = 32
 
-PARTS: dict[str, type] = STEPS | {
-    "bands": Bands,
-    "inputs": Inputs,
-    "input": Input,
-    "spans": Spans,
-    "conditions": Conditions,
-    "screen": Screen,
-    "run-state": RunState,
-    "validity": Validity,
-    "mishaps": Mishaps,
-    "detection": Detection,
-    "diagnosis": Diagnosis,
-    "limit": Limit,
-    "held-out": HeldOut,
-    "known-conditions": KnownConditions,
-    "move": Move,
-    "baseline": Baseline,
-    "robot": Robot,
-    "arm": Arm,
-    "joint": Joint,
-}
-"""The keys are part of the file format, and the classes are not. The outermost part is ``model``."""
-_ON_DEMAND = {
-    "repeats": "judder.decision.repeats:Repeats",
-    "by-angle": "judder.physics.by_angle:ByAngle",
-    "by-phase": "judder.physics.by_phase:ByPhase",
-}
-"""Parts that are imported only for a model that has them."""
-_KINDS = {kind: name for name, kind in PARTS.items()} | {path: name for name, path in _ON_DEMAND.items()}
 T = TypeVar("T")
 
 
@@ -99,8 +56,8 @@ def write_archive(model: object, path: str | os.PathLike[str]) -> None:
 
 def _encode(value: Any, members: dict[str, bytes], kind: str | None = None) -> Any:
     if dataclasses.is_dataclass(value):
-        path = f"{type(value).__module__}:{type(value).__name__}"
-        if not (kind := kind or _KINDS.get(type(value)) or _KINDS.get(path)):
+        kind = kind or name_of_part(type(value))
+        if not kind:
             raise InputError(
                 f"A model file cannot hold a {type(value).__name__}. Build the scorer from judder.scorers."
             )
@@ -145,7 +102,7 @@ def read_archive(path: str | os.PathLike[str], expected: type[T]) -> T:
     except MemoryError as error:
         raise InputError(f"{path} does not fit in memory. Free some, or fit a smaller model.") from error
     except FileNotFoundError as error:
-        raise InputError(f"There is no model file {path}. Check the path, or make one with judder fit.") from error
+        raise InputError(f"There is no model file {path}.", Remedy("make_model")) from error
     except (
         OSError,
         EOFError,
@@ -159,8 +116,7 @@ def read_archive(path: str | os.PathLike[str], expected: type[T]) -> T:
     ) as error:
         cause = "it is empty" if Path(path).is_file() and not Path(path).stat().st_size else str(error).strip('"')
         raise InputError(
-            f"{path} is not a Judder model, or is damaged or cut short ({cause[:150]}). The model comes first on the "
-            "command line; copy it again, or make one with judder fit."
+            f"{path} is not a Judder model, or is damaged or cut short ({cause[:150]}).", Remedy("replace_model")
         ) from error
 
 
@@ -190,7 +146,7 @@ def _build(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _build(item) for key, item in value.items()}
     if isinstance(value, Part):
-        return (PARTS.get(value.kind) or resolve_name(_ON_DEMAND[value.kind]))(**_build(value.fields))
+        return class_named(value.kind)(**_build(value.fields))
     return tuple(map(_build, value)) if isinstance(value, tuple) else value
 
 

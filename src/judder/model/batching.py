@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from judder.assessors.assessment import WindowVerdicts
+from judder.assessors.batches import window_batches
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.judge import Judge
 from judder.data import Recording
-from judder.decision.assessment import Verdicts
-from judder.decision.policy import Judge
 from judder.errors import InputError
-from judder.model.stream import window_batches
 from judder.windows.windows import Windows
 from judder.workers.threads import map_ahead
 
@@ -22,30 +23,30 @@ class Judged(NamedTuple):
     """``verdicts`` is None if there is an ``error``. ``seen`` says whether the detector was trained on any window."""
 
     recording: Recording
-    verdicts: Verdicts | None
+    verdicts: WindowVerdicts | None
     seen: bool
-    error: str
+    error: InputError | None
 
 
-def judge_together(model: Judge, recordings: Sequence[Recording]) -> Iterator[Judged]:
+def judge_together(judge: Judge, recordings: Sequence[Recording]) -> Iterator[Judged]:
     """The verdicts on each recording's windows, in order."""
-    errors: dict[int, str] = {}
+    errors: dict[int, InputError] = {}
 
     def pieces() -> Iterator[Piece]:
         for number, recording in enumerate(recordings):
             try:
-                yield from ((number, windows) for windows in window_batches(model, recording))
+                yield from ((number, windows) for windows in window_batches(judge, recording))
             except InputError as error:
-                errors[number] = str(error)
+                errors[number] = error
 
-    parts: list[list[Verdicts]] = [[] for _ in recordings]
+    parts: list[list[WindowVerdicts]] = [[] for _ in recordings]
     seen = [False] * len(recordings)
-    if model.repeats:
+    if judge.remembers:
         # Evidence builds up over each recording by itself, in order.
-        judges = [model.following() for _ in recordings]
-        results: Iterator[list[tuple[int, Verdicts, bool]]] = (_judge(judges[one[0]], [one]) for one in pieces())
+        judges = [judge.following() for _ in recordings]
+        results: Iterator[list[tuple[int, WindowVerdicts, bool]]] = (_judge(judges[one[0]], [one]) for one in pieces())
     else:
-        results = map_ahead(lambda batch: _judge(model, batch), _gathered(pieces()))
+        results = map_ahead(lambda batch: _judge(judge, batch), _gathered(pieces()))
     for judged in results:
         for number, verdicts, trained_on in judged:
             parts[number].append(verdicts)
@@ -54,7 +55,7 @@ def judge_together(model: Judge, recordings: Sequence[Recording]) -> Iterator[Ju
         if number in errors:
             yield Judged(recording, None, False, errors[number])
         else:
-            yield Judged(recording, Verdicts.concatenate(parts[number]), seen[number], "")
+            yield Judged(recording, WindowVerdicts.concatenate(parts[number]), seen[number], None)
 
 
 def _gathered(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
@@ -77,9 +78,10 @@ def _alike(one: Windows, other: Windows) -> bool:
     return one.inputs is other.inputs and same_columns and list(one.conditions.orders) == list(other.conditions.orders)
 
 
-def _judge(model: Judge, batch: list[Piece]) -> list[tuple[int, Verdicts, bool]]:
+def _judge(judge: Judge, batch: list[Piece]) -> list[tuple[int, WindowVerdicts, bool]]:
     windows = Windows.concatenate([own for _, own in batch]).measured()
-    verdicts, seen = model.judge(windows), model.detection.has_seen(windows).tolist() if model.detection else []
+    verdicts, detection = judge.assess(windows), judge.find(Detection)
+    seen = detection.has_seen(windows).tolist() if detection else []
     ends = accumulate(len(own) for _, own in batch)
     spans = [(number, slice(end - len(own), end)) for (number, own), end in zip(batch, ends, strict=True)]
     return [(number, verdicts.take(rows) if batch[1:] else verdicts, any(seen[rows])) for number, rows in spans]

@@ -1,34 +1,62 @@
 """A model in words, for ``judder inspect`` and the report."""
 
-from pathlib import PurePath
+from collections.abc import Mapping
+from typing import Any
 
+from judder.assessors.defaults import RUN
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.assessors.joints.assessor import Joints
+from judder.assessors.joints.wear import FRICTION
+from judder.assessors.judge import Judge
 from judder.data.channels import listing
-from judder.model.model import Model
-from judder.physics.joints_wear import FRICTION
+from judder.windows.inputs import Inputs
 
-_MOST_LABELS = 20
+_MOST_LABELS, _ENOUGH_RECORDINGS = 20, 10
 
 
-def describe(model: Model) -> dict[str, str]:
+def jobs_of(judge: Judge) -> dict[str, str | list[str]]:
+    """The method of its ``detector`` and its ``classifier``, and the names of its ``joints``, as far as it has them."""
+    methods = {"detector": judge.find(Detection), "classifier": judge.find(Diagnosis)}
+    found: dict[str, str | list[str]] = {job: assessor.method for job, assessor in methods.items() if assessor}
+    if joints := judge.find(Joints):
+        found["joints"] = list(joints.names)
+    return found
+
+
+def describe(judge: Judge, machine: Mapping[str, Any] | None) -> dict[str, str]:
     """What it reads and what it has learned, by heading."""
-    inputs = model.inputs
+    inputs, rate = judge.inputs, f"{100 * judge.false_alarm_rate:g} % false alarms"
     channels = [f"{one.name} ({', '.join(filter(None, [one.role or one.kind, one.unit]))})" for one in inputs.used]
     said = {"Channels": listing(channels), "Window": f"{inputs.window:,} samples at {inputs.sample_rate:,g} Hz"}
-    if detection := model.detection:
-        limit = f"set for {100 * detection.false_alarm_rate:g} % false alarms on held-out healthy data"
+    if detection := judge.find(Detection):
         if detection.left_out:
-            names = [PurePath(name).name for name in detection.left_out]
-            said["Not learned"] = f"{listing(names)}, as unlike the other healthy recordings"
-        said["Detector"] = f"{detection.method}, with a limit {limit}"
-        seen = detection.conditions
-        spans = zip(seen.numbers, seen.points.min(axis=0), seen.points.max(axis=0), strict=True)
-        known = [f"{name} {' to '.join(dict.fromkeys([f'{low:.4g}', f'{high:.4g}']))}" for name, low, high in spans]
-        known += [f"{name} {listing(list(values))}" for name, values in seen.names.items()]
-        said |= {"Conditions": "; ".join(known)} if known else {}
-    if robot := model.robot:
-        limits = listing([f"{100 * limit:.0f}" for limit in robot.limits()[FRICTION]])
-        rate = f"{100 * robot.false_alarm_rate:g} % false alarms"
-        said["Joints"] = f"{listing(robot.names)}; friction may rise by at least {limits} %, as set for {rate}"
-    if diagnosis := model.diagnosis:
+            said["Not learned"] = f"{listing(detection.left_out)}, as unlike the other healthy recordings"
+        said["Detector"] = f"{detection.method}, with a limit set for {rate} on held-out healthy data"
+        if conditions := _conditions(detection):
+            said["Conditions"] = conditions
+    if joints := judge.find(Joints):
+        limits = listing([f"{100 * limit:.0f}" for limit in joints.limits()[FRICTION]])
+        said["Joints"] = f"{listing(joints.names)}; friction may rise by at least {limits} %, as set for {rate}"
+    if diagnosis := judge.find(Diagnosis):
         said["Classifier"] = f"{diagnosis.method}, which knows {listing(diagnosis.labels, most=_MOST_LABELS)}"
-    return said | ({"Machine": model.machine["name"]} if model.machine else {})
+    return said | ({"Machine": machine["name"]} if machine else {})
+
+
+def describe_limit(detection: Detection, inputs: Inputs) -> str:
+    """The limit and, if it rests on little, what more healthy data would tighten it."""
+    text = f"Limit: {detection.limit.value:.4g}, for {100 * detection.false_alarm_rate:g} % false alarms."
+    missing = _ENOUGH_RECORDINGS - detection.held_out.recordings
+    if missing <= 0:
+        return text
+    return (
+        f"{text} The baseline has few recordings under the same conditions, so the limit is cautious. Record {missing} "
+        f"more of at least {RUN * inputs.window_s:.2g} s, on different days, to tighten it."
+    )
+
+
+def _conditions(detection: Detection) -> str:
+    seen = detection.conditions
+    spans = zip(seen.numbers, seen.points.min(axis=0), seen.points.max(axis=0), strict=True)
+    known = [f"{name} {' to '.join(dict.fromkeys([f'{low:.4g}', f'{high:.4g}']))}" for name, low, high in spans]
+    return "; ".join(known + [f"{name} {listing(list(values))}" for name, values in seen.names.items()])

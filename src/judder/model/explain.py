@@ -11,15 +11,15 @@ import pandas as pd
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.notices import tell_notices
 from judder.data.roles import assign_roles
-from judder.decision.status import Status
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import Machine, as_machine
 from judder.machines.zones import zone_limits
 from judder.model.explain_change import moved_bands, score_by_position
-from judder.model.given import given_columns, with_given_columns
 from judder.model.model import Model, load
 from judder.physics.evidence import Evidence, gather_evidence
+from judder.verdicts.given import given_columns, with_given_columns
+from judder.verdicts.status import Status
 from judder.workers import Workers
 
 MachineLike = Machine | str | PathLike[str]
@@ -184,8 +184,10 @@ def _row(recording: Recording, evidence: Evidence, model: Model | None) -> dict[
 
 
 def _change(model: Model, recording: Recording) -> dict[str, Any]:
-    change = model.score(recording).iloc[0][["status", "score", "limit"]].to_dict()
-    if change["status"] == Status.UNREADABLE or (comparison := model.compare(recording)) is None:
+    verdict = model.verdict(recording)
+    change: dict[str, Any] = {"status": verdict.status, "score": verdict.score, "limit": verdict.limit}
+    comparison = None if verdict.status == Status.UNREADABLE else model.compare(recording)
+    if comparison is None:
         return change
     moved = moved_bands(comparison).head(_MOST_MOVED)
     change["moved"] = "; ".join(
@@ -194,7 +196,7 @@ def _change(model: Model, recording: Recording) -> dict[str, Any]:
     )
     change["moved_db"] = moved["change_db"].iloc[0] if len(moved) else None
     if change["status"] == Status.ANOMALOUS and any(channel.role == "position" for channel in model.inputs.used):
-        along = score_by_position(model, recording).dropna(subset="score")
+        along = score_by_position(model.judge, recording).dropna(subset="score")
         change["worst_position"] = along["position"][along["score"].idxmax()] if len(along) else None
     return change
 

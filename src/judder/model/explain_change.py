@@ -1,15 +1,15 @@
 """What a model adds to the evidence: which bands moved from its baseline, and where in the stroke the score is high."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
+from judder.assessors.batches import judged_batches
+from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.assessors.judge import Judge
+from judder.assessors.spectra import Spectra
 from judder.data import Recording
-from judder.decision.baseline import Spectra
-from judder.decision.policy import Judge
 from judder.errors import InputError
-from judder.model.stream import judged_batches
+from judder.messages import Remedy
 from judder.signal.strokes import runs
 
 _BANDS = 32
@@ -37,14 +37,16 @@ def moved_bands(comparison: Spectra) -> pd.DataFrame:
     return table.sort_values("change_db", key=abs, ascending=False, ignore_index=True)
 
 
-def score_by_position(model: Judge, recording: Recording) -> pd.DataFrame:
+def score_by_position(judge: Judge, recording: Recording) -> pd.DataFrame:
     """The median score of the moving windows in equal steps of position, with the directions apart and no reversals."""
-    model, inputs = replace(model, diagnosis=None), model.inputs
+    judge, inputs = judge.without(Diagnosis), judge.inputs
     if not any(channel.role == "position" for channel in inputs.used):
-        raise InputError("A score against position needs a model fitted with --role position=COLUMN.")
+        raise InputError(
+            "A score against position needs a model with a position channel.", Remedy("give_position_role")
+        )
     # A window covers much of a stroke, so those of a short recording overlap until every step has some.
     stride = round(inputs.select(recording).duration_s * inputs.sample_rate / (_WINDOWS_PER_STEP * _STEPS))
-    batches = judged_batches(model, recording, min(max(stride, inputs.window // 8), inputs.window))
+    batches = judged_batches(judge, recording, min(max(stride, inputs.window // 8), inputs.window))
     tables = (pd.DataFrame(v.columns() | {"way": w.conditions.direction, "judged": v.judged}) for w, v in batches)
     windows = pd.concat(tables, ignore_index=True)
     # A speed channel may have no sign, so the position has the last word.

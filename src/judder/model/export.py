@@ -12,12 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from judder import __version__
+from judder.assessors.batches import judged_batches
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.detection.widening import REGIME
+from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.assessors.joints.assessor import Joints
+from judder.assessors.judge import Judge
+from judder.assessors.orders.assessor import Orders
+from judder.assessors.screen.assessor import Screen
 from judder.data import Recording
-from judder.decision.conditions import REGIME
-from judder.decision.policy import Judge
 from judder.errors import InputError
 from judder.files import replacing
-from judder.model.stream import judged_batches
+from judder.messages import Remedy
 from judder.progress import track
 from judder.scorers.graph import Graph, NoOnnxFormError
 from judder.scorers.networks import session
@@ -39,57 +45,58 @@ class Exported(NamedTuple):
     difference: float
 
 
-def export(model: Judge, path: str | os.PathLike[str], recordings: Sequence[Recording] = ()) -> Exported:
+def export(judge: Judge, path: str | os.PathLike[str], recordings: Sequence[Recording] = ()) -> Exported:
     """Write the graph if it agrees with ``score`` on made-up windows, and on those of ``recordings``."""
     if Path(path).suffix.lower() != ".onnx":
         raise InputError(f"{path} cannot hold the graph. Name a file that ends in .onnx.")
-    if model.robot:
+    if judge.find(Joints):
         logging.getLogger("judder").warning("The joints have no ONNX form, so only the sensors' part is exported.")
-    if model.repeats:
+    if judge.find(Orders):
         logging.getLogger("judder").warning("The graph judges single windows, so it does not compare strokes.")
-    model, content = _exportable(replace(model, robot=None, repeats=None))
+    judge, content = _exportable(judge.without(Joints, Orders))
     runner = session(content)
     inputs, outputs = ([end.name for end in ends] for ends in (runner.get_inputs(), runner.get_outputs()))
     found = []
-    for batch, verdicts in _judged(model, recordings):
+    for batch, verdicts in _judged(judge, recordings):
         fed = {"windows": batch.samples, "rpm": batch.conditions.rpm.astype(np.float32)}
         results = dict(zip(outputs, runner.run(outputs, {name: fed[name] for name in inputs}), strict=True))
-        found.append(_differences(model, results, verdicts))
+        found.append(_differences(judge, results, verdicts))
     differences = np.concatenate(found)
     if not ((differences <= _TIED_TOLERANCE).all() and np.mean(differences > _TOLERANCE) <= _TIED_SHARE):
         raise InputError(
-            f"{path} was not written, as ONNX Runtime's results differ from those of judder score by up to "
-            f"{differences.max():.2%}. Upgrade onnxruntime, or run this model with judder score."
+            f"{path} was not written, as ONNX Runtime's results differ from the model's own by up to "
+            f"{differences.max():.2%}. Upgrade onnxruntime, or score with the model file itself."
         )
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(content)
-    if model.detection and any(move.condition != REGIME for move in model.detection.conditions.moves):
+    detection = judge.find(Detection)
+    if detection and any(move.condition != REGIME for move in detection.widening.moves):
         logging.getLogger("judder").info(
-            "The exported limit holds for the speeds and loads of training. For others, judder score uses a higher one."
+            "The exported limit holds for the speeds and loads of training. For others, Judder uses a higher one."
         )
     return Exported(inputs, outputs, len(differences), float(differences.max()))
 
 
-def _exportable(model: Judge) -> tuple[Judge, bytes]:
+def _exportable(judge: Judge) -> tuple[Judge, bytes]:
     """As much of the model as has an ONNX form, and that form."""
     try:
-        return model, _build(model)
+        return judge, _build(judge)
     except NoOnnxFormError as error:
         why = f"The classifier's {error} step has no ONNX form"
-        remedy = "To export probabilities, fit without a machine file, or with --classifier resnet."
-        if model.detection is None:
-            raise InputError(f"{why}, and the model has no detector. {remedy}") from error
-    model = replace(model, diagnosis=None)
+        remedy = Remedy("exportable_classifier")
+        if not judge.find(Detection):
+            raise InputError(f"{why}, and the model has no detector.", remedy) from error
+    judge = judge.without(Diagnosis)
     try:
-        content = _build(model)
+        content = _build(judge)
     except NoOnnxFormError as error:
         raise InputError(f"The detector's {error} step has no ONNX form. Fit one of Judder's own detectors.") from error
     logging.getLogger("judder").warning("%s, so only the detector is exported. %s", why, remedy)
-    return model, content
+    return judge, content
 
 
-def _build(model: Judge) -> bytes:
-    inputs, probe = model.inputs, _probes(model).take(slice(1))
+def _build(judge: Judge) -> bytes:
+    inputs, probe = judge.inputs, _probes(judge).take(slice(1))
     graph = Graph(probe)
     windows = graph.input("windows", (len(inputs.sensors), inputs.window))
     about = {
@@ -99,48 +106,47 @@ def _build(model: Judge) -> bytes:
         "units": [sensor.unit for sensor in inputs.sensors],
         "filtered": inputs.filtered,
     }
-    if detection := model.detection:
+    if detection := judge.find(Detection):
         score = windows.through(detection.scorer).reduce("Sum").reshape()
-        limit = detection.conditions.bounds(probe.conditions, detection.limit).limit
+        limit = detection.bounds(probe.conditions).limit
         graph.output("score", score)
         graph.output("limit", score.like(limit).op("Expand", score.op("Shape")))
-    if diagnosis := model.diagnosis:
+    if diagnosis := judge.find(Diagnosis):
         graph.output("probabilities", diagnosis.onnx(windows), (len(diagnosis.labels),))
         about["labels"] = diagnosis.labels
     return graph.serialise({name: json.dumps(value) for name, value in about.items()})
 
 
-def _judged(model: Judge, recordings: Sequence[Recording]) -> Iterator[tuple[Windows, dict[str, np.ndarray]]]:
+def _judged(judge: Judge, recordings: Sequence[Recording]) -> Iterator[tuple[Windows, dict[str, np.ndarray]]]:
     """Windows with the columns of ``score``. Those keep their ``limit`` only under the conditions of training."""
-    probes = _probes(model)
-    yield probes, model.judge(probes).columns()
+    probes = _probes(judge)
+    yield probes, judge.assess(probes).columns()
     rpm = np.nan_to_num(probes.conditions.rpm, nan=1000) * np.resize([np.nan, 0.7, 1.3], len(probes))
     moved = replace(probes, conditions=replace(probes.conditions, rpm=rpm))
-    given = (pair for recording in track(recordings, "Checking") for pair in judged_batches(model, recording))
-    for windows, verdicts in chain([(moved, model.judge(moved))], given):
+    given = (pair for recording in track(recordings, "Checking") for pair in judged_batches(judge, recording))
+    for windows, verdicts in chain([(moved, judge.assess(moved))], given):
         yield windows, {name: values for name, values in verdicts.columns().items() if name != "limit"}
 
 
-def _probes(model: Judge) -> Windows:
+def _probes(judge: Judge) -> Windows:
     """Noise at about the machine's level, with tones, resonances and impacts in it, under conditions of training."""
-    assert model.screen
-    random, level = np.random.default_rng(0), model.screen.run_state.running_rms
-    noise = random.standard_normal((_PROBES, len(level), model.inputs.window), np.float32)
+    random, level = np.random.default_rng(0), judge[Screen].run_state.running_rms
+    noise = random.standard_normal((_PROBES, len(level), judge.inputs.window), np.float32)
     gains = np.where(level > 0, level, 1)[:, None] * random.uniform(0.5, 2, (_PROBES, 1, 1))
     probes, stated = Windows.bare((disturb(noise, random) * gains).astype(np.float32)), dict[str, Any]()
-    if model.detection:
-        seen = model.detection.conditions
+    if detection := judge.find(Detection):
+        seen = detection.conditions
         usual = [
             *zip(seen.numbers, seen.points[-1], strict=True),
             *((name, own[0]) for name, own in seen.names.items()),
         ]
         stated = {name: np.full(_PROBES, value) for name, value in usual}
-    return replace(probes, inputs=model.inputs, conditions=replace(probes.conditions, **stated))
+    return replace(probes, inputs=judge.inputs, conditions=replace(probes.conditions, **stated))
 
 
-def _differences(model: Judge, results: dict[str, np.ndarray], verdicts: dict[str, np.ndarray]) -> np.ndarray:
+def _differences(judge: Judge, results: dict[str, np.ndarray], verdicts: dict[str, np.ndarray]) -> np.ndarray:
     """Each window's largest: of a probability, or of its score or limit as a share of itself or of the limit."""
-    gaps = [abs(results["probabilities"][:, n] - verdicts[f"p_{label}"]) for n, label in enumerate(model.labels)]
+    gaps = [abs(results["probabilities"][:, n] - verdicts[f"p_{label}"]) for n, label in enumerate(judge.labels)]
     for name in {"score", "limit"} & results.keys() & verdicts.keys():
         gaps.append(abs(results[name] - verdicts[name]) / np.maximum(verdicts[name], results["limit"]))
     return np.max(gaps, axis=0)

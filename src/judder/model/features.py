@@ -9,9 +9,9 @@ import pandas as pd
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.errors import InputError
 from judder.keywords import takes
-from judder.model.given import given_columns, with_given_columns
 from judder.physics.features import FeatureRow
 from judder.progress import track
+from judder.verdicts.given import given_columns, with_given_columns
 from judder.windows.conditions import Conditions
 from judder.windows.inputs import choose_inputs
 from judder.windows.length import SHORTEST

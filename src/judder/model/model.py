@@ -3,25 +3,27 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from judder.assessors.batches import judged_batches
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.judge import Judge
+from judder.assessors.screen.assessor import Screen
+from judder.assessors.spectra import Spectra
 from judder.data import ReadOptions, Recording, Tags, find_recordings
 from judder.data.discovery.finding import Data
-from judder.data.labels import HEALTHY, label_recordings
-from judder.data.notices import tell_notices
-from judder.decision.baseline import Spectra
-from judder.decision.policy import Judge
 from judder.errors import InputError, require
 from judder.keywords import takes
 from judder.model.archive import read_archive, write_archive
-from judder.model.calibration import recalibrate
 from judder.model.explain_change import score_by_position
-from judder.model.scoring import Scored, in_groups, score_group, tabulate
-from judder.model.stream import Stream, header_for, judged_batches
+from judder.model.scoring import score_each, score_group, told
+from judder.model.stream import Stream, header_for
+from judder.verdicts.table import tabulate
+from judder.verdicts.verdict import Verdict
+from judder.windows.inputs import Inputs
 from judder.workers import Workers
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Judge):
+class Model:
     """A model of one machine, from ``judder.fit`` or ``judder.load``. It detects, names faults, or both.
 
     It never changes: ``calibrate`` and ``update`` give a new one.
@@ -42,15 +44,24 @@ class Model(Judge):
         What it reads: its ``channels``, its ``sample_rate`` in Hz, and its ``window`` in samples.
     """
 
+    judge: Judge
     machine: Mapping[str, Any] | None = None
     """The machine file of the training recordings, if they had one between them, as ``Machine.model_dump`` gives it."""
 
+    @property
+    def inputs(self) -> Inputs:
+        return self.judge.inputs
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.judge.labels
+
     def __repr__(self) -> str:
-        methods = {"detector": self.detection, "classifier": self.diagnosis}
-        jobs = "".join(f"{job}={part.method!r}, " for job, part in methods.items() if part)
-        jobs += f"joints={list(self.robot.names)}, " if self.robot else ""
-        names = [channel.name for channel in self.inputs.used]
-        return f"Model({jobs}channels={names}, sample_rate={self.inputs.sample_rate:g}, window={self.inputs.window})"
+        from judder.model.description import jobs_of
+
+        inputs, does = self.inputs, "".join(f"{job}={how!r}, " for job, how in jobs_of(self.judge).items())
+        names = [channel.name for channel in inputs.used]
+        return f"Model({does}channels={names}, sample_rate={inputs.sample_rate:g}, window={inputs.window})"
 
     @takes(ReadOptions)
     def score(
@@ -75,18 +86,41 @@ class Model(Judge):
         -------
         DataFrame
             The columns of ``judder score``: ``path``, ``start_s``, ``end_s``, ``score``, ``limit``, ``status``,
-            ``fault``, ``severity``, ``reason``, the indicators, and a manifest's columns. A recording that cannot be
-            read, or does not fit the model, gets the status ``unreadable`` and raises no error.
+            ``fault``, ``severity``, ``reason`` with its ``reason_code`` and ``reason_fields``, the indicators, and a
+            manifest's columns. A recording that cannot be read, or does not fit the model, gets the status
+            ``unreadable`` and raises no error.
         """
         recordings = find_recordings(data, ReadOptions(**reading))
-        return tabulate(self.score_each(recordings, windows=windows, workers=Workers(jobs, scheduler)), windows=windows)
+        rows = score_each(self.judge, recordings, windows=windows, workers=Workers(jobs, scheduler))
+        return tabulate(rows, windows=windows)
 
-    def score_each(self, recordings: Sequence[Recording], *, windows: bool, workers: Workers) -> list[Scored]:
-        """What ``score`` makes its table of. The user is told how the files were read."""
-        groups = workers.map(partial(score_group, self, windows=windows), in_groups(recordings), "Scoring")
-        scored = [one for group in groups for one in group]
-        tell_notices((one.name, one.notices) for one in scored)
-        return scored
+    @takes(ReadOptions)
+    def verdict(self, recording: Recording | str | os.PathLike[str], **reading: Any) -> Verdict:
+        """Judge one recording. It builds no data frame, so it is quicker than ``score`` on a short one.
+
+        Parameters
+        ----------
+        recording : Recording or path
+            One recording, or a file that holds one.
+        **reading
+            How a file is read: the options of ``judder.read``, such as ``sample_rate`` and ``channels``.
+
+        Returns
+        -------
+        Verdict
+            With the columns of a row of ``score`` as attributes. As there, a recording that cannot be read gets the
+            status ``unreadable``.
+        """
+        if isinstance(recording, Recording) and not reading:
+            found = [recording]
+        else:
+            found = find_recordings(recording, ReadOptions(**reading))
+        if len(found) != 1:
+            raise InputError(
+                f"{recording} holds {len(found)} recordings, and a verdict is of one. Judge them with score."
+            )
+        (row,) = told(score_group(self.judge, found))
+        return row.verdict
 
     @takes(Tags)
     def stream(
@@ -117,7 +151,7 @@ class Model(Judge):
             Call its ``push(samples)`` with each ``(channels, n)`` block, and its ``flush()`` at a gap and at the end.
             Both give the columns of ``score`` for the windows that are complete, as a dict of arrays, or None.
         """
-        return Stream(self, header_for(self, name, sample_rate, channels, units), Tags.of(**conditions))
+        return Stream(self.judge, header_for(self.inputs, name, sample_rate, channels, units), Tags.of(**conditions))
 
     @takes(ReadOptions)
     def calibrate(
@@ -149,20 +183,10 @@ class Model(Judge):
         Model
             A copy with the new limit.
         """
-        if self.robot and not self.detection:
-            raise InputError("The limits of joints are set as they are learned. Fit again, with the new logs as well.")
-        recordings = []
-        if data is not None:
-            found, labels, _ = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
-            recordings = [recording for recording, label in zip(found, labels, strict=True) if label == HEALTHY]
-        detection = recalibrate(self, recordings, false_alarm_rate, force=force)
-        robot = self.robot and replace(self.robot, false_alarm_rate=detection.false_alarm_rate)
-        diagnosis = self.diagnosis and replace(self.diagnosis, false_alarm_rate=detection.false_alarm_rate)
-        if repeats := self.repeats:
-            from judder.model.repeats_updating import recalibrated
+        from judder.model.calibration import calibrate
 
-            repeats = replace(recalibrated(self, recordings, force=force), false_alarm_rate=detection.false_alarm_rate)
-        return replace(self, detection=detection, diagnosis=diagnosis, robot=robot, repeats=repeats)
+        recordings = [] if data is None else find_recordings(data, ReadOptions(**reading))
+        return replace(self, judge=calibrate(self.judge, recordings, false_alarm_rate, healthy, force=force))
 
     @takes(ReadOptions)
     def update(
@@ -190,7 +214,8 @@ class Model(Judge):
         """
         from judder.model.updating import update
 
-        return update(self, find_recordings(data, ReadOptions(**reading)), fault, healthy, force=force)
+        recordings = find_recordings(data, ReadOptions(**reading))
+        return replace(self, judge=update(self.judge, recordings, fault, healthy, force=force))
 
     def compare(self, recording: Recording) -> Spectra | None:
         """Set a recording's spectrum beside the healthy one.
@@ -207,12 +232,12 @@ class Model(Judge):
             ``recording_db``, ``healthy_db``, and the range of 90 % of healthy windows from ``low_db`` to ``high_db``.
             None if the model has no baseline, or the machine was not running.
         """
-        if self.detection is None:
+        detection = self.judge.find(Detection)
+        if detection is None:
             return None
-        running = (
-            w.take(v.judged) for w, v in judged_batches(Judge(self.inputs, self.screen), recording) if v.judged.any()
-        )
-        return self.detection.baseline.compare(running, self.inputs, self.detection.conditions)
+        batches = judged_batches(self.judge.only(Screen), recording)
+        running = (windows.take(verdicts.judged) for windows, verdicts in batches if verdicts.judged.any())
+        return detection.spectra.compare(running, self.inputs)
 
     def score_by_position(self, recording: Recording) -> pd.DataFrame:
         """Show where along the stroke the score is high.
@@ -228,7 +253,7 @@ class Model(Judge):
             For each ``direction`` and ``position``, in that channel's unit: the median ``score`` and ``limit``, and
             the number of ``windows``.
         """
-        return score_by_position(self, recording)
+        return score_by_position(self.judge, recording)
 
     @takes(ReadOptions)
     def export(self, path: str | os.PathLike[str], data: "Data | None" = None, **reading: Any) -> "Exported":
@@ -251,12 +276,12 @@ class Model(Judge):
             The names of its ``inputs`` and ``outputs``, the number of ``windows`` that it was checked on, and its
             largest relative ``difference`` from ``score``.
         """
-        if self.robot and not self.inputs.sensors:
-            raise InputError("A model of joints has no ONNX form. Run it with judder score or judder monitor.")
+        if not self.inputs.sensors:
+            raise InputError("A model of joints has no ONNX form. Score or monitor with the model file itself.")
         require("onnx", extra="export", purpose="Exporting")
         from judder.model.export import export
 
-        return export(self, path, [] if data is None else find_recordings(data, ReadOptions(**reading)))
+        return export(self.judge, path, [] if data is None else find_recordings(data, ReadOptions(**reading)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file.

@@ -1,35 +1,49 @@
-"""Scoring recordings into a table."""
+"""From recordings to their verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.judge import Judge
 from judder.data import Recording
-from judder.decision.assessment import Verdicts
-from judder.decision.policy import Judge
-from judder.decision.status import Status
+from judder.data.notices import tell_notices
 from judder.errors import InputError
-from judder.model.batching import judge_together
-from judder.model.given import given_columns, with_given_columns
+from judder.messages import Message, Remedy
+from judder.model.batching import Judged, judge_together
+from judder.verdicts.caveats import Caveat, Doubt
+from judder.verdicts.findings import Finding, Reason
+from judder.verdicts.given import given_columns
+from judder.verdicts.status import Status
+from judder.verdicts.table import Row
+from judder.verdicts.verdict import Verdict, stated
+from judder.workers import Workers
 
-Columns = dict[str, np.ndarray]
 _GROUP_FILES, _GROUP_BYTES = 64, 16 << 20
-_TRAINED_ON = "Used in training, so the model is bound to find it familiar."
 
 
 class Scored(NamedTuple):
-    """All that the table needs of one recording, so that only the process which scored it opens its file."""
+    """A recording's row of the table, and what the user is to be told of it."""
 
-    name: str
-    verdict: dict[str, Any]
-    #: The verdicts on its windows, if they were asked for and there are any.
-    windows: Columns | None
-    labels: tuple[str, ...]
-    given: dict[str, Any]
-    notices: list[str]
+    row: Row
+    notices: list[str | Message]
+
+
+def score_each(judge: Judge, recordings: Sequence[Recording], *, windows: bool, workers: Workers) -> list[Row]:
+    """What ``score`` makes its table of."""
+    groups = workers.map(partial(score_group, judge, windows=windows), in_groups(recordings), "Scoring")
+    return told(one for group in groups for one in group)
+
+
+def told(scored: Iterable[Scored]) -> list[Row]:
+    """The rows, once the user has been told how the files were read."""
+    scored = list(scored)
+    tell_notices((row.verdict.path, notices) for row, notices in scored)
+    return [one.row for one in scored]
 
 
 def in_groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
@@ -46,79 +60,76 @@ def in_groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
     return groups
 
 
-def score_group(model: Judge, recordings: Sequence[Recording], *, windows: bool) -> list[Scored]:
+def score_group(judge: Judge, recordings: Sequence[Recording], *, windows: bool = False) -> list[Scored]:
     """One that cannot be read gets a row too, and costs the others nothing."""
     scored = []
-    for recording, judged, seen, error in judge_together(model, [model.inputs.select(one) for one in recordings]):
-        verdict = _verdict(model, recording, judged, error)
-        cautions = _other_asset(model, recording, verdict["status"]) + [_TRAINED_ON] * seen
-        verdict["caution"] = " ".join(cautions)
-        by_window = judged.columns() if judged and windows else None
-        notices = (recording.notices if judged else []) + cautions
-        scored.append(Scored(recording.name, verdict, by_window, model.labels, given_columns(recording), notices))
+    for judged in judge_together(judge, [judge.inputs.select(one) for one in recordings]):
+        recording, by_window, given = judged.recording, judged.verdicts, given_columns(judged.recording)
+        verdict = _verdict(judge, judged, given)
+        row = Row(verdict, by_window.columns() if by_window and windows else None, judge.labels, given)
+        scored.append(Scored(row, [*(recording.notices if by_window else []), *map(_notice, verdict.caveats)]))
     return scored
 
 
-def unjudged(recording: Recording, reason: str) -> Scored:
-    """The row of a recording for which there is no model."""
-    verdict = _without_finding(Status.UNREADABLE, reason) | {"caution": ""}
-    return Scored(recording.name, verdict, None, (), given_columns(recording), [])
+def unjudged(recording: Recording, error: InputError) -> Scored:
+    """For a recording that has no model."""
+    given = given_columns(recording)
+    return Scored(Row(Verdict(Finding.unreadable(error), **_origin(recording, given)), None, (), given), [])
 
 
-def tabulate(scored: Sequence[Scored], *, windows: bool = False) -> pd.DataFrame:
-    """The table of verdicts: a row for each recording, or for each window."""
-    results = [one.windows if windows and one.windows else one.verdict for one in scored]
-    labels = dict.fromkeys(label for one in scored for label in one.labels)
-    names = ["start_s", "end_s", "score", "limit", "status", "fault", *(f"p_{label}" for label in labels)]
-    names += [name for verdicts in results for name in verdicts if not (windows and name == "caution")]
-    counts = [np.size(verdicts["status"]) for verdicts in results] if windows else None
-    rows = [one for one, count in zip(scored, counts, strict=True) for _ in range(count)] if counts else scored
-    table = {"path": [one.name for one in rows]} | {
-        name: _column([verdicts.get(name, np.nan) for verdicts in results], counts)
-        for name in sorted(dict.fromkeys(names), key=("reason", "caution", "position").__contains__)
+def _origin(recording: Recording, given: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a verdict that say what was judged."""
+    tags = recording.tags
+    asset = "" if tags.asset is None else str(tags.asset)
+    return {
+        "path": recording.name,
+        "asset": asset,
+        "time": given.get("time"),
+        "conditions": stated(tags),
+        "machine": tags.machine,
     }
-    return with_given_columns(table, [one.given for one in rows])
 
 
-def _column(values: list[Any], counts: list[int] | None) -> Any:
-    """From a value for each recording or, with the ``counts`` of their windows, from an array or value for those."""
-    if counts:
-        typed = (np.array(one, object) if isinstance(one, str) else one for one in values)
-        return np.concatenate([np.broadcast_to(one, count) for one, count in zip(typed, counts, strict=True)])
-    return values if str in map(type, values) else np.array(values, float)
+def _verdict(judge: Judge, judged: Judged, given: dict[str, Any]) -> Verdict:
+    recording, by_window, seen, error = judged
+    origin = _origin(recording, given)
+    if by_window:
+        verdict = judge.conclude(by_window, start_s=recording.start_s, end_s=recording.end_s, **origin)
+    else:
+        assert error
+        verdict = Verdict(Finding.unreadable(error), **origin)
+    caveats = [Caveat(Doubt.TRAINED_ON)] if seen else []
+    if verdict.status == Status.ANOMALOUS:
+        caveats = _other_asset(judge, verdict.asset) + caveats
+    elif missing := _gapped(judge, recording):
+        verdict = replace(verdict, finding=Finding(Reason.GAPS, {"missing": missing}), fault="")
+    return replace(verdict, caveats=tuple(caveats)) if caveats else verdict
 
 
-def _verdict(model: Judge, recording: Recording, judged: Verdicts | None, error: str) -> dict[str, Any]:
-    verdict = _without_finding(Status.UNREADABLE, error)
-    if judged:
-        verdict = model.conclude(judged) | {"start_s": recording.start_s, "end_s": recording.end_s}
-    with suppress(InputError):
-        if (gapped := _gapped(model, recording)) and verdict["status"] != Status.ANOMALOUS:
-            verdict |= _without_finding(Status.BAD_SIGNAL, gapped)
-    return verdict
+def _notice(caveat: Caveat) -> str | Message:
+    return Message(str(caveat), Remedy("fit_per_asset")) if caveat.doubt is Doubt.OTHER_ASSET else str(caveat)
 
 
-def _without_finding(status: Status, reason: str) -> dict[str, Any]:
-    return {"status": status.value, "severity": "", "fault": "", "change": "", "reason": reason}
-
-
-def _other_asset(model: Judge, recording: Recording, status: str) -> list[str]:
+def _other_asset(judge: Judge, asset: str) -> list[Caveat]:
     """The alarm stands, as an asset may also be a specimen in the same rig, such as a bearing with a seeded fault."""
-    if model.diagnosis or not model.detection or not recording.tags.asset or status != Status.ANOMALOUS:
+    detection = judge.find(Detection)
+    if judge.labels or not detection or not asset:
         return []
-    own, *others = np.unique(model.detection.held_out.conditions.asset)
-    if others or not own or str(recording.tags.asset).casefold() == own.casefold():
+    own, *others = np.unique(detection.held_out.conditions.asset).tolist()
+    if others or not own or asset.casefold() == own.casefold():
         return []
-    return [f"The model knows only the asset {own}. For another machine, fit its own: judder fit --per asset."]
+    return [Caveat(Doubt.OTHER_ASSET, asset=own)]
 
 
-def _gapped(model: Judge, recording: Recording) -> str:
-    """Names the model's channels that miss many values, or so many scattered ones that few windows are whole."""
-    if not recording.missing:
-        return ""
-    ours = {channel.name for channel in model.inputs.used}
-    shares = {name: share for name, share in recording.missing.items() if name in ours or not model.inputs.named}
-    length = model.inputs.window_s * recording.require_rate()
-    whole = sum(count for segment in recording.segments if (count := segment.stop - segment.start) >= length)
-    least = model.bad_share if whole > recording.n_samples / 2 else 0
-    return ", ".join(f"{name} has gaps ({share:.1%} missing)" for name, share in shares.items() if share > least)
+def _gapped(judge: Judge, recording: Recording) -> dict[str, float]:
+    """The share missing of each channel that misses many values, or so many that few windows are whole."""
+    with suppress(InputError):
+        if recording.missing:
+            inputs = judge.inputs
+            ours = {channel.name for channel in inputs.used}
+            shares = {name: share for name, share in recording.missing.items() if name in ours or not inputs.named}
+            lengths = np.array([segment.stop - segment.start for segment in recording.segments])
+            whole = lengths[lengths >= inputs.window_s * recording.require_rate()].sum()
+            least = judge.bad_share if whole > recording.n_samples / 2 else 0
+            return {name: float(share) for name, share in shares.items() if share > least}
+    return {}

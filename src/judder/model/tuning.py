@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from judder.assessors.screen.assessor import Screen
 from judder.data.labels import HEALTHY, Labelled
-from judder.decision.screen import Screen
-from judder.decision.status import NOTHING
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.progress import track
 from judder.signal.disturbances import disturb
+from judder.verdicts.findings import NOTHING
 from judder.windows.inputs import choose_inputs
 from judder.windows.length import SHORTEST, choose_window
 from judder.windows.sampling import collect
@@ -39,7 +40,7 @@ def tune_detector(
     from sklearn.base import clone
 
     if detector is None or "level" not in detector.get_params():
-        raise InputError("--tune chooses the settings of deep-svdd, ocsvm or svdd. Name one of them with --detector.")
+        raise InputError("Tuning chooses the settings of deep-svdd, ocsvm or svdd.", Remedy("name_tunable_detector"))
     healthy = [recording for recording, label in zip(*labelled[:2], strict=True) if label == HEALTHY]
 
     def fitting(length: int) -> int:

@@ -1,15 +1,13 @@
 """The velocity at which a model calls a rise a danger."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from judder.assessors.judge import Judge
+from judder.assessors.levels.assessor import Levels
 from judder.machines.zones import zone_limits
-from judder.model.model import Model
 
 
-def with_class(model: Model, machine_class: str | Sequence[float] | None) -> Model:
-    """The model with zone D where this class puts it; the model itself if there is no class."""
-    if not (model.detection and machine_class):
-        return model
-    baseline = replace(model.detection.baseline, danger_mm_s=zone_limits(machine_class)[-1])
-    return replace(model, detection=replace(model.detection, baseline=baseline))
+def with_class(judge: Judge, machine_class: str | Sequence[float] | None) -> Judge:
+    """The judge with zone D where this class puts it; the judge itself if there is no class."""
+    levels = judge.find(Levels)
+    return judge.having(levels.with_zone_d(zone_limits(machine_class)[-1])) if levels and machine_class else judge

@@ -14,12 +14,14 @@ def velocity_gain(unit: str | None, frequency_hz: np.ndarray) -> np.ndarray:
     return np.full(len(frequency_hz), conversion_factor(unit, "mm/s") or np.nan)
 
 
-def velocity_weights(unit: str | None, step_hz: float, bins: int) -> np.ndarray:
-    """What turns the power in each bin of a spectrum into (mm/s)² within VELOCITY_BAND_HZ, up to the band's last bin.
+def velocity_weights(
+    unit: str | None, step_hz: float, bins: int, band_hz: tuple[float, float] = VELOCITY_BAND_HZ
+) -> np.ndarray:
+    """What turns the power in each bin of a spectrum into (mm/s)² within ``band_hz``, up to the band's last bin.
 
     A bin on an edge of the band counts by the share of it that is inside.
     """
-    low, high = VELOCITY_BAND_HZ
+    low, high = band_hz
     frequency_hz = np.arange(min(bins, int(high / step_hz) + 2)) * step_hz
     inside = (np.minimum(frequency_hz - low, high - frequency_hz) / step_hz + 0.5).clip(0, 1)
     return inside * velocity_gain(unit, frequency_hz) ** 2

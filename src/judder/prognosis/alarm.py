@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from judder.decision.diagnosis import UNKNOWN
-from judder.decision.status import Change, Severity
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.status import UNKNOWN, Change, Severity, Status
+from judder.verdicts.verdict import Verdict
 
 CLEARING_SHARE = 0.8
 """An alarm clears only below this share of the health index that raised it."""
@@ -27,6 +27,11 @@ class Reading(NamedTuple):
     change: str = ""
     rise_db: float = math.nan
     fault: str = ""
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> "Reading":
+        index, rise_db = (math.nan if value is None else value for value in (verdict.health_index, verdict.rise_db))
+        return cls(verdict.status == Status.ANOMALOUS, index, verdict.severity, verdict.change, rise_db, verdict.fault)
 
 
 @dataclass

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, stdtrit
 
-from judder.decision.baseline import Baseline
-from judder.decision.status import JUDGED, Severity
 from judder.errors import InputError
 from judder.prognosis.lifetimes import Life, time_left
 from judder.prognosis.rate import duration, recent_rate
 from judder.prognosis.verdicts import verdict_assets, verdict_numbers, verdict_texts, verdict_times
+from judder.verdicts.status import DANGER_DB, JUDGED, Severity
 
 _LEVELS = np.array([0.05, 0.5, 0.95])
 _CLIMB_DB, _CLIMB_SPREAD = 3.0, 1.2
@@ -138,7 +137,7 @@ def _until_danger(history: History) -> Forecast:
     rate = recent_rate(history.hours, history.rise_db, _LEAST_TREND_DB)
     if not (rate and rate.is_clear and min(rate.end, rate.slope * rate.span) > _LEAST_TREND_DB):
         return Forecast(history.asset, history.time)
-    hours = max(Baseline.danger_db - rate.end, _LEAST_TREND_DB / 4) / rate.slope
+    hours = max(DANGER_DB - rate.end, _LEAST_TREND_DB / 4) / rate.slope
     # The further a trend is carried beyond the span that showed it, the less it holds.
     spread = math.sqrt((rate.error / rate.slope) ** 2 + _RATE_SPREAD**2 * (1 + math.log1p(hours / rate.span)))
     low, middle, high = (hours * np.exp(spread * stdtrit(rate.freedom, _LEVELS))).tolist()

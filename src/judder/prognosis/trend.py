@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from judder.decision.status import JUDGED, Severity, Status
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.prognosis.alarm import Alarm
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.rate import duration, recent_rate
 from judder.prognosis.verdicts import health_index, readings, verdict_assets, verdict_times
+from judder.verdicts.status import JUDGED, Severity, Status
 
 _FEWEST_FOR_USUAL = 10
 _NOTABLE = math.log(1.5)

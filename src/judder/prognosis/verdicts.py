@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from judder.decision.status import JUDGED, Status
 from judder.prognosis.alarm import Reading
 from judder.times import with_zone
+from judder.verdicts.status import JUDGED, Status
 
 
 def health_index(verdicts: pd.DataFrame) -> pd.Series:

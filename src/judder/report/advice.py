@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from judder.decision.status import Reason, Status
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import Status
 
 _FOR_REASON = {
     Reason.DEAD: "Check the sensor's cable, connector and power supply, and record again.",
@@ -27,7 +28,7 @@ _FOR_STATUS = {
 }
 
 
-def advice(status: str, reason: str, *, instead: Mapping[Reason | Status, str] | None = None) -> str:
+def advice(status: str, code: str, *, instead: Mapping[Reason | Status, str] | None = None) -> str:
     """For a verdict that is neither healthy nor anomalous. ``instead`` rewords some for another reader."""
     steps = _FOR_REASON | _FOR_STATUS | dict(instead or {})
-    return steps.get(Reason.of(status, reason)) or steps[Status(status)]
+    return steps.get(Reason(code)) or steps[Status(status)]

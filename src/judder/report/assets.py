@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from judder.decision.status import JUDGED, Severity, Status
+from judder.assessors.detection.assessor import Detection
 from judder.prognosis.forecast import Forecast, forecast_of, histories
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.trend import Trend
 from judder.report.findings import Findings
+from judder.verdicts.status import JUDGED, Severity, Status
 
 _CHANCE = 0.05
 
@@ -115,7 +116,7 @@ def _state(verdicts: pd.DataFrame, trend: Trend | None, *, weak: bool) -> State:
 
 def _weak(findings: Findings) -> set[str]:
     """The assets whose alarms have no name and do not last, if one time in twenty chance gives as many, and as high."""
-    detection, ranked = findings.model.detection, findings.ranked
+    detection, ranked = findings.model.judge.find(Detection), findings.ranked
     if detection is None:
         return set()
     alarms, judged = ranked[ranked["status"] == Status.ANOMALOUS], findings.judged

@@ -8,16 +8,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from judder.assessors.assessment import commonest
+from judder.assessors.batches import judge_all
+from judder.assessors.joints.assessor import Joints
+from judder.assessors.spectra import Spectra
 from judder.data import Recording
-from judder.decision.assessment import commonest
-from judder.decision.baseline import Spectra
-from judder.decision.status import JUDGED, Severity, Status
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet
 from judder.model.explain import evidence_for
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.model import Model
-from judder.model.stream import judge_all
 from judder.physics.evidence import Evidence
 from judder.prognosis.trend import Trend, trends
 from judder.prognosis.verdicts import health_index, verdict_texts
@@ -25,13 +25,14 @@ from judder.progress import track
 from judder.report.joints import JointDetail, examine_joint
 from judder.report.present import blind_spots, moments, standing_alarms
 from judder.report.selection import to_examine, to_show
+from judder.verdicts.status import JUDGED, Severity, Status
 
 #: A longer recording is examined only round its worst window, which bounds time and memory.
 EXCERPT_SAMPLES = 1 << 21
 #: Few enough for single impacts to show in a figure.
 CLOSE_UP_SAMPLES, CLOSE_UP_IMPACTS = 1 << 15, 30
 _URGENCY = (Status.ANOMALOUS, Status.HEALTHY, Status.UNFAMILIAR, Status.BAD_SIGNAL, Status.IDLE, Status.UNREADABLE)
-_TEXTS = ("asset", "label", "severity", "fault", "candidates", "joint", "caution")
+_TEXTS = ("asset", "label", "severity", "fault", "candidates", "joint", "caution", "reason_code")
 _SAME_SPEED = 0.1
 
 
@@ -104,10 +105,10 @@ def find(models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.Da
     table["is_part"] = (table.groupby("path")["start_s"].transform("nunique") > 1) & table["start_s"].notna()
     table["moment"] = moments(table)
     model = _leading(models, recordings, table) if isinstance(models, Fleet) else models
-    found = trends(table) if model.detects else {}
-    table = table.assign(standing=standing_alarms(table, found), blind_spot=blind_spots(table, model.bad_share))
+    found = trends(table) if model.judge.detects else {}
+    table = table.assign(standing=standing_alarms(table, found), blind_spot=blind_spots(table, model.judge.bad_share))
     # Without a detector there is no index, and the surest diagnosis comes first.
-    weight = table["health_index"] if model.detects else table.filter(regex="^p_").max(axis=1)
+    weight = table["health_index"] if model.judge.detects else table.filter(regex="^p_").max(axis=1)
     in_danger = table["standing"] & (table["severity"] == Severity.DANGER)
     keys = [
         -weight.fillna(0),
@@ -124,7 +125,7 @@ def find(models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.Da
     for row in track(sorted(examined, key=table["asset"].get), "Examining"):
         try:
             own = models.model_for(recordings[row]) if isinstance(models, Fleet) else model
-            if own.robot and (joint := examine_joint(own, recordings[row], table.loc[row])):
+            if own.judge.find(Joints) and (joint := examine_joint(own.judge, recordings[row], table.loc[row])):
                 joints[row] = joint
             if own.inputs.sensors:
                 details[row] = _examine(own, recordings[row], table.loc[row], fully=row in shown)
@@ -166,7 +167,7 @@ def _beside_healthy(details: dict[int, Detail], table: pd.DataFrame, *, own_mode
 
 def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: bool) -> Detail:
     recording = model.inputs.select(recording)
-    verdicts = judge_all(model, recording)
+    verdicts = judge_all(model.judge, recording)
     windows = pd.DataFrame(verdicts.columns())
     alike = windows[windows["status"] == verdict["status"]]
     alike = alike if len(alike) else windows
@@ -187,7 +188,8 @@ def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: b
     placed = fully and comparison and "position" in windows and excerpt.duration_s > 4 * model.inputs.window_s
 
     if verdict["status"] == Status.BAD_SIGNAL:
-        named = list(commonest(verdicts.findings[alike.index]).sensors)
+        failed = commonest(verdicts.findings[alike.index]).fields.get("sensors", ())
+        named = [n for n, one in enumerate(model.inputs.sensors) if one.name in failed]
     elif moved is not None and len(moved):
         named = [theirs.index(moved["channel"].iloc[0])]
     else:
@@ -206,7 +208,7 @@ def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: b
         evidence=evidence,
         comparison=comparison,
         moved=moved,
-        by_position=score_by_position(model, excerpt) if placed else None,
+        by_position=score_by_position(model.judge, excerpt) if placed else None,
     )
 
 

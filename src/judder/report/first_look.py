@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from judder.data import Recording
-from judder.decision.status import Status
 from judder.machines.zones import ZONES
 from judder.physics.evidence import Evidence
 from judder.report.evidence_tables import filled, indicators_table, lines_table
@@ -17,6 +16,7 @@ from judder.report.page import render, write_html
 from judder.report.panels import analyst_panels
 from judder.report.summary import Summary
 from judder.report.wording import counted, fault_name, local, number, remedy
+from judder.verdicts.status import Status
 
 _MOST_SHOWN, _MOST_ROWS = 4, 50
 _SPEED_SOURCES = {

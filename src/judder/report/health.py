@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from judder.data import Data, ReadOptions, Recording
-from judder.decision.status import SCREENED, Status
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet, find_for, load
 from judder.keywords import takes
@@ -27,6 +26,7 @@ from judder.report.panels import Panel, joint_panels, main_rows, panel_rows
 from judder.report.summary import Summary, summarise
 from judder.report.theme import STATUS_COLOURS
 from judder.report.wording import counted, local, number, when
+from judder.verdicts.status import SCREENED, Status
 
 _MOST_TRENDS, _MOST_REASONS = 4, 20
 _OF_A_FLEET = "Each asset has its own. What follows is about the one that gave the highest health index."
@@ -119,9 +119,9 @@ def _origin(verdicts: pd.DataFrame, source: Path | None) -> str:
 
 def _about(model: Model, source: Path | None) -> dict[str, str]:
     if source and source.is_dir():
-        return {"Models": f"{source.name}. {_OF_A_FLEET}"} | describe(model)
+        return {"Models": f"{source.name}. {_OF_A_FLEET}"} | describe(model.judge, model.machine)
     saved = source and f"{source.name}, saved on {local(datetime.fromtimestamp(source.stat().st_mtime))}"
-    return ({"File": saved} if saved else {}) | describe(model)
+    return ({"File": saved} if saved else {}) | describe(model.judge, model.machine)
 
 
 def _period(verdicts: pd.DataFrame) -> str:

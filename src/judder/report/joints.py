@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from judder.assessors.batches import judge_all
+from judder.assessors.joints.assessor import Joints, JointStates
+from judder.assessors.joints.signals import without_frozen
+from judder.assessors.joints.wear import FRICTION, measure_wear
+from judder.assessors.judge import Judge
 from judder.data import Recording
-from judder.decision.joints import JointStates
-from judder.decision.policy import Judge
-from judder.model.stream import judge_all
-from judder.physics.joints_wear import FRICTION, measure_wear
 from judder.windows.joints import HISTORY_S, joint_logs
 
 
@@ -30,8 +31,7 @@ class JointDetail:
 
 def examine_joint(model: Judge, recording: Recording, verdict: pd.Series) -> JointDetail | None:
     """In the log that leads up to the joint's worst window; None if no joint could be judged."""
-    robot = model.robot
-    assert robot
+    robot = model[Joints]
     changes = pd.Series({name: verdict.get(f"friction_change_{name}") for name in robot.names}, dtype=float)
     at_fault = verdict.get("joint") in robot.names
     if not at_fault and changes.isna().all():
@@ -46,7 +46,7 @@ def examine_joint(model: Judge, recording: Recording, verdict: pd.Series) -> Joi
     log = next(joint_logs(recording.part(max(end_s - HISTORY_S, 0), end_s), model.inputs), None)
     if log is None:
         return None
-    motion, joint = robot.without_frozen(log, robot.arm.kinematics(log)), robot.joints[column]
+    motion, joint = without_frozen(robot.joints, log, robot.arm.kinematics(log)), robot.joints[column]
     if (residual := measure_wear(robot.joints, log, motion).residuals[column]) is None:
         return None
     samples = {

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judder.decision.status import JUDGED, Status
 from judder.report.assets import ALARMS, NEEDING_ATTENTION, Asset, State
 from judder.report.evidence_tables import filled
 from judder.report.findings import Findings
 from judder.report.wording import fault_name, number, one_of, when
+from judder.verdicts.status import JUDGED, Status
 
 _FIRST_ROWS, _MOST_FIRST_ROWS = 10, 50
 

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from judder.data import Recording
 from judder.data.units import quantity
-from judder.decision.status import Status
 from judder.errors import InputError
 from judder.physics.evidence import Evidence
 from judder.physics.shaft_faults import SHAFT_FAULTS
@@ -19,6 +18,7 @@ from judder.report.figures.marks import thinned
 from judder.report.findings import Detail
 from judder.report.joints import JointDetail
 from judder.report.wording import change, number, part_name, place
+from judder.verdicts.status import Status
 from judder.windows.joints import HISTORY_S
 
 _FEWER_POINTS, _CLOSE_UP_TURNS = 1200, 8
@@ -152,5 +152,5 @@ def _further(detail: Detail, verdict: pd.Series, *, running: bool) -> Iterator[P
     if running and evidence.profile is not None and len(evidence.profile):
         caption = f"It is strongest{place(evidence)}." if place(evidence) else "It is present all along the stroke."
         yield Panel(figures.line_position(evidence), "The line against position", caption)
-    if running and model.diagnosis:
+    if running and model.labels:
         yield Panel(figures.probabilities(verdict), "The classifier's view")

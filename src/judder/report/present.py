@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pandas as pd
 
-from judder.decision.status import JUDGED, Status
 from judder.prognosis.trend import Trend
+from judder.verdicts.status import JUDGED, Status
 
 
 def standing_alarms(verdicts: pd.DataFrame, trends: dict[str, Trend]) -> pd.Series:

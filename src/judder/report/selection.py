@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from judder.decision.status import Status
 from judder.prognosis.trend import Trend
+from judder.verdicts.status import Status
 
 MOST_SHOWN = 3
 #: Recordings are examined up to this many, and this many samples a channel in all.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from judder.data.channels import listing
-from judder.decision.status import JUDGED, Status
 from judder.physics.caveats import NO_MACHINE, NO_SPEED
 from judder.prognosis.trend import DRIFTED
 from judder.report.advice import advice
@@ -25,6 +24,7 @@ from judder.report.causes import (
 )
 from judder.report.findings import Findings
 from judder.report.wording import counted, fault_name, number, one_of, when
+from judder.verdicts.status import JUDGED, Status
 
 _TO_NAME_A_PART = {
     NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
@@ -48,7 +48,7 @@ class Summary:
 
 def summarise(findings: Findings, assets: Sequence[Asset]) -> Summary:
     summary = _with_unjudged(_of_judged(findings, assets), findings, assets)
-    if len(assets) > 1 and findings.model.detects and findings.judged:
+    if len(assets) > 1 and findings.model.judge.detects and findings.judged:
         summary = replace(summary, headline=_needing_attention(assets) or summary.headline)
     return _with_cautions(summary, findings.ranked)
 
@@ -61,7 +61,7 @@ def _of_judged(findings: Findings, assets: Sequence[Asset]) -> Summary:
     if not findings.judged:
         fact = "The machine's health is unknown. The reasons are listed below."
         return Summary(Status.UNFAMILIAR, "Nothing could be judged", [fact], [])
-    if not findings.model.detects:
+    if not findings.model.judge.detects:
         return _diagnosis_only(findings)
     if findings.anomalous.empty:
         return _no_alarm(findings)
@@ -117,15 +117,15 @@ def _with_unjudged(summary: Summary, findings: Findings, assets: Sequence[Asset]
         f"could not be judged: {one.reason.rstrip('.')}."
         for one in blind.head(MOST_NAMED).itertuples()
     ]
-    if findings.judged and len(missed) > findings.model.bad_share * len(running):
+    if findings.judged and len(missed) > findings.model.judge.bad_share * len(running):
         doubts.append(
             f"{len(missed):,} of the {counted(len(running), 'recording')} of a running machine could not be judged."
         )
     idle = _in_state(assets, State.IDLE) if len(assets) > 1 else []
     facts = doubts + ([f"{_names(idle)}: Never recorded while running, so not judged."] if idle else [])
     remedies: dict[str, str] = {}
-    for one in missed.drop_duplicates(["status", "reason"]).itertuples():
-        remedies.setdefault(advice(one.status, one.reason), findings.prefix(one.asset) * one.blind_spot)
+    for one in missed.drop_duplicates(["status", "reason_code"]).itertuples():
+        remedies.setdefault(advice(one.status, one.reason_code), findings.prefix(one.asset) * one.blind_spot)
     steps = [asset + step for step, asset in remedies.items()]
     if summary.tone == Status.HEALTHY and doubts:
         return Summary(Status.UNFAMILIAR, f"{summary.headline}, in what could be judged", facts + summary.facts, steps)

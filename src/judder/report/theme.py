@@ -4,7 +4,7 @@ import html
 
 import plotly.graph_objects as go
 
-from judder.decision.status import Status
+from judder.verdicts.status import Status
 
 INK, MUTED, GRID = "#1c2430", "#5b6676", "#e6eaef"
 BLUE, GREEN, RED, AMBER, GREY, VIOLET = "#1f5fa8", "#2a8660", "#c4372c", "#b87400", "#8d97a5", "#7a4fb0"

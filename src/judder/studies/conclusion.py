@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.stats import t as student
 
 from judder.data.channels import listing
-from judder.decision.status import Status
 from judder.evaluation.comparison import Comparison
 from judder.studies.wording import heading
+from judder.verdicts.status import Status
 
 _SIGNIFICANCE, _TIE = 0.05, 5e-4
 # False alarms are worth a remark at this multiple of the rate that was asked for.

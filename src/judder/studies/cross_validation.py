@@ -15,7 +15,7 @@ from judder.evaluation.metrics import confusion, macro_f1, share
 from judder.evaluation.protocols import NumberedFold, Split
 from judder.methods.classifiers.networks import NetworkClassifier
 from judder.methods.parameters import check_counts
-from judder.model.fitting import prepare
+from judder.model.preparing import prepare
 from judder.progress import track
 from judder.scorers import Scorer
 from judder.studies.study import ARTICLE, LEAK_FREE, Arrays, Request, count_windows, running, some

@@ -15,7 +15,7 @@ from judder.evaluation.metrics import auroc, roc, summarise
 from judder.evaluation.protocols import NumberedFold
 from judder.methods.detectors.deep_svdd import PUBLISHED
 from judder.methods.detectors.kernel import default_gamma, solve_weights, sphere_distance
-from judder.model.fitting import settle_inputs
+from judder.model.preparing import settle_inputs
 from judder.progress import track
 from judder.scorers.kernel import kernel_score, squared_distances
 from judder.studies.study import ARTICLE, Arrays, Request, Results, count_windows, running, side_by_side, some

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import judder
+from judder.assessors.screen.assessor import Screen
 from judder.data.labels import Labelled
-from judder.decision.screen import Screen
 from judder.errors import InputError
 from judder.evaluation.protocols import NumberedFold, Split, split_windows
 from judder.files import replacing

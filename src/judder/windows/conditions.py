@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from judder.data import Tags
+from judder.signal.speeds import SIMILAR_SPEED
 from judder.windows.table import PerWindow
 
-_STEADY_SPEED = 0.1
+if TYPE_CHECKING:
+    from judder.machines import Machine
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +68,24 @@ def stated_over(changes: Sequence[tuple[int, Conditions]], starts: np.ndarray, l
         total = weights.sum(axis=1)
         means[name] = weights @ np.nan_to_num(given[name]) / np.where(total > 0, total, np.nan)
     speeds = np.where(shares > 0, given.rpm * given.direction, np.nan)
-    unsteady = np.fmax.reduce(speeds, axis=1) - np.fmin.reduce(speeds, axis=1) > _STEADY_SPEED * means["rpm"]
+    unsteady = np.fmax.reduce(speeds, axis=1) - np.fmin.reduce(speeds, axis=1) > SIMILAR_SPEED * means["rpm"]
     two_programs = ((shares > 0) & (given.program != longest.program[:, None])).any(axis=1)
     return replace(longest, **means, changing=np.select([two_programs, unsteady], ["program", "rpm"], ""))
 
 
 def fault_orders(machine_file: Path | None) -> dict[str, float]:
+    """As ``orders_of``, for the machine in a file."""
+    if not machine_file:
+        return {}
+    from judder.machines import load_machine
+
+    return orders_of(load_machine(machine_file))
+
+
+def orders_of(machine: "Machine | None") -> dict[str, float]:
     """The order of each kind of fault, as ``outer:0``. Parts that several components have count up."""
     orders: dict[str, float] = {}
-    if machine_file:
-        from judder.machines import load_machine
-
-        for line in load_machine(machine_file).lines():
-            if line.fault:
-                orders[f"{line.part}:{sum(name.startswith(f'{line.part}:') for name in orders)}"] = line.order
+    for line in machine.lines() if machine else ():
+        if line.fault:
+            orders[f"{line.part}:{sum(name.startswith(f'{line.part}:') for name in orders)}"] = line.order
     return orders

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judder.data import Recording
+from judder.data.identity import distinct_names
 from judder.progress import track
 from judder.times import with_zone
 from judder.windows.conditions import Conditions, fault_orders
@@ -60,8 +61,9 @@ def collect(
             owners += [index] * len(kept)
             # The samples are gathered in place, or they would be in memory twice.
             pieces.append(replace(batch, samples=batch.samples[..., :0], joints=None).take(kept))
-    windows = replace(Windows.concatenate(pieces), samples=samples[: len(owners)], labels=np.array(labels)[owners])
-    return replace(windows, spans=_spans(windows, recordings, np.array(owners)))
+    numbers, names = np.array(owners), np.array(distinct_names(recordings), object)
+    windows = replace(Windows.concatenate(pieces), samples=samples[: len(owners)], labels=np.array(labels)[numbers])
+    return replace(windows, spans=_spans(windows, recordings, numbers), names=names[numbers], owners=numbers)
 
 
 def _stride(total: float, window: int, wanted: float, most_overlap: int) -> int:

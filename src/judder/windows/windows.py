@@ -33,6 +33,8 @@ class Windows(PerWindow):
     """For a robot, the JointLog that led up to each window."""
     motion: np.ndarray | None = None
     """The channel that tells the angle, at ``inputs.motion_points`` equal steps of each window."""
+    owners: np.ndarray | None = None
+    """In training, the number of each window's recording among those that were given."""
 
     @classmethod
     def bare(

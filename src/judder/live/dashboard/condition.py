@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from judder.decision.diagnosis import UNKNOWN
-from judder.decision.status import JUDGED, Status
 from judder.live.alarms import STATES, AssetState, Event
 from judder.live.dashboard.outlook import Outlook, Outlooks
 from judder.live.dashboard.wording import badge, for_browser, next_step, when
 from judder.live.store import Store, history
 from judder.prognosis.rate import duration
 from judder.report.wording import number, one_of
+from judder.verdicts.status import JUDGED, UNKNOWN, Status
 
 _STEPS = {
     "danger": "Act now: confirm it, and stop or unload the machine.",

@@ -3,11 +3,11 @@
 import time
 from typing import Any
 
-from judder.decision.diagnosis import UNKNOWN
 from judder.live.alarms import Event
 from judder.live.dashboard.wording import badge, for_browser, when
 from judder.live.store import Store, history
 from judder.report.wording import number, one_of
+from judder.verdicts.status import UNKNOWN
 
 _STOPPED_AFTER_S = 60
 _MOST_EVENTS, _MOST_LOSSES = 50, 5

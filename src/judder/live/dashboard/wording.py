@@ -3,10 +3,11 @@
 import re
 from datetime import datetime
 
-from judder.decision.status import Reason, Status
 from judder.physics import caveats
 from judder.report.advice import advice
 from judder.times import local_time, with_zone
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import Status
 
 _GOOD_NEWS = ("recovered", "resumed", "signal_restored", "familiar", "repaired", "replaced", "learned", "marked_normal")
 _TONES = {"alarm": Status.ANOMALOUS, "danger": "anomalous danger", "silent": Status.UNREADABLE}
@@ -57,4 +58,4 @@ def for_browser(message: str) -> str:
 
 def next_step(status: str, reason: str) -> str:
     """What to do while the verdicts are neither healthy nor anomalous. A monitor records again by itself."""
-    return re.sub(r",? and record again", "", advice(status, reason, instead=_STEPS))
+    return re.sub(r",? and record again", "", advice(status, "", instead=_STEPS))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from judder.errors import InputError
-from judder.live.verdict import CONDITIONS
+from judder.verdicts.verdict import CONDITIONS
 
 
 class Node(NamedTuple):

@@ -32,11 +32,11 @@ def read_stdin(options: SourceOptions, fleet: WatchedFleet, *_: object) -> Sourc
         raise InputError(f"--format must be text or one of {', '.join(RAW_FORMATS)}; got {form!r}.")
     name = asset or fleet.default_asset
     loaded = fleet.expect(name)
-    model, chunks = loaded.model if loaded else None, _chunks(sys.stdin.fileno())
+    inputs, chunks = loaded.model.inputs if loaded else None, _chunks(sys.stdin.fileno())
     if read.sample_rate is None:
         raise InputError("Standard input states no sample rate. Pass --sample-rate.")
     headings = [heading.strip() for text in read.channels for heading in text.split(",")]
-    width = len(headings or header_for(model, "stdin").channels) if model or form != "text" else len(headings)
+    width = len(headings or header_for(inputs, "stdin").channels) if inputs or form != "text" else len(headings)
     blocks = _text(chunks, headings, width) if form == "text" else _raw(chunks, form, width)
     tags, header = Tags(asset=asset, rpm=read.rpm, machine=read.machine), None
     for block in blocks:
@@ -44,11 +44,11 @@ def read_stdin(options: SourceOptions, fleet: WatchedFleet, *_: object) -> Sourc
             yield block
             continue
         if header is None:
-            header = header_for(model, "stdin", read.sample_rate, *split_units(headings))
+            header = header_for(inputs, "stdin", read.sample_rate, *split_units(headings))
             header = replace(header, channels=[with_unit(channel, read) for channel in header.channels])
             header, gains = _volts_to_g(header, read.sensitivity)
-            if model:
-                model.inputs.wire(header)
+            if inputs:
+                inputs.wire(header)
         yield Packet(name, as_samples(block * gains), UNTIMED, header, tags)
 
 

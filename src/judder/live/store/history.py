@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from judder.data import Recording
-from judder.decision.status import JUDGED, Status
 from judder.errors import InputError
 from judder.fleet.watched import model_in
 from judder.live.alarms import AssetState, Event
@@ -20,6 +19,7 @@ from judder.live.store.store import OF_ALARM, Store
 from judder.live.waveforms import stored_recording
 from judder.model.model import Model
 from judder.times import local_time, utc_time
+from judder.verdicts.status import JUDGED, Status
 
 
 class AlarmWaveform(NamedTuple):
@@ -170,7 +170,7 @@ def waveform(store: Store, event: int, *, worst: bool = False) -> AlarmWaveform 
     with store.decoding(f"the row of event {event} in the table waveforms"):
         header = json.loads(text)
         # A robot's joints need more of the log than an excerpt holds.
-        if worst and not model.robot and state.evidence and state.evidence.worst > 1:
+        if worst and not model.inputs.joints and state.evidence and state.evidence.worst > 1:
             for later, values in stored_excerpts(store, asset, EVIDENCE, state.evidence.worst - 1, 1):
                 header, samples = (later, values) if later["time_s"] > header["time_s"] else (header, samples)
         recording = stored_recording(asset, f"{asset}, alarm", header | corrected, samples)

@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from judder.decision.status import Status
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel
 from judder.live.alarms import AssetState, Event, new_event
 from judder.live.store.schema import connect
-from judder.live.verdict import Verdict
 from judder.live.waveforms import Waveform
+from judder.verdicts.status import Status
+from judder.verdicts.verdict import Verdict
 
 MOST_ASSETS = 1000
 VERDICTS_PER_ASSET = 10_000
@@ -133,7 +133,13 @@ class Store(AbstractContextManager["Store"]):
         asset = verdict.asset
         number = 1 + (self.sql("SELECT max(number) FROM verdicts WHERE asset = ?", asset)[0][0] or 0)
         row = [getattr(verdict, name) for name in ("time_s", "duration_s", "source", "model", "status")]
-        row += [verdict.score, verdict.limit, verdict.fault, verdict.reason, json.dumps(verdict.details)]
+        row += [
+            verdict.score,
+            verdict.limit,
+            verdict.fault,
+            verdict.reason,
+            json.dumps({name: value for name, value in verdict.details.items() if value != ""}),
+        ]
         row += [verdict.severity, verdict.rise_db, verdict.change, late]
         self.sql(f"INSERT INTO verdicts VALUES (?, ?{', ?' * len(row)})", asset, number, *row)
         self.sql("DELETE FROM verdicts WHERE asset = ? AND number <= ?", asset, number - VERDICTS_PER_ASSET)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from judder.decision.status import Status
 from judder.prognosis import trend as trends
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.verdicts import health_index, verdict_times
 from judder.report.figures.marks import along_stroke, extremes
 from judder.report.theme import BLUE, INK, MUTED, RED, STATUS_COLOURS, inert, themed
+from judder.verdicts.status import Status
 
 _MOST_POINTS = 1500
 _MOST_LABELS = 5

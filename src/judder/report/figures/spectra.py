@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 import plotly.graph_objects as go
 
+from judder.assessors.spectra import Spectra
 from judder.data import Recording
-from judder.decision.baseline import Spectra
 from judder.errors import InputError
 from judder.physics import fine_spectrum
 from judder.physics.evidence import Evidence

@@ -1,0 +1,1 @@
+"""The detector's scores against a limit that keeps the false-alarm promise."""

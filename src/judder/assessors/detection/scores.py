@@ -1,0 +1,27 @@
+"""What the detector says of each window, which the later assessors build on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from judder.assessors.assessment import Assessment
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Assessment):
+    """Its caveats are the mishaps that were undone."""
+
+    score: np.ndarray
+    repaired: np.ndarray
+    """The score once any mishap is undone; NaN for a quiet window that was not scored again."""
+    limit: np.ndarray
+    """NaN where no score can raise an alarm."""
+    lasting: float
+    """Above this share of its limit, a window's score can add to an alarm."""
+    moved: np.ndarray
+    """Whether the operating conditions are other than in training."""
+    shares: dict[str, np.ndarray]
+    """The ``share_`` column of each kind of sensor, if there are several."""
+
+    def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
+        return {"score": self.score, "limit": self.limit} | self.shares

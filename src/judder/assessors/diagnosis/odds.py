@@ -1,0 +1,37 @@
+"""The classifier's log odds: softened, pooled over windows, and joined with other evidence."""
+
+import math
+
+import numpy as np
+from scipy.special import log_softmax
+
+
+def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
+    """The logs of the probabilities, softened."""
+    logits = np.log(np.maximum(probabilities, np.finfo(float).tiny)) / temperature
+    logits -= logits.max(axis=1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+
+def pooled(logits: np.ndarray, run: int) -> np.ndarray:
+    """One row of log odds from several windows'. As they are alike, evidence grows with the root of their number."""
+    return logits.mean(axis=0, keepdims=True) * math.sqrt(min(len(logits), run))
+
+
+def fault_odds(logits: np.ndarray, healthy: int) -> np.ndarray:
+    """The log odds of some fault against health."""
+    return np.logaddexp.reduce(np.delete(logits, healthy, axis=1), axis=1) - logits[:, healthy]
+
+
+def amended(logits: np.ndarray, resembles: np.ndarray, added: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """With the ``added`` log odds. Where they speak for or against the likeliest label, they say if it is alike."""
+    if added is None:
+        return logits, resembles
+    logits = log_softmax(logits + added, axis=1)
+    support = np.take_along_axis(added, logits.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return logits, np.where(support == 0, resembles, support > 0)
+
+
+def clearest(added: np.ndarray) -> np.ndarray:
+    """Each window's added odds already rest on many windows, so the row with the highest stands for the recording."""
+    return added[[np.where(added != 0, added, -np.inf).max(axis=1).argmax()]]

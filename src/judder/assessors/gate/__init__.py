@@ -1,0 +1,1 @@
+"""Whether recordings may be learned as healthy."""

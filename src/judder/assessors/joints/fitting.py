@@ -1,0 +1,129 @@
+"""Learning a robot's joints, and their limits from days or recordings that are left out in turn."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from judder.assessors.joints.dynamics import Arm, Joint, Kinematics
+from judder.assessors.joints.dynamics_fitting import fit_arm, fit_joint
+from judder.assessors.joints.signals import without_frozen
+from judder.assessors.joints.wear import FRICTION, SIGNS, measure_wear
+from judder.data import Recording
+from judder.data.channels import listing
+from judder.errors import InputError
+from judder.messages import Remedy
+from judder.progress import track
+from judder.windows.inputs import Inputs
+from judder.windows.joints import HISTORY_S, JointLog, joint_logs
+
+_MOST_LOGS, _FOLDS, _FEWEST_GROUPS = 120, 5, 3
+_LEAST_SPREAD = np.array([0.02, 0.05, 0.04])
+"""Of each sign. Another program moves them by this much, however well the robot repeats itself in training."""
+_UNSEEN_DAYS = 0.025
+"""How much friction is taken to vary from day to day, where too few days were logged to tell."""
+_MEASURED = 0.1
+"""A held-out measurement with a larger error says nothing of the spread."""
+
+_log = logging.getLogger("judder")
+
+
+class _Piece(NamedTuple):
+    log: JointLog
+    motion: Kinematics
+    recording: Recording
+
+
+class Learned(NamedTuple):
+    """The fields of ``Joints`` that healthy logs give."""
+
+    names: tuple[str, ...]
+    arm: Arm
+    joints: tuple[Joint, ...]
+    healthy: np.ndarray
+    spread: np.ndarray
+    independent: float
+
+
+def learn_joints(recordings: Sequence[Recording], inputs: Inputs) -> Learned:
+    """Learn the joints of ``inputs`` from healthy recordings."""
+    step = sum(recording.duration_s for recording in recordings) // (HISTORY_S * _MOST_LOGS) + 1
+    every = ((log, recording) for recording in track(recordings, "Reading") for log in joint_logs(recording, inputs))
+    kept = [(log, recording) for number, (log, recording) in enumerate(every) if number % step == 0 and len(log) >= 8]
+    if not kept:
+        raise InputError("The logs are too short to learn the joints from. Log a few minutes of the robot at work.")
+    arm = fit_arm([log for log, _ in kept], [inputs.used[joint.position].unit for joint in inputs.joints])
+    pieces = [_Piece(log, arm.kinematics(log), recording) for log, recording in kept]
+    joints = _fit(range(len(inputs.joints)), pieces)
+    names = tuple(inputs.joints[joint.number].name for joint in joints)
+    if not joints:
+        raise InputError(
+            "No joint moves both ways for a few seconds with a current or torque that changes, so there is no friction "
+            "to learn.",
+            Remedy("inspect_joints"),
+        )
+    if left := [joint.name for joint in inputs.joints if joint.name not in names]:
+        _log.warning("Not watched: joint %s. It must move both ways, with a current that changes.", listing(left))
+    sound = [piece._replace(motion=without_frozen(joints, piece.log, piece.motion)) for piece in pieces]
+    if any((new.motion.smooth != old.motion.smooth).any() for new, old in zip(sound, pieces, strict=True)):
+        _log.info("Left out the times in which a joint moves while its current or torque is frozen.")
+        refitted = {joint.number: joint for joint in _fit([joint.number for joint in joints], sound)}
+        joints = tuple(refitted.get(joint.number, joint) for joint in joints)
+    return Learned(names, arm, joints, *_held_out_signs([joint.number for joint in joints], sound))
+
+
+def _fit(numbers: Sequence[int], pieces: Sequence[_Piece]) -> tuple[Joint, ...]:
+    logs, motions = [piece.log for piece in pieces], [piece.motion for piece in pieces]
+    return tuple(filter(None, (fit_joint(number, logs, motions) for number in numbers)))
+
+
+def _groups(pieces: list[_Piece]) -> tuple[list[_Piece], np.ndarray, str]:
+    """What is left out whole: days if there are enough, else recordings, else thirds of each piece."""
+    times = [piece.recording.time for piece in pieces]
+    days = [time.date() for time in times if time]
+    choices: dict[str, Sequence[object]] = {"days": days if len(days) == len(pieces) else []}
+    choices["recordings"] = [piece.recording.source for piece in pieces]
+    choices["stretches"] = list(range(len(pieces)))
+    for name, keys in choices.items():
+        if len(distinct := list(dict.fromkeys(keys))) >= _FEWEST_GROUPS:
+            return pieces, np.array([distinct.index(key) for key in keys]), name
+    thirds = [
+        _Piece(log.part(start, stop), Kinematics(*(values[..., start:stop] for values in motion)), recording)
+        for log, motion, recording in pieces
+        for start, stop in ((len(log) * third // 3, len(log) * (third + 1) // 3) for third in range(3))
+    ]
+    return thirds, np.arange(len(thirds)), "stretches"
+
+
+def _held_out_signs(numbers: list[int], pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each sign's healthy value and spread, and how many independent measurements the spreads are worth."""
+    pieces, groups, kind = _groups(pieces)
+    count, shape = int(groups.max()) + 1, (len(pieces), len(SIGNS), len(numbers))
+    folds = groups * min(count, _FOLDS) // count
+    values, errors = np.zeros(shape), np.full(shape, np.inf)
+    for fold in track(range(folds.max() + 1), "Setting limits"):
+        joints = _fit(numbers, [piece for piece, own in zip(pieces, folds, strict=True) if own != fold])
+        columns = [numbers.index(joint.number) for joint in joints]
+        for row in np.flatnonzero(folds == fold):
+            values[row][:, columns], errors[row][:, columns], *_ = measure_wear(joints, *pieces[row][:2])
+    measured = errors < _MEASURED
+    if not measured[:, FRICTION].any():
+        raise InputError(
+            "The joints move too little, or too differently in each log, to set limits on their friction. Log a few "
+            "more minutes of the robot at work."
+        )
+    counts = measured.sum(axis=0)
+    healthy = (values * measured).sum(axis=0) / np.maximum(counts, 1)
+    healthy[FRICTION] = 0
+    squares = ((values - healthy) ** 2 * measured).sum(axis=0)
+    # A few logs say little of one joint's spread, so it is never taken to be less than that of all joints.
+    pooled = squares.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    variance = np.maximum(pooled, (squares + _FOLDS * pooled) / (counts + _FOLDS))
+    if kind != "days":
+        variance[FRICTION] += _UNSEEN_DAYS**2
+    spread = np.where(counts > 1, np.maximum(np.sqrt(variance), _LEAST_SPREAD[:, None]), np.inf)
+    spread[FRICTION] = np.maximum(np.sqrt(variance[FRICTION]), _LEAST_SPREAD[FRICTION])
+    _log.info("The limits of the joints are set on %d held-out %s.", count, kind)
+    # The floors under the spreads are worth some measurements too.
+    return healthy, spread, float(count * len(numbers) + 2 * _FOLDS)

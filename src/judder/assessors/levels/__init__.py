@@ -1,0 +1,1 @@
+"""The condition indicators, their rise over the baseline, and how severe that is."""

@@ -1,0 +1,208 @@
+"""The assessor of what builds up over a drive's strokes. It judges each window by the span that led up to it."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from judder.assessors.assessment import Assessment, Conclusion, Earlier, WindowVerdicts
+from judder.assessors.defaults import MARGIN
+from judder.assessors.detection.assessor import Detection
+from judder.assessors.detection.scores import Scores
+from judder.assessors.judge import Assessor, Judge
+from judder.assessors.orders.history import History, is_due, runs_of, traced
+from judder.assessors.orders.settings import Settings
+from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed, sampled, tell_unlike
+from judder.assessors.orders.view import Evidence, Excess, View
+from judder.assessors.screen.assessor import Screen
+from judder.assessors.teaching import Calibration, Lesson, Training
+from judder.data import Recording
+from judder.data.labels import HEALTHY
+from judder.messages import Remedy
+from judder.verdicts.findings import NOTHING, Finding
+from judder.windows.inputs import Inputs
+from judder.windows.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Excesses(Assessment):
+    """Each window has what the last analysis found, or NaN."""
+
+    sigmas: np.ndarray
+    score: np.ndarray
+    limit: np.ndarray
+    """The detector's, so that the two scores share a scale."""
+    odds: dict[str, np.ndarray]
+    """The log odds of each fault that has a pattern; 0 below the limit."""
+    ruled_out: float
+
+    def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
+        return {"score": self.score, "limit": self.limit}
+
+    def log_odds(self, labels: tuple[str, ...]) -> np.ndarray | None:
+        """A pattern that matches rules out health."""
+        if not self.odds:
+            return None
+        odds = np.column_stack([self.odds.get(label, np.zeros(len(self.sigmas))) for label in labels])
+        return np.where((np.array(labels) == HEALTHY) & (odds > 0).any(axis=1, keepdims=True), self.ruled_out, odds)
+
+
+@dataclass(frozen=True, eq=False)
+class Orders(Assessor):
+    """Lays a drive's strokes over each other, as its ``view`` does, and compares the result with the healthy one."""
+
+    needs: ClassVar = (Screen, Detection)
+    remembers: ClassVar = True
+    view: View
+    sensors: np.ndarray
+    span: int
+    """The most windows that are pooled. With more, what is healthy would stand out further than in training."""
+    references: tuple[np.ndarray, ...]
+    """Of each kind of healthy running. The nearest counts."""
+    held_out: np.ndarray
+    """The highest excess of each healthy span over the others, in standard deviations."""
+    recordings: int
+    """How many were held out whole."""
+    false_alarm_rate: float
+    patterns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Of the learned faults that it can see."""
+    settings: Settings = field(default_factory=Settings)
+    history: History | None = None
+    """Only the copy that follows a source has one. Without it, windows may come in any order and are not judged."""
+
+    @classmethod
+    def fit(cls, training: Training, earlier: Judge, previous: Self | None) -> Self | None:
+        """The faults' patterns are taken over from the ``previous`` one, if its view suits the new strokes."""
+        from judder.assessors.orders.fitting import learn_strokes
+
+        settings, old_view = Settings(), previous.view if previous and previous.patterns else None
+        learned = learn_strokes(training, earlier, settings.analyses, old_view)
+        if learned is None:
+            return None
+        patterns = previous.patterns if previous and learned.view is old_view else {}
+        orders = cls(*learned, training.false_alarm_rate, patterns, settings)
+        for label, recordings in training.by_label().items():
+            if label != HEALTHY:
+                orders = orders._with_pattern(label, orders._spans_in(recordings, earlier))
+        return orders
+
+    def calibrate(self, calibration: Calibration, judge: Judge) -> Self:
+        """With a wider limit, if these healthy recordings need one. It never narrows, as they may have been learned."""
+        spans = self._spans_in(calibration.recordings, judge)
+        excess = np.array([self._worst([span]).sigmas for span in spans])
+        odd = (excess > MARGIN * np.median(self.held_out)) & (not calibration.force)
+        tell_unlike(
+            [span.recording for span, is_odd in zip(spans, odd, strict=True) if is_odd], Remedy("force_outlier")
+        )
+        wider = replace(self, held_out=np.r_[self.held_out, np.maximum(excess[~odd], CHANCE_SIGMAS)])
+        return replace(max(self, wider, key=Orders.limit), false_alarm_rate=calibration.false_alarm_rate)
+
+    def update(self, lesson: Lesson, judge: Judge) -> Self:
+        from judder.assessors.orders.fitting import reference_of
+
+        spans = self._spans_in(lesson.recordings, judge)
+        if not lesson.is_healthy:
+            return self._with_pattern(lesson.label, spans)
+        if not spans or self._worst(spans).sigmas <= self.held_out.max():
+            return self
+        return replace(self, references=(*self.references, reference_of(self.view, spans)))
+
+    def worst_finding(self, recordings: Sequence[Recording], judge: Judge) -> Finding:
+        """The worst that it sees in these recordings, if that is above its limit."""
+        spans = self._spans_in(recordings, judge)
+        if not spans:
+            return NOTHING
+        worst = self._worst(spans)
+        return worst.finding if worst.sigmas > self.limit() else NOTHING
+
+    def _with_pattern(self, label: str, spans: list[AnalysisSpan]) -> Self:
+        """With the pattern of this fault, if most of its spans stand out. One that it had is averaged in."""
+        found = [self.excess(span.analyses[-1]) for span in spans]
+        patterns = [one.pattern for one in found if one.sigmas > self.limit() and one.pattern is not None]
+        if 2 * len(patterns) <= len(found):
+            return self
+        total = np.mean(patterns, axis=0) + self.patterns.get(label, 0)
+        return replace(self, patterns={**self.patterns, label: total / np.linalg.norm(total)})
+
+    def _spans_in(self, recordings: Sequence[Recording], judge: Judge) -> list[AnalysisSpan]:
+        found = sampled(judge.having(self), recordings, self.view, self.sensors, self.span)
+        return analysed(self.view, found, self.span, self.settings.analyses)
+
+    def _worst(self, spans: list[AnalysisSpan]) -> Excess:
+        return max((self.excess(one) for span in spans for one in span.analyses), key=lambda one: one.sigmas)
+
+    def reads(self, inputs: Inputs) -> Inputs:
+        return replace(inputs, motion_points=self.view.motion_points)
+
+    def following(self) -> Self:
+        return replace(self, history=History(deque(maxlen=self.span)))
+
+    def limit(self, spans: float = 1) -> float:
+        """The excess that the highest of so many healthy spans passes at this assessor's share of the rate."""
+        logs, rate = np.log(self.held_out), self.settings.rate_share * self.false_alarm_rate / max(spans, 1)
+        return math.exp(
+            logs.mean() + self.settings.prior.offset_bound(logs.std(ddof=1), len(logs), self.recordings, rate)
+        )
+
+    def excess(self, evidence: Evidence) -> Excess:
+        """Over the nearest reference."""
+        return min((self.view.excess(evidence, one) for one in self.references), key=lambda one: one.sigmas)
+
+    def assess(self, windows: Windows, output: None, earlier: Earlier) -> Excesses:
+        count, limit = len(windows), self.limit()
+        findings, sigmas = np.full(count, NOTHING), np.full(count, np.nan)
+        odds = {label: np.zeros(count) for label in self.patterns}
+        for row, excess in self._analyses(windows, earlier):
+            sigmas[row] = excess.sigmas
+            if excess.sigmas > limit:
+                findings[row] = excess.finding
+                for own, value in zip(odds.values(), self._odds(excess), strict=True):
+                    own[row] = value
+        scale = np.nan_to_num(earlier[Scores].limit, nan=1)
+        return Excesses(findings, sigmas, (sigmas / limit) ** 2 * scale, scale, odds, self.settings.ruled_out)
+
+    def _odds(self, excess: Excess) -> np.ndarray:
+        """Of each pattern. A match rules out the rest. With none, only a plainly different one is spoken against."""
+        settings, cosines = self.settings, np.array([pattern @ excess.pattern for pattern in self.patterns.values()])
+        odds = settings.pattern_odds * (cosines - settings.same_pattern)
+        if (odds > 0).any():
+            return np.where(odds > 0, odds, settings.ruled_out)
+        return np.where(cosines < settings.unlike_pattern, odds, 0)
+
+    def _analyses(self, windows: Windows, earlier: Earlier) -> Iterator[tuple[int, Excess]]:
+        """The usable windows' numbers, each with the result of the last analysis."""
+        history = self.history
+        if history is None:
+            return
+        for row, window in enumerate(traced(self.view, self.sensors, windows, earlier)):
+            history.add(window)
+            if is_due(history.count, self.span, self.settings.analyses):
+                runs = runs_of(history.windows)
+                evidence = self.view.measure(runs) if runs else None
+                history.excess = self.excess(evidence) if evidence else None
+            if window.usable and history.excess:
+                yield row, history.excess
+
+    def conclude(self, verdicts: WindowVerdicts, running: np.ndarray) -> Conclusion:
+        """The worst analysis decides, against a limit that allows for their number."""
+        found = verdicts.of(Excesses)
+        rows = running[np.isfinite(found.sigmas[running])]
+        if not len(rows):
+            return Conclusion()
+        ratios, scale = (found.sigmas[rows] / self.limit(len(rows) / self.span)) ** 2, np.median(found.limit[rows])
+        columns = {"score": float(ratios.max() * scale), "limit": float(scale)}
+        if ratios.max() <= 1:
+            return Conclusion(columns=columns)
+        # The first analysis that passes rests on the span before it.
+        first, last = rows[ratios > 1][[0, -1]]
+        pooled = running[(running > first - self.span) & (running <= last)]
+        # A mishap in a few of its windows has no part in the finding, and should not be named with it.
+        mishaps = verdicts.of(Scores).caveats
+        assert mishaps is not None
+        struck = mishaps[pooled].astype(bool)
+        return Conclusion(
+            found.findings[rows[ratios.argmax()]], pooled[~struck] if struck.mean() < 0.5 else pooled, columns
+        )

@@ -1,0 +1,155 @@
+"""Learning what builds up over strokes. It needs windows that follow each other, so the recordings are read again."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from judder.assessors.defaults import HIGH, LASTING_SHARE, MARGIN
+from judder.assessors.judge import Judge
+from judder.assessors.orders.by_angle import ByAngle
+from judder.assessors.orders.by_phase import ByPhase
+from judder.assessors.orders.history import runs_of
+from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed, sampled, tell_unlike
+from judder.assessors.orders.view import View
+from judder.assessors.screen.assessor import Screen
+from judder.assessors.sensors import ac_coupled
+from judder.assessors.teaching import Training
+from judder.data import Recording
+from judder.data.identity import distinct_names, is_named
+from judder.data.labels import HEALTHY
+from judder.messages import Remedy
+from judder.signal.windows import frames
+from judder.windows.inputs import SHARED_BAND
+from judder.windows.shaft import ShaftMotion
+from judder.windows.splits import rows_by
+from judder.windows.windows import Windows
+
+_UNSTEADY = 0.25
+"""A drive whose speed or level changes by this share within its recordings has its strokes compared."""
+_SHORTEST_WINDOW, _LONGEST_SPAN_S = 256, 60.0
+_POINTS_PER_TURN, _TRACES_HZ = 64, (500.0, 2500.0)
+_FRAME, _FRAME_S = 64, 0.03
+_FEWEST_SPANS = 3
+
+
+class Learned(NamedTuple):
+    """The fields of ``Orders`` that healthy strokes give."""
+
+    view: View
+    sensors: np.ndarray
+    span: int
+    references: tuple[np.ndarray, ...]
+    held_out: np.ndarray
+    recordings: int
+
+
+def learn_strokes(training: Training, judge: Judge, analyses: int, old_view: View | None) -> Learned | None:
+    """None if the drive runs steadily. ``old_view`` is kept if it suits the new strokes too."""
+    inputs, healthy = judge.inputs, training.by_label().get(HEALTHY)
+    sensors = np.flatnonzero(ac_coupled(inputs.sensors) & (inputs.bands >= SHARED_BAND))
+    if not (training.sample and healthy and len(sensors) and inputs.window >= _SHORTEST_WINDOW):
+        return None
+    durations_s = [recording.duration_s for recording in healthy]
+    span_s = min(_LONGEST_SPAN_S, float(np.median(durations_s)), sum(durations_s) / _FEWEST_SPANS)
+    span, windows = max(1, int(span_s / inputs.window_s + 1e-6)), training.sample.windows
+    for blank in _views(judge, windows.where(windows.labels == HEALTHY), sensors):
+        tracing = replace(judge, inputs=replace(inputs, motion_points=blank.motion_points))
+        found = sampled(tracing, healthy, blank, sensors, span)
+        view: View | None = blank.suited_to([run for _, own in found for run in runs_of(own)]) if found else None
+        if _alike(view, old_view):
+            view = old_view
+        spans = analysed(view, found, span, analyses) if view else []
+        if view and len(spans) >= _FEWEST_SPANS:
+            how = "shaft angle" if isinstance(view, ByAngle) else "the phase of their work cycle"
+            message = "Strokes are also compared by %s, over %.3g s at a time."
+            logging.getLogger("judder").info(message, how, span * inputs.window_s)
+            return Learned(view, sensors, span, *_references(view, spans, _insisted_on(training)))
+    return None
+
+
+def _insisted_on(training: Training) -> set[Recording]:
+    named = zip(training.recordings, distinct_names(training.recordings), strict=True)
+    return {recording for recording, name in named if is_named(name, training.keep)}
+
+
+def _alike(new: View | None, old: View | None) -> bool:
+    """Whether the old view suits the new strokes too, so that its patterns still hold."""
+    if not (isinstance(new, ByAngle) and isinstance(old, ByAngle) and new.points == old.points):
+        return False
+    return np.allclose([new.step, new.span], [old.step, old.span], rtol=_UNSTEADY)
+
+
+def _views(judge: Judge, healthy: Windows, sensors: np.ndarray) -> Iterator[ByAngle | ByPhase]:
+    """Those that may suit, the better one first."""
+    inputs, speeds = judge.inputs, healthy.conditions.speeds
+    channel, points = ShaftMotion(inputs.used, inputs.sample_rate).tracked_by, _points(healthy)
+    if channel and speeds is not None:
+        running = ~judge[Screen].assess(healthy).findings.astype(bool)
+        if not _varies(speeds[running], healthy.spans.recording[running]):
+            return
+        yield ByAngle(channel, points, points / inputs.window_s, judge.fault_orders if channel.to_shaft else {})
+    frame = min(max(_FRAME, round(_FRAME_S * inputs.sample_rate)), inputs.window)
+    levels = frames(healthy.samples[:, sensors[0]], length=min(4 * frame, inputs.window), stride=4 * frame).std(axis=-1)
+    if _varies(levels, healthy.spans.recording):
+        yield ByPhase(inputs.window // frame, points)
+
+
+def _varies(values: np.ndarray, recordings: np.ndarray) -> bool:
+    """Whether a speed or a level, shaped ``(windows, pieces)``, changes within many of the recordings."""
+    ranges = np.array([np.quantile(values[rows], [1 - HIGH, HIGH]) for rows in rows_by(recordings)])
+    return bool(np.mean(np.ptp(ranges, axis=1) > _UNSTEADY * np.abs(ranges).max(axis=1)) > LASTING_SHARE)
+
+
+def _points(windows: Windows) -> int:
+    """How many points of each window are kept: enough for a gear mesh at the top speed, and at most a quarter."""
+    inputs, conditions = windows.inputs, windows.conditions
+    rpm, channel = conditions.rpm, ShaftMotion(inputs.used, inputs.sample_rate).position_channel
+    if channel and channel.to_shaft and np.isfinite(conditions.velocity).any():
+        rpm = 60 * abs(channel.to_shaft) * conditions.velocity
+    rate = np.clip(_POINTS_PER_TURN * np.quantile(np.abs(np.nan_to_num(rpm)), HIGH) / 60, *_TRACES_HZ)
+    factors = [n for n in range(1, inputs.window // _POINTS_PER_TURN + 1) if inputs.window % n == 0]
+    return inputs.window // min(factors, key=lambda n: abs(math.log(n / max(4, inputs.sample_rate / rate))))
+
+
+def _references(
+    view: View, spans: list[AnalysisSpan], kept: set[Recording]
+) -> tuple[tuple[np.ndarray, ...], np.ndarray, int]:
+    """The references, the held-out excesses, and the number of recordings held out whole.
+
+    A recording that stands out from the rest is left out, unless it is kept or was made under other stated conditions.
+    Then it is a reference of its own.
+    """
+    excess, whole = _held_out(view, spans)
+    odd = {one.recording for one, own in zip(spans, excess, strict=True) if own > MARGIN * np.median(excess)}
+    usual = [one for one in spans if one.recording not in odd]
+    if not odd or len(usual) < _FEWEST_SPANS:
+        return (reference_of(view, spans),), excess, whole
+    known = {_stated(one.recording) for one in usual}
+    faulty = {one for one in odd - kept if _stated(one) in known}
+    tell_unlike(faulty, Remedy("keep_outlier"))
+    regimes = dict.fromkeys(one.recording for one in spans if one.recording in odd - faulty)
+    groups = [usual, *([one for one in spans if one.recording is regime] for regime in regimes)]
+    return tuple(reference_of(view, group) for group in groups), *_held_out(view, usual)
+
+
+def reference_of(view: View, spans: Sequence[AnalysisSpan]) -> np.ndarray:
+    return view.learn([one.analyses[-1] for one in spans])
+
+
+def _stated(recording: Recording) -> tuple[object, ...]:
+    return recording.tags.rpm, recording.tags.load, recording.tags.program, recording.tags.asset
+
+
+def _held_out(view: View, spans: list[AnalysisSpan]) -> tuple[np.ndarray, int]:
+    """Each span's excess over the other recordings, or over the other spans where there are too few of those."""
+    recordings = len({one.recording for one in spans})
+    whole, excess = recordings >= _FEWEST_SPANS, []
+    for span in spans:
+        others = [one for one in spans if (one.recording is not span.recording if whole else one is not span)]
+        reference = reference_of(view, others)
+        excess.append(max(view.excess(analysis, reference).sigmas for analysis in span.analyses))
+    return np.maximum(excess, CHANCE_SIGMAS), recordings if whole else 0

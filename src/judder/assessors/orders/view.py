@@ -1,0 +1,54 @@
+"""What the two ways of laying a drive's strokes over each other, by angle and by phase, have in common."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from judder.verdicts.findings import Finding
+
+
+class Run(NamedTuple):
+    """The traces of windows that follow each other without a gap, and which of these windows can be judged."""
+
+    traces: Sequence[Any]
+    usable: np.ndarray
+
+
+class Evidence(NamedTuple):
+    """Means over the strokes, and how many independent values each is the mean of."""
+
+    means: np.ndarray
+    counts: np.ndarray
+
+
+class Excess(NamedTuple):
+    """How far evidence passes the healthy one, in standard deviations, and in what."""
+
+    sigmas: float
+    finding: Finding
+    pattern: np.ndarray | None = None
+    """A unit vector that tells one fault from another, if the view has one."""
+
+
+class View(Protocol):
+    """A frozen dataclass that the model file holds."""
+
+    @property
+    def motion_points(self) -> int:
+        """How many values of the motion channel it needs of each window."""
+
+    def trace(self, samples: np.ndarray, motion: np.ndarray | None) -> Sequence[Any]:
+        """The little that is kept of each of ``(windows, sensors, n)`` samples."""
+
+    def suited_to(self, healthy: Sequence[Run]) -> Self | None:
+        """With the settings for strokes like these; None if it cannot compare them."""
+
+    def measure(self, runs: Sequence[Run]) -> Evidence | None:
+        """None if there is too little motion."""
+
+    def learn(self, healthy: Sequence[Evidence]) -> np.ndarray:
+        """The reference that ``excess`` compares with."""
+
+    def excess(self, evidence: Evidence, reference: np.ndarray) -> Excess:
+        """The strongest sign of damage."""

@@ -1,0 +1,81 @@
+"""What assessors learn from: a first training, a calibration, or a later lesson."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from judder.data import Recording
+from judder.data.labels import HEALTHY
+from judder.windows.windows import Windows
+
+if TYPE_CHECKING:
+    from judder.methods.base import Classifier, Detector
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Labelled windows of the sensors, and what the learning gate made of them."""
+
+    windows: Windows
+    learned: Windows
+    """Without standstill, bad signal and outliers."""
+    left_out: Mapping[int, str]
+    """The number and the name of each recording that was given as healthy, and is unlike the rest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All that a new model is fitted from."""
+
+    false_alarm_rate: float
+    sample: Sample | None
+    """None for logs with no sensor in them."""
+    recordings: Sequence[Recording] = ()
+    labels: Sequence[str] = ()
+    """For the assessors that need more than single windows. A trial in an evaluation has none."""
+    detector: "Detector | None" = None
+    classifier: "Classifier | None" = None
+    keep: Sequence[str] = ()
+    """The names or patterns of healthy recordings to learn even if they are unlike the rest."""
+    danger_mm_s: float = math.inf
+    """Where the machine's class puts zone D."""
+
+    def by_label(self) -> dict[str, list[Recording]]:
+        """The recordings that may be learned."""
+        left_out = self.sample.left_out if self.sample else {}
+        groups: dict[str, list[Recording]] = {}
+        for number, (recording, label) in enumerate(zip(self.recordings, self.labels, strict=True)):
+            if number not in left_out:
+                groups.setdefault(label, []).append(recording)
+        return groups
+
+    @property
+    def healthy(self) -> list[Recording]:
+        """All that were given as healthy."""
+        return [recording for recording, label in zip(self.recordings, self.labels, strict=True) if label == HEALTHY]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Healthy recordings on which to set the limits again, if there are any, and the rate to set them for."""
+
+    recordings: Sequence[Recording]
+    false_alarm_rate: float
+    force: bool
+    """Whether to accept recordings that are unlike the baseline."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """More recordings of one label, for a model that is already fitted."""
+
+    label: str
+    recordings: Sequence[Recording]
+    sampled: Windows
+    windows: Windows
+    """Of the ``sampled`` ones, those in which the machine runs, and its sensors work."""
+
+    @property
+    def is_healthy(self) -> bool:
+        return self.label == HEALTHY

@@ -1,1 +1,0 @@
-"""From windows to verdicts: the assessors, how each is fitted, and the policy that joins them."""

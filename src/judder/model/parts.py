@@ -1,0 +1,54 @@
+"""The dataclasses that a model file may hold. The names are part of the format, and the classes are not."""
+
+from pkgutil import resolve_name
+
+from judder.scorers.table import STEPS
+
+_HOMES = {
+    "judge": "assessors.judge:Judge",
+    "bands": "signal.bands:Bands",
+    "inputs": "windows.inputs:Inputs",
+    "input": "windows.inputs:Input",
+    "spans": "windows.splits:Spans",
+    "conditions": "windows.conditions:Conditions",
+    "known-conditions": "assessors.conditions:KnownConditions",
+    "healthy-spectra": "assessors.spectra:HealthySpectra",
+    "limit": "assessors.limits:Limit",
+    "held-out": "assessors.limits:HeldOut",
+    "prior": "assessors.limits:Prior",
+    "screen": "assessors.screen.assessor:Screen",
+    "screen-settings": "assessors.screen.settings:Settings",
+    "run-state": "assessors.screen.run_state:RunState",
+    "validity": "assessors.screen.validity:Validity",
+    "detection": "assessors.detection.assessor:Detection",
+    "detection-settings": "assessors.detection.settings:Settings",
+    "mishaps": "assessors.detection.mishaps:Mishaps",
+    "widening": "assessors.detection.widening:Widening",
+    "move": "assessors.detection.widening:Move",
+    "orders": "assessors.orders.assessor:Orders",
+    "orders-settings": "assessors.orders.settings:Settings",
+    "by-angle": "assessors.orders.by_angle:ByAngle",
+    "by-phase": "assessors.orders.by_phase:ByPhase",
+    "diagnosis": "assessors.diagnosis.assessor:Diagnosis",
+    "diagnosis-settings": "assessors.diagnosis.settings:Settings",
+    "joints": "assessors.joints.assessor:Joints",
+    "joints-settings": "assessors.joints.settings:Settings",
+    "arm": "assessors.joints.dynamics:Arm",
+    "joint": "assessors.joints.dynamics:Joint",
+    "levels": "assessors.levels.assessor:Levels",
+    "levels-settings": "assessors.levels.settings:Settings",
+    "baseline": "assessors.levels.baseline:Baseline",
+}
+"""Each is imported only for a model that has it."""
+_NAMES = {f"judder.{home}": name for name, home in _HOMES.items()}
+_NAMES |= {f"{kind.__module__}:{kind.__name__}": name for name, kind in STEPS.items()}
+
+
+def class_named(name: str) -> type:
+    """A KeyError if no part has this name."""
+    return STEPS.get(name) or resolve_name(f"judder.{_HOMES[name]}")
+
+
+def name_of_part(kind: type) -> str | None:
+    """None if a model file cannot hold it."""
+    return _NAMES.get(f"{kind.__module__}:{kind.__name__}")

@@ -1,0 +1,101 @@
+"""Checking the recordings that a model is to be fitted on, and settling what it reads of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from judder.data import Recording
+from judder.data.channels import listing
+from judder.data.labels import Labelled
+from judder.data.notices import tell_notices
+from judder.errors import InputError
+from judder.messages import Message
+from judder.methods.base import Method
+from judder.progress import track
+from judder.verdicts.verdict import CONDITIONS
+from judder.windows.inputs import Inputs, choose_inputs
+from judder.windows.joints import UPDATE_S
+from judder.windows.length import SHORTEST, choose_window
+from judder.windows.sampling import collect
+from judder.windows.windows import Windows
+
+_MOST_PROBLEMS = 5
+_log = logging.getLogger("judder")
+
+
+def joints_alone(labelled: Labelled, window: int | None, roles: Mapping[str, str] | None) -> Inputs | None:
+    """The inputs, if the recordings are a controller's logs with no sensor in them."""
+    recordings = labelled.recordings
+    try:
+        first = choose_inputs(recordings[:1], SHORTEST, roles, joints_suffice=True)
+    except InputError:
+        # settle_inputs says why, for all the recordings at once.
+        return None
+    if first.sensors:
+        return None
+    _check_all(recordings, window)
+    inputs = choose_inputs(recordings, SHORTEST, roles, joints_suffice=True)
+    if ignored := [channel.name for channel in inputs.channels if channel.role == "ignore"]:
+        _log.info("Not used: %s.", listing(ignored, most=6))
+    return None if inputs.sensors else replace(inputs, window=window or round(UPDATE_S * inputs.sample_rate))
+
+
+def prepare(
+    labelled: Labelled,
+    methods: Sequence[Method],
+    window: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    **sampling: Any,
+) -> Windows:
+    """Sample windows for these methods. ``sampling`` goes to ``collect``."""
+    inputs = settle_inputs(labelled, methods, window, roles)
+    wanted = max(method.wanted_windows for method in methods)
+    overlap = max(method.most_overlap for method in methods)
+    return collect(labelled.recordings, labelled.labels, inputs, wanted=wanted, most_overlap=overlap, **sampling)
+
+
+def settle_inputs(
+    labelled: Labelled, methods: Sequence[Method], window: int | None, roles: Mapping[str, str] | None
+) -> Inputs:
+    """Check every recording, and settle the channels, the rate and the window."""
+    recordings, labels, _ = labelled
+    _check_all(recordings, window)
+    _log.info("Recordings: %s.", ", ".join(f"{label} {count}" for label, count in sorted(Counter(labels).items())))
+    why = "as given"
+    if window is None:
+        published = [method.window for method in methods]
+        window, why = choose_window(recordings, labels, next(filter(None, published), None))
+    inputs = choose_inputs(recordings, int(window), roles)
+    _tell_unstated(recordings)
+    _log.info("Channels: %s.", listing([f"{c.name} ({c.role or c.kind})" for c in inputs.channels]))
+    if inputs.filtered:
+        _log.info("Sample rates differ, so all are brought to %g Hz and to the band they share.", inputs.sample_rate)
+    _log.info("Window: %d samples (%.3g s at %g Hz), %s.", window, inputs.window_s, inputs.sample_rate, why)
+    return inputs
+
+
+def _tell_unstated(recordings: Sequence[Recording]) -> None:
+    for condition in CONDITIONS:
+        names = [recording.name for recording in recordings if getattr(recording.tags, condition) is None]
+        if 0 < len(names) < len(recordings):
+            _log.warning("No %s is given for %s, though it is for the others.", condition, listing(names, most=3))
+
+
+def _check_all(recordings: Sequence[Recording], window: int | None) -> None:
+    """Open every file before any training, and report all that cannot be read at once."""
+    if window is not None and (not isinstance(window, int | np.integer) or window < SHORTEST):
+        raise InputError(f"The window must be a whole number of at least {SHORTEST} samples; got {window}.")
+    problems = []
+    for recording in track(recordings, "Checking"):
+        try:
+            _ = recording.duration_s
+        except InputError as error:
+            problems.append(Message(error.message, "\n"))
+    if problems:
+        shown, more = Message(*problems[:_MOST_PROBLEMS]), len(problems) - _MOST_PROBLEMS
+        raise InputError(shown, f"{more} more cannot be read.") if more > 0 else InputError(*shown.parts[:-1])
+    tell_notices((one.name, one.notices) for one in recordings)

@@ -1,0 +1,1 @@
+"""What Judder concludes, as types and codes, and the only conversions of these to and from tables."""

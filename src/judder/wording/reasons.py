@@ -1,0 +1,109 @@
+"""A verdict's ``reason`` in words."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from judder.data.channels import printable
+from judder.data.units import STANDARD_GRAVITY
+from judder.messages import Message, Reader
+from judder.verdicts.findings import Finding, Reason
+
+_UNIT_FACTORS = {
+    STANDARD_GRAVITY: "9.81 times too high, as if in m/s² for g",
+    1 / STANDARD_GRAVITY: "9.81 times too low, as if in g for m/s²",
+    1e3: "1000 times too high, as if in mg for g or in mV for V",
+    1e-3: "1000 times too low, as if in g for mg or in V for mV",
+}
+
+
+def _new_harmonics(order: float = 0, parts: Sequence[str] = (), travel: float = 0, unit: str = "") -> str:
+    if travel:
+        return f"the envelope has new harmonics of one cycle in {travel:.3g} {unit or 'units'} of travel"
+    named = f" ({' or '.join(parts)})" if parts else ""
+    return f"the envelope has new harmonics of order {order:.3g}{named}"
+
+
+def _phase_changed(impulsive: bool) -> str:
+    how = "more impulsive" if impulsive else "louder"
+    return f"the vibration is {how} than in the same phase of a healthy work cycle"
+
+
+def _failed(how: str, sensors: Sequence[str]) -> str:
+    return f"{', '.join(sensors)} {'is' if len(sensors) == 1 else 'are'} {how}"
+
+
+def _wrong_unit(factor: float) -> str:
+    nearest = min(_UNIT_FACTORS, key=lambda known: abs(math.log(known / factor)))
+    return f"the level is {_UNIT_FACTORS[nearest]}"
+
+
+def _swapped(sensors: Sequence[str]) -> str:
+    return f"the cables of {' and '.join(sensors)} look swapped"
+
+
+def _gaps(missing: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} has gaps ({share:.1%} missing)" for name, share in missing.items())
+
+
+def _new_condition(condition: str, value: float | str) -> str:
+    shown = value if isinstance(value, str) else f"{value:.4g}"
+    return f"{condition} {shown} was not in training"
+
+
+def _first_opinion(zone: str = "", suspect: str = "") -> str:
+    said = filter(None, [zone and f"zone {zone}", suspect and f"suspect: {suspect}"])
+    return f"no model yet; {', '.join(said) or 'nothing stands out'}"
+
+
+SENTENCES: dict[Reason, str | Callable[..., str]] = {
+    Reason.JOINT_FRICTION: "friction of joint {joint} is up {percent} %",
+    Reason.JOINT_BACKLASH: (
+        "backlash of joint {joint} has grown: at reversals its effort dips by {percent} % of its friction"
+    ),
+    Reason.JOINT_RIPPLE: "ripple of joint {joint} is up by {percent} % of its friction",
+    Reason.NEW_HARMONICS: _new_harmonics,
+    Reason.PHASE_CHANGED: _phase_changed,
+    Reason.ABOVE_LIMIT: "score above the limit",
+    Reason.STALLED: "standstill while motion is commanded",
+    Reason.RECOGNISED: "the classifier sees a fault",
+    Reason.NOVEL_FAULT: "unlike any learned fault",
+    Reason.ZONE_D: _first_opinion,
+    Reason.DEAD: partial(_failed, "dead"),
+    Reason.STUCK: partial(_failed, "stuck"),
+    Reason.CLIPPED: partial(_failed, "clipped"),
+    Reason.MOTION_UNSEEN: "{channel} shows no motion while the machine vibrates",
+    Reason.WRONG_UNIT: _wrong_unit,
+    Reason.SWAPPED: _swapped,
+    Reason.HUM: "a {hz} Hz line looks like mains hum",
+    Reason.SPIKE: "a spike of one sample looks electrical",
+    Reason.JOINT_FROZEN: "the current or torque of joint {joint} is frozen while it moves",
+    Reason.JOINT_MISMATCH: "the speed and position of joint {joint} disagree",
+    Reason.GAPS: _gaps,
+    Reason.NO_WHOLE_WINDOW: "gaps leave no whole window",
+    Reason.AT_REST: "the machine stands still",
+    Reason.QUIET: "the machine is quiet",
+    Reason.STARTS_OR_STOPS: "the machine starts or stops",
+    Reason.NEW_CONDITION: _new_condition,
+    Reason.NOT_GIVEN: "{condition} is not given",
+    Reason.CHANGING: "{condition} changes",
+    Reason.NEW_REGIME: "unlike any regime in training",
+    Reason.JOINT_MISFIT: "joint {joint} is loaded as it never was in training",
+    Reason.ALL_JOINTS_STIFF: "friction of most joints is up {percent} %, as when the robot is cold",
+    Reason.TOO_LITTLE_MOTION: "no joint has moved enough, at the speeds of training, to be judged",
+    Reason.NO_MODEL: _first_opinion,
+    Reason.NO_OPINION: "no model yet, and no opinion without one",
+    Reason.NONE: "",
+}
+"""A template or a function of the finding's fields. An unreadable recording's reason is its error's message."""
+
+
+def reason_text(finding: Finding, reader: Reader) -> str:
+    if finding.reason is Reason.UNREADABLE:
+        text = printable(Message.from_json(finding.fields["problem"]).worded(reader))
+    else:
+        sentence = SENTENCES[finding.reason]
+        text = sentence.format(**finding.fields) if isinstance(sentence, str) else sentence(**finding.fields)
+    if extent := finding.extent:
+        text += f" in {extent.windows} of {extent.total} windows, first at {extent.first_s:.4g} s"
+    return "; ".join([text, *(reason_text(caveat, reader) for caveat in finding.caveats)])

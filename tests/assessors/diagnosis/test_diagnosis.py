@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import judder
+from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.simulation import record, simulate
+
+FAULTS = {"knock": {"knocks_hz": 30}, "whine": {"tone_hz": 900}, "buzz": {"tone_hz": 1500}}
+
+
+@pytest.fixture(scope="module")
+def model(hum):
+    """Three seconds of each fault, and one compound."""
+    faulty = [hum(10 + i, seconds=3, label=label, **how) for i, (label, how) in enumerate(FAULTS.items())]
+    both = hum(20, seconds=3, label="whine+knock", **FAULTS["whine"], **FAULTS["knock"])
+    return judder.fit([hum(0), hum(1), *faulty, both], window=512)
+
+
+@pytest.mark.parametrize("label", FAULTS)
+def test_a_few_seconds_teach_a_fault(model, hum, label):
+    verdicts = model.score(hum(30, **FAULTS[label]), windows=True)
+    assert (verdicts["status"] == "anomalous").all()
+    assert (verdicts["fault"] == label).mean() > 0.95
+
+
+def test_a_fault_never_learned_is_unknown(model, hum):
+    assert set(model.score(hum(31, tone_hz=600), windows=True)["fault"]) == {"unknown"}
+
+
+def test_a_compound_never_recorded_is_named_from_its_parts(model, hum):
+    verdict = model.score(hum(32, **FAULTS["buzz"], **FAULTS["knock"])).iloc[0]
+    assert verdict.filter(regex="^p_").astype(float).idxmax() == "p_buzz+knock"
+
+
+def test_status_and_fault_never_contradict(model, hum):
+    def fade_in(samples):
+        samples += np.linspace(0, 2, samples.shape[1]) * np.sin(2 * np.pi * 900 * np.arange(samples.shape[1]) / 4000)
+
+    verdicts = model.score(hum(33, seconds=30, edit=fade_in), windows=True)
+    assert set(verdicts["status"]) == {"healthy", "anomalous"}
+    assert ((verdicts["status"] == "healthy") == (verdicts["fault"] == "")).all()
+    assert ((verdicts["status"] == "healthy") == (verdicts["reason"] == "")).all()
+    assert "healthy" not in set(verdicts["fault"])
+
+
+def test_added_noise_does_not_change_the_likeliest_label(model, hum):
+    def drown(samples):
+        samples += samples.std() * np.random.default_rng(0).standard_normal(samples.shape)
+
+    chances = model.score(hum(34, edit=drown, **FAULTS["whine"]), windows=True).filter(regex="^p_")
+    assert (chances.idxmax(axis=1) == "p_whine").mean() > 0.9
+
+
+def test_diagnosis_alone_has_no_score(hum):
+    data = [hum(i, label=label, **how) for i, (label, how) in enumerate(FAULTS.items())]
+    verdict = judder.fit(data, healthy="none").score(hum(9, tone_hz=900)).iloc[0]
+    assert (verdict["status"], verdict["fault"], np.isnan(verdict["score"])) == ("anomalous", "whine", True)
+
+
+def test_fault_lines_carry_over_to_a_new_unit():
+    settings = {"states": ["healthy", "roller-tooth"], "loads": [2], "duration_s": 10, "sample_rate": 8000}
+    model = judder.fit(simulate("roller-screw", assets=3, **settings), window=8192)
+    assert model.judge[Diagnosis].scorer.steps[-1].lines is not None
+    new = [
+        record("roller-screw", state, asset=9, load=2, duration_s=5, sample_rate=8000) for state in settings["states"]
+    ]
+    chances = model.score(new)["p_roller-tooth"]
+    assert chances[0] < 0.5 < chances[1]

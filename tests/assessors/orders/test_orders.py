@@ -1,0 +1,199 @@
+"""Evidence that builds up over strokes. Every recording is simulated."""
+
+import json
+import logging
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+import judder
+from judder import InputError, Recording
+from judder.assessors.orders.assessor import Orders
+from judder.model.fitting import relearn
+from judder.signal.cycles import warped_phases
+from judder.simulation import Strokes, record, save
+
+
+@cache
+def joint(state="healthy", seed=20, *, channel="position", motion="swings", duration_s=20, **settings):
+    channels = [channel] if channel else []
+    return record(
+        "rv-reducer", state, seed=seed, motion=motion, duration_s=duration_s, extra_channels=channels, **settings
+    )
+
+
+def healthy(count=5, **settings):
+    return [joint(seed=seed, **settings) for seed in range(count)]
+
+
+def copy(recording, samples=None, **tags):
+    """Without the machine file."""
+    names, units = zip(*((channel.name, channel.unit) for channel in recording.channels), strict=True)
+    samples = recording.samples() if samples is None else samples
+    return Recording(samples, sample_rate=recording.sample_rate, channels=list(names), units=list(units), **tags)
+
+
+def statuses(model, *recordings):
+    return list(model.score(list(recordings))["status"])
+
+
+@pytest.fixture(scope="module")
+def model():
+    return judder.fit(healthy())
+
+
+@pytest.fixture(scope="module")
+def by_phase():
+    return judder.fit(healthy(channel=None, motion="strokes"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "part", "order"),
+    # 40 pins and a ratio of 121.
+    [("planet", "planet", 40 / 121), ("cycloid", "cycloid", 40 / 121), ("pin", "pin", 39 / 121)],
+)
+def test_a_fault_that_no_window_shows_is_found_at_its_order(model, fault, part, order):
+    faulty = joint(fault, severity=0.6)
+    assert statuses(replace(model, judge=model.judge.without(Orders)), faulty) == ["healthy"]
+    verdict = model.score(faulty).iloc[0]
+    assert (verdict["status"], verdict["change"]) == ("anomalous", "")
+    assert verdict["score"] > verdict["limit"]
+    assert part in verdict["reason"]
+    assert "hum" not in verdict["reason"]
+    assert float(verdict["reason"].split("order ")[1].split()[0]) == pytest.approx(order, rel=0.01)
+
+
+def test_healthy_running_stays_healthy_however_long_and_wherever_it_starts(model):
+    long = joint(duration_s=80)
+    assert statuses(model, long, long.part(3.3, 30), joint(seed=21)) == ["healthy"] * 3
+    assert model.judge[Orders].limit(spells=100) > model.judge[Orders].limit()
+
+
+@pytest.mark.parametrize(("channel", "words"), [("position", "deg of travel"), ("speed", "order 0.32")])
+def test_it_needs_no_machine_file(channel, words):
+    model = judder.fit([copy(one) for one in healthy(channel=channel)], window=2048)
+    verdicts = model.score([copy(joint(state, channel=channel)) for state in ("healthy", "pin")])
+    assert list(verdicts["status"]) == ["healthy", "anomalous"]
+    assert words in verdicts["reason"][1]
+
+
+@pytest.mark.parametrize("view", ["angle", "phase"])
+def test_a_stream_and_a_saved_model_agree_with_the_file(model, by_phase, view, tmp_path):
+    model, faulty = (
+        (model, joint("pin")) if view == "angle" else (by_phase, joint("pin", channel=None, motion="strokes"))
+    )
+    whole = model.score(faulty, windows=True)
+    assert whole["reason"].str.contains("harmonics|work cycle").any()
+    model.save(tmp_path / "joint.judder")
+    stream = judder.load(tmp_path / "joint.judder").stream(rpm=400, load=60)
+    for _ in range(2):
+        parts = list(filter(None, map(stream.push, np.array_split(faulty.samples(), 13, axis=1))))
+        assert np.concatenate([part["score"] for part in parts]) == pytest.approx(whole["score"], rel=1e-3)
+        assert list(np.concatenate([part["status"] for part in parts])) == list(whole["status"])
+        # The second pass starts at 0 s again, and must not remember the first.
+        stream.flush()
+
+
+def test_the_monitor_raises_an_alarm_from_stretches_shorter_than_a_spell(model, run, tmp_path):
+    model.save(tmp_path / "joint.judder")
+    save([joint("pin", severity=0.5, duration_s=80)], tmp_path / "worn")
+    events = run("monitor", tmp_path / "joint.judder", *tmp_path.rglob("*.parquet"), "--stretch", 5).out
+    (alarm,) = [event for event in map(json.loads, events.splitlines()) if event["event"] == "alarm"]
+    assert alarm["reason"].startswith("the envelope has new harmonics")
+
+
+def test_an_alarm_ends_a_spell_after_its_cause(model):
+    stream = model.stream(rpm=400, load=60)
+    assert stream.push(joint("pin").samples())["status"][-1] == "anomalous"
+    stream.flush()
+    assert set(stream.push(joint(duration_s=80).samples(), 20.0)["status"][30:]) == {"healthy"}
+
+
+def test_a_failed_sensor_is_no_evidence(model):
+    samples = joint().samples().copy()
+    for start in range(0, samples.shape[1], 4500):
+        samples[0, start : start + 1500] = 0
+    assert statuses(model, copy(joint(), samples, rpm=400, load=60)) == ["bad_signal"]
+
+
+def test_a_steady_drive_has_none_of_it_and_imports_none_of_it(tmp_path):
+    for channel in ("position", None):
+        model = judder.fit(healthy(3, motion="steady", channel=channel))
+        assert model.judge.find(Orders) is None
+    model.save(tmp_path / "steady.judder")
+    program = """
+import sys, numpy, judder, judder.cli.score
+judder.load("steady.judder").score(judder.Recording(numpy.ones(9000), sample_rate=2000))
+print([name for name in sys.modules if "repeats" in name or name.startswith("judder.physics.by_")])
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "[]"
+
+
+def test_a_faulty_recording_in_the_baseline_is_left_out_unless_kept(caplog):
+    odd = copy(joint("pin", severity=0.6), name="odd")
+    baseline, faulty = [*map(copy, healthy()), odd], copy(joint("pin", 21, severity=0.6))
+    with caplog.at_level(logging.WARNING, "judder"):
+        assert statuses(judder.fit(baseline, window=2048), faulty) == ["anomalous"]
+    assert "comparison of strokes, as unlike the other healthy recordings: odd" in caplog.text
+    assert len(judder.fit(baseline, window=2048, keep="odd").judge[Orders].references) == 2
+
+
+def test_the_classifier_names_a_fault_by_its_pattern_and_not_one_that_it_never_learned():
+    model = judder.fit(healthy() + [joint(state, seed) for state in ("planet", "sun") for seed in range(3)])
+    verdicts = model.score([joint(state) for state in ("healthy", "planet", "sun", "pin")])
+    assert list(verdicts["fault"]) == ["", "planet", "sun", "unknown"]
+    assert verdicts["p_planet"][1] > verdicts["p_healthy"][1]
+
+
+def test_an_update_learns_a_pattern_that_outlives_a_new_baseline(model):
+    taught = model.update([joint("pin", seed) for seed in range(2)])
+    anew = relearn(taught, [joint(seed=seed) for seed in range(5, 9)])
+    for one in (taught, anew):
+        assert list(one.score([joint(), joint("pin")])["fault"]) == ["", "pin"]
+
+
+def test_new_harmonics_are_learned_as_healthy_only_by_force(model):
+    given = [copy(joint("pin", seed, severity=0.6), rpm=400, load=60) for seed in range(3)]
+    with pytest.raises(InputError, match="new harmonics"):
+        model.update(given)
+    forced = model.update(given, force=True)
+    assert statuses(forced, joint("pin", severity=0.6), joint(), joint("sun")) == ["healthy", "healthy", "anomalous"]
+
+
+def test_calibration_moves_the_limit_but_not_for_a_fault(model):
+    limit, odd = model.judge[Orders].limit(), [copy(joint("pin", severity=0.6), rpm=400, load=60)]
+    assert model.calibrate(false_alarm_rate=0.001).judge[Orders].limit() > limit
+    assert model.calibrate(odd).judge[Orders].limit() == limit
+    assert model.calibrate(odd, force=True).judge[Orders].limit() > limit
+
+
+def test_with_no_motion_channel_each_phase_is_judged_against_the_same_phase(by_phase):
+    settings = {"channel": None, "motion": "strokes"}
+    paused = joint(channel=None, motion=Strokes(dwell_s=0.5))
+    assert statuses(by_phase, joint(**settings, duration_s=60).part(7.7, 60), paused) == ["healthy"] * 2
+    verdict = by_phase.score(joint("cycloid", **settings)).iloc[0]
+    assert verdict["reason"].startswith("the vibration is more impulsive than in the same phase")
+
+
+@pytest.mark.parametrize("cycles", [1, 6])
+def test_a_level_that_is_healthy_in_one_phase_is_a_fault_in_another(cycles):
+    def work(seed, middle=1.0):
+        gains = np.tile(np.repeat([0.1, 2, 1, middle, 1, 2], 2048), cycles)
+        return Recording(gains * np.random.default_rng(seed).normal(size=len(gains)), sample_rate=2000)
+
+    model = judder.fit([work(seed) for seed in range(8)], window=512)
+    assert statuses(replace(model, judge=model.judge.without(Orders)), work(11, middle=2)) == ["healthy"]
+    assert statuses(model, work(10), work(11, middle=2)) == ["healthy", "anomalous"]
+
+
+def test_warping_follows_a_pause_and_jumps_only_between_rests():
+    rng = np.random.default_rng(0)
+    cycle, places = 3 * rng.normal(size=(6, 40)), np.r_[25:40, 0:10, [9] * 4, 10:20, 30:40]
+    signal = cycle[:, places] + rng.normal(size=(6, len(places)))
+    assert list(warped_phases(signal, cycle, rests=np.isin(np.arange(40), [19, 30]))) == list(places)
+    assert np.diff(warped_phases(signal, cycle, rests=np.zeros(40, bool))).max() <= 2
