@@ -13,9 +13,9 @@ from fastapi.testclient import TestClient
 
 import judder
 from judder.live import Monitor
-from judder.live.dashboard.app import create_app
 from judder.live.store import Store
 from judder.simulation import record
+from judder.web.app import create_app
 
 ALARM_EVERY = 10
 

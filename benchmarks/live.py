@@ -26,7 +26,7 @@ import numpy as np
 import judder
 from judder.data import ReadOptions
 from judder.live import Monitor, encode
-from judder.live.broker import Broker
+from judder.live.links.broker import Broker
 from judder.live.sources.mqtt import Inbox
 from judder.simulation import record
 

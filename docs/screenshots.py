@@ -13,11 +13,11 @@ from playwright.sync_api import sync_playwright
 
 import judder
 from judder.live import Monitor
-from judder.live.dashboard.app import serving
 from judder.live.store import Store
 from judder.prognosis.persistence import Persistence
 from judder.simulation import record
 from judder.studies.demo import run_demo
+from judder.web.app import serving
 
 PICTURES = Path(__file__).resolve().parent / "pictures"
 WIDTH, STEPS, STEP_S = 1100, 60, 6 * 3600

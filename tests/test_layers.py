@@ -9,7 +9,7 @@ import soundfile
 import judder
 
 LAYERS = (
-    *("cli", "live", "studies", "report", "evaluation", "fleet", "wording", "model", "prognosis", "assessors"),
+    *("cli", "web", "live", "studies", "report", "evaluation", "fleet", "wording", "model", "prognosis", "assessors"),
     *("methods", "physics", "verdicts", "scorers", "windows", "simulation", "machines", "data", "signal", "workers"),
 )
 SOURCE = Path(judder.__file__).parent

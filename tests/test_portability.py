@@ -48,7 +48,7 @@ def test_files_dated_1970_are_fitted_scored_monitored_and_shown(hum, run, tmp_pa
     assert run("explain", "history.db").code == 0
 
     client = pytest.importorskip("fastapi.testclient")
-    from judder.live.dashboard.app import create_app
+    from judder.web.app import create_app
 
     pages = client.TestClient(create_app(Path("history.db")), "http://localhost")
     for page in ("fleet", *(f"asset/{part}?name=m" for part in ("trend", "events", "evidence"))):

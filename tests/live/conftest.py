@@ -41,9 +41,9 @@ def _plain_environment(monkeypatch, tmp_path):
     """No test may reach the webhook, proxy or store of whoever runs it."""
     for name in [name for name in os.environ if name.startswith("JUDDER_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr("judder.live.link.FIRST_WAIT_S", 0.05)
-    monkeypatch.setattr("judder.live.link.LONGEST_WAIT_S", 0.2)
-    monkeypatch.setattr("judder.live.delivery.FIRST_WAIT_S", 0.01)
+    monkeypatch.setattr("judder.live.links.link.FIRST_WAIT_S", 0.05)
+    monkeypatch.setattr("judder.live.links.link.LONGEST_WAIT_S", 0.2)
+    monkeypatch.setattr("judder.live.sinks.delivery.FIRST_WAIT_S", 0.01)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.chdir(tmp_path)
 

@@ -12,7 +12,7 @@ import judder
 from judder.data import Tags
 from judder.live import Monitor, Verdict
 from judder.live.alarms import FOR_FILES, FOR_STREAMS, AssetState
-from judder.live.packets import Loss
+from judder.live.intake.packets import Loss
 from judder.live.store import Store
 from judder.prognosis.persistence import Persistence
 

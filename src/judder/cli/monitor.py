@@ -13,11 +13,11 @@ from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.errors import InputError
 from judder.live.durations import seconds_in
+from judder.live.intake.stretches import STRETCH_S
 from judder.live.running import DEFAULT_STORE, Listener, Setup, watch
-from judder.live.sinks import SinkOptions
+from judder.live.sinks.opening import SinkOptions
 from judder.live.sources.nodes import parse_nodes
 from judder.live.sources.source import SETTLE_S, SourceOptions
-from judder.live.stretches import STRETCH_S
 from judder.prognosis.persistence import Persistence
 from judder.verdicts.verdict import Verdict
 

@@ -7,6 +7,7 @@ import typer
 
 from judder.cli.monitor import print_event
 from judder.cli.printing import print_line
+from judder.cli.serve import dashboard
 from judder.errors import InputError
 from judder.live import checking
 from judder.live.plant import load_plant
@@ -22,9 +23,9 @@ def command(
     """Watch a whole plant from one file: every source, every sink and the dashboard, in one process."""
     setup = load_plant(plant)
     if not check:
-        return watch(setup, on_event=print_event)
+        return watch(setup, on_event=print_event, pages=dashboard)
     failed = []
-    for part, passed, finding in checking.check(setup):
+    for part, passed, finding in checking.check(setup, dashboard):
         print_line(f"{'ok    ' if passed else 'FAILED'}  {part}: {finding}")
         failed += [] if passed else [part]
     if failed:

@@ -2,12 +2,13 @@
 
 import logging
 import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from judder.errors import InputError
+from judder.errors import InputError, require
 
 
 def command(
@@ -31,7 +32,7 @@ def command(
     """Show the fleet in a browser: each asset's trend, alarms and evidence."""
     if demo == (store is not None):
         raise InputError("Name the store that judder monitor writes, such as history.db, or pass --demo instead.")
-    from judder.live.running import dashboard, stopped_by_signal
+    from judder.live.running import stopped_by_signal
 
     if store is None:
         return _demo(host, port)
@@ -41,10 +42,18 @@ def command(
             pass
 
 
+def dashboard(store: Path, host: str, port: int) -> AbstractContextManager[str]:
+    for module in ("fastapi", "uvicorn"):
+        require(module, extra="live", purpose="The dashboard")
+    from judder.web.app import serving
+
+    return serving(store, host, port)
+
+
 def _demo(host: str, port: int) -> None:
     from judder.cli.monitor import print_event
     from judder.live import Monitor
-    from judder.live.running import dashboard, run
+    from judder.live.running import run
     from judder.live.sources import demo
 
     logger = logging.getLogger("judder")

@@ -5,9 +5,9 @@ with Monitor("axis3.judder", store="history.db", on_event=print) as monitor:
         verdicts = monitor.push(samples)
 """
 
-from judder.live.feedback import Feedback
+from judder.live.intake.payload import encode
+from judder.live.learning.feedback import Feedback
 from judder.live.monitor import Monitor
-from judder.live.payload import encode
 from judder.live.store.history import alarm_waveforms
 from judder.verdicts.verdict import Verdict
 

@@ -15,8 +15,8 @@ from judder.errors import InputError
 from judder.fleet.watched import WatchedFleet
 from judder.live.alarms import new_event
 from judder.live.monitor import Monitor
-from judder.live.running import Setup, showing
-from judder.live.sinks import SinkOptions, opened
+from judder.live.running import Pages, Setup, showing
+from judder.live.sinks.opening import SinkOptions, opened
 from judder.live.sources.schemes import kind_of
 from judder.live.sources.source import SourceOptions
 from judder.live.store import Store
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     finding: str
 
 
-def check(setup: Setup) -> Iterator[Outcome]:
+def check(setup: Setup, pages: Pages) -> Iterator[Outcome]:
     """One failure hides no other. Each sink gets a ``test`` event."""
     with ExitStack() as stack:
         # The pages are tried on a monitor of their own, since the real store may be in use.
@@ -40,8 +40,8 @@ def check(setup: Setup) -> Iterator[Outcome]:
             monitors.append(stack.enter_context(Monitor(setup.models, store=scratch, **setup.settings)))
             return _models(setup, monitors[0].fleet)
 
-        def pages() -> str:
-            with showing(setup, monitors[0]):
+        def served() -> str:
+            with showing(setup, monitors[0], pages):
                 return "can be served"
 
         yield _tried("models", models)
@@ -51,7 +51,7 @@ def check(setup: Setup) -> Iterator[Outcome]:
         for name, sink in setup.sinks.items():
             yield _tried(f"sink {name}", partial(_sink, sink))
         if monitors and (setup.dashboard or setup.metrics):
-            yield _tried(" and ".join(name for name in ("dashboard", "metrics") if getattr(setup, name)), pages)
+            yield _tried(" and ".join(name for name in ("dashboard", "metrics") if getattr(setup, name)), served)
 
 
 def _tried(part: str, attempt: Callable[[], str]) -> Outcome:

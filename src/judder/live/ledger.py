@@ -7,7 +7,7 @@ from functools import cache
 from typing import TypeAlias
 
 from judder.live.alarms import AssetState, Event
-from judder.live.learning import Learner
+from judder.live.learning.learner import Learner
 from judder.live.store.store import Mark, Store
 from judder.live.waveforms import Waveform
 from judder.prognosis.persistence import Persistence

@@ -17,19 +17,19 @@ from judder.fleet.assets import known_as
 from judder.fleet.watched import WatchedFleet
 from judder.keywords import takes
 from judder.live.alarms import FOR_FILES, FOR_STREAMS, Event
-from judder.live.file_intake import FileIntake
-from judder.live.files import Arrival
-from judder.live.learning import Learner
+from judder.live.intake.file_intake import FileIntake
+from judder.live.intake.files import Arrival
+from judder.live.intake.losses import Losses
+from judder.live.intake.packets import UNTIMED, Loss, Packet
+from judder.live.intake.payload import YEARS_S, as_samples
+from judder.live.intake.silence import Silence
+from judder.live.intake.stream_intake import StreamIntake
+from judder.live.intake.stretches import STRETCH_S
+from judder.live.learning.learner import Learner
 from judder.live.ledger import Ledger
-from judder.live.losses import Losses
-from judder.live.packets import UNTIMED, Loss, Packet
-from judder.live.payload import YEARS_S, as_samples
-from judder.live.silence import Silence
 from judder.live.sources.source import Item
 from judder.live.store.schema import claim
 from judder.live.store.store import MOST_ASSETS, Store
-from judder.live.stream_intake import StreamIntake
-from judder.live.stretches import STRETCH_S
 from judder.model.model import Model
 from judder.model.stream import header_for
 from judder.prognosis.persistence import Persistence

@@ -20,12 +20,12 @@ from pydantic import (
 from judder.data import ReadOptions, Tags
 from judder.errors import InputError
 from judder.live.durations import seconds_in
-from judder.live.payload import Finite, Name
+from judder.live.intake.payload import Finite, Name
+from judder.live.intake.stretches import STRETCH_S
 from judder.live.running import DEFAULT_STORE, Listener, Setup
-from judder.live.sinks import SinkOptions
+from judder.live.sinks.opening import SinkOptions
 from judder.live.sources.nodes import AssetNodes, Node
 from judder.live.sources.source import SETTLE_S, SourceOptions
-from judder.live.stretches import STRETCH_S
 from judder.machines import load_machine
 from judder.machines.zones import zone_limits
 from judder.prognosis.persistence import Persistence

@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from judder.data import Tags
 from judder.errors import require
 from judder.live.alarms import Event
-from judder.live.broker import check_client_ids
-from judder.live.conditions import ConditionLog
-from judder.live.delivery import Sink, delivering
 from judder.live.ledger import Observer
+from judder.live.links.broker import check_client_ids
 from judder.live.monitor import Monitor
-from judder.live.sinks import SinkOptions, opened
+from judder.live.sinks.delivery import Sink, delivering
+from judder.live.sinks.opening import SinkOptions, opened
+from judder.live.sources.conditions import ConditionLog
 from judder.live.sources.merging import merged
 from judder.live.sources.schemes import REPLAY, kind_of
 from judder.live.sources.source import Source, SourceOptions
@@ -29,6 +29,8 @@ from judder.verdicts.status import Status
 from judder.verdicts.verdict import Verdict
 
 DEFAULT_STORE = Path("history.db")
+Pages: TypeAlias = Callable[[Path, str, int], AbstractContextManager[str]]
+"""Serves the dashboard of a store at a host and port, and gives its address."""
 
 
 class Listener(NamedTuple):
@@ -62,7 +64,7 @@ class Setup:
         return {name: replace(one, conditions=log, own_folder=folder) for name, one in self.sources.items()}
 
 
-def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object]) -> None:
+def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object], pages: Pages | None = None) -> None:
     """Run until the sources end or a signal stops it. The ``observers`` see each verdict."""
     options = list(setup.source_options().values())
     kinds = [kind_of(one) for one in options]
@@ -78,33 +80,25 @@ def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object
         ]
         source, log = merged(sources) if len(sources) > 1 else sources[0], options[0].conditions
         monitor.observers += observers
-        stack.enter_context(showing(setup, monitor))
+        stack.enter_context(showing(setup, monitor, pages))
         if store and not setup.dashboard:
             logging.getLogger("judder").info("History is kept in %s. To see it: judder serve %s", path, path)
         run(monitor, tagged(source, setup.assets, log, monitor.store) if setup.assets or log else source, sinks)
 
 
 @contextmanager
-def showing(setup: Setup, monitor: Monitor) -> Iterator[None]:
+def showing(setup: Setup, monitor: Monitor, pages: Pages | None) -> Iterator[None]:
     """Serve the metrics and the dashboard, if they are wanted."""
     with ExitStack() as stack:
         if setup.metrics:
             require("prometheus_client", extra="live", purpose="--metrics")
-            from judder.live.metrics import exporting
+            from judder.live.sinks.metrics import exporting
 
             stack.enter_context(exporting(monitor, *setup.metrics))
         if setup.dashboard:
-            assert monitor.store.path
-            stack.enter_context(dashboard(monitor.store.path, *setup.dashboard))
+            assert monitor.store.path and pages
+            stack.enter_context(pages(monitor.store.path, *setup.dashboard))
         yield
-
-
-def dashboard(store: Path, host: str, port: int) -> AbstractContextManager[str]:
-    for module in ("fastapi", "uvicorn"):
-        require(module, extra="live", purpose="The dashboard")
-    from judder.live.dashboard.app import serving
-
-    return serving(store, host, port)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import numpy as np
 from judder.assessors.batches import judge_all
 from judder.data import Recording, Tags
 from judder.fleet.watched import LoadedModel
-from judder.live.payload import frames
+from judder.live.intake.payload import frames
 from judder.model.stream import StreamHeader
 from judder.times import local_time
 from judder.verdicts.status import Status

@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from judder.live.packets import Loss
+from judder.live.intake.packets import Loss
 
 MOST_BYTES = 256 << 20
 _OVERHEAD_BYTES = 512

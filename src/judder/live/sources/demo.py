@@ -5,9 +5,9 @@ from itertools import count
 from pathlib import Path
 
 from judder.data import Tags
-from judder.live.packets import Packet
+from judder.live.intake.packets import Packet
+from judder.live.intake.stretches import STRETCH_S
 from judder.live.sources.source import Source, waiting
-from judder.live.stretches import STRETCH_S
 from judder.model.fitting import fit
 from judder.model.stream import StreamHeader
 from judder.progress import track

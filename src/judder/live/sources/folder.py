@@ -19,8 +19,8 @@ from judder.data.growing import may_grow
 from judder.errors import InputError
 from judder.fleet.assets import asset_folders
 from judder.fleet.watched import WatchedFleet, stamp
-from judder.live.files import Arrival, began, stated_time
-from judder.live.marks import is_scored
+from judder.live.intake.files import Arrival, began, stated_time
+from judder.live.intake.marks import is_scored
 from judder.live.sources.source import Source, SourceOptions, waiting
 from judder.live.store import Store
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import TypeAlias
 
-from judder.live.link import TIMEOUT_S
+from judder.live.links.link import TIMEOUT_S
 from judder.live.sources.source import Item, Source
 
 _TURN_S, _AHEAD = 0.25, 32

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from judder.data import ReadOptions
 from judder.errors import InputError
-from judder.live.broker import Broker
-from judder.live.packets import Loss
-from judder.live.payload import MAX_BYTES, decode
+from judder.live.intake.packets import Loss
+from judder.live.intake.payload import MAX_BYTES, decode
+from judder.live.intake.stretches import BATCH_VALUES
+from judder.live.links.broker import Broker
 from judder.live.sources.backlog import MOST_BYTES, Backlog
 from judder.live.sources.source import Item, Source, SourceOptions
 from judder.live.store.store import MOST_ASSETS
-from judder.live.stretches import BATCH_VALUES
 
 
 def subscribe(options: SourceOptions, *_: object) -> Source:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from judder.data import find_recordings
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
-from judder.live.files import Arrival, began
-from judder.live.packets import Packet
+from judder.live.intake.files import Arrival, began
+from judder.live.intake.packets import Packet
 from judder.live.sources.folder import arrivals, in_time_order
 from judder.live.sources.source import Item, Source, SourceOptions, waiting
 from judder.live.store import Store

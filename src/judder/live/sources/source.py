@@ -9,9 +9,9 @@ from typing import TypeAlias
 from judder.data import ReadOptions
 from judder.errors import InputError
 from judder.fleet.watched import WatchedFleet
-from judder.live.conditions import ConditionLog
-from judder.live.files import Arrival
-from judder.live.packets import Loss, Packet
+from judder.live.intake.files import Arrival
+from judder.live.intake.packets import Loss, Packet
+from judder.live.sources.conditions import ConditionLog
 from judder.live.sources.nodes import AssetNodes
 from judder.live.store import Store
 

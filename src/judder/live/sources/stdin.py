@@ -16,8 +16,8 @@ from judder.data.layout.selection import g_per_unit, with_unit
 from judder.data.units import split_units
 from judder.errors import InputError
 from judder.fleet.watched import WatchedFleet
-from judder.live.packets import UNTIMED, Loss, Packet
-from judder.live.payload import RAW_FORMATS, as_samples, frames
+from judder.live.intake.packets import UNTIMED, Loss, Packet
+from judder.live.intake.payload import RAW_FORMATS, as_samples, frames
 from judder.live.sources.source import Source, SourceOptions
 from judder.model.stream import StreamHeader, header_for
 

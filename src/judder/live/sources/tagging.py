@@ -14,10 +14,10 @@ import numpy as np
 
 from judder.data import Tags
 from judder.errors import InputError
-from judder.live.conditions import ConditionLog, Value
-from judder.live.files import Arrival, began
-from judder.live.marks import new_mark
-from judder.live.packets import Loss, Packet
+from judder.live.intake.files import Arrival, began
+from judder.live.intake.marks import new_mark
+from judder.live.intake.packets import Loss, Packet
+from judder.live.sources.conditions import ConditionLog, Value
 from judder.live.sources.source import Item, Source
 from judder.live.store import Store
 

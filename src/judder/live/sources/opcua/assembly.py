@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judder.data import Tags
-from judder.live.packets import JITTER_S, Loss, Packet
+from judder.live.intake.packets import JITTER_S, Loss, Packet
 from judder.model.stream import StreamHeader
 
 LAG_S = 0.5

@@ -15,10 +15,10 @@ from asyncua import Client, ua
 from judder.data import Channel, Tags
 from judder.data.units import split_units
 from judder.errors import InputError
-from judder.live.addresses import parse_address
-from judder.live.link import TIMEOUT_S, Link
-from judder.live.packets import Loss, Packet
-from judder.live.payload import MAX_BYTES, YEARS_S
+from judder.live.intake.packets import Loss, Packet
+from judder.live.intake.payload import MAX_BYTES, YEARS_S
+from judder.live.links.addresses import parse_address
+from judder.live.links.link import TIMEOUT_S, Link
 from judder.live.sources.backlog import Backlog
 from judder.live.sources.nodes import Node
 from judder.live.sources.opcua.assembly import Assembler

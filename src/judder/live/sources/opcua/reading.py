@@ -4,8 +4,8 @@ import time
 from typing import TYPE_CHECKING
 
 from judder.errors import InputError, require
-from judder.live.link import Link
-from judder.live.packets import Loss, Packet
+from judder.live.intake.packets import Loss, Packet
+from judder.live.links.link import Link
 from judder.live.sources.backlog import Backlog
 from judder.live.sources.source import Source, SourceOptions
 

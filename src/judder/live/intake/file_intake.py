@@ -1,0 +1,98 @@
+"""Taking files: what is new in each gets one verdict."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+
+from judder.data import Recording
+from judder.data.channels import printable
+from judder.data.growing import length_s
+from judder.errors import InputError
+from judder.fleet.watched import LoadedModel
+from judder.live.intake.files import Arrival, began, stated_time
+from judder.live.intake.losses import Losses
+from judder.live.intake.marks import is_scored, new_mark
+from judder.live.intake.opinion import opinion_on
+from judder.live.intake.packets import Loss
+from judder.live.intake.silence import Silence
+from judder.live.ledger import Ledger
+from judder.live.waveforms import Waveform
+from judder.model.zoning import with_class
+from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
+
+
+@dataclass
+class FileIntake:
+    ledger: Ledger
+    silence: Silence
+    losses: Losses
+    rule: Persistence
+    _told_late: set[str] = field(default_factory=set)
+
+    def take(self, arrival: Arrival, loaded: LoadedModel | None) -> Iterator[Verdict]:
+        """Yields the verdict, if there is one, once it is stored."""
+        store, old = self.ledger.store, self.ledger.store.marked(arrival.path, arrival.part)
+        if is_scored(arrival.path, old):
+            return
+        try:
+            mark, earlier = new_mark(arrival.path, arrival.part, store)
+        except OSError as error:
+            if not arrival.retried:
+                self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
+            arrival.locked.set()
+            return
+        if earlier and earlier.size == mark.size:
+            store.mark(mark._replace(length_s=earlier.length_s))
+            return
+        whole = arrival.since(earlier, mark, loaded)
+        recording = _unscored(whole, mark.end_s, loaded.model.inputs.window_s if loaded else 1)
+        if recording is None:
+            store.mark(mark._replace(length_s=length_s(whole, mark.size)))
+            return
+        verdict, origin_s, end_s = _judge(arrival.asset, recording, loaded)
+        if old and old.sha256 == mark.sha256 and not end_s:
+            return
+        mark = mark._replace(end_s=end_s, length_s=length_s(whole, mark.size) if end_s else None)
+        # Undated rows of a manifest come as they are listed.
+        dated = stated_time(recording) or not recording.tags.from_manifest
+        if dated and self.ledger.states[arrival.asset].is_late(verdict):
+            self._tell_late(verdict)
+            self.ledger.keep_late(verdict, arrival.received, mark)
+        else:
+            self.silence.hear(arrival.asset)
+            waveform = partial(Waveform.in_recording, recording, origin_s, loaded)
+            self.ledger.keep(verdict, self.rule, waveform, arrival.received, mark)
+        yield verdict
+
+    def _tell_late(self, verdict: Verdict) -> None:
+        if verdict.asset not in self._told_late:
+            self._told_late.add(verdict.asset)
+            message = "%s is older than the latest recording of %s. Such files join the history, and raise no event."
+            logging.getLogger("judder").warning(message, verdict.source, verdict.asset)
+
+
+def _unscored(recording: Recording, done_s: float, window_s: float) -> Recording | None:
+    """What follows ``done_s``, unless that is less than a window."""
+    if not done_s:
+        return recording
+    try:
+        enough = recording.end_s - done_s >= window_s
+    except InputError:
+        return recording
+    return recording.part(done_s) if enough else None
+
+
+def _judge(asset: str, recording: Recording, loaded: LoadedModel | None) -> tuple[Verdict, float, float]:
+    """The verdict of ``score`` or the first opinion, when the file begins, and how far into it the verdict reaches."""
+    if loaded:
+        judge = with_class(loaded.model.judge, recording.tags.machine_class)
+        verdict = replace(replace(loaded.model, judge=judge).verdict(recording), model=loaded.id)
+    else:
+        verdict = opinion_on(recording)
+    start_s, end_s = verdict.start_s or 0.0, verdict.end_s or 0.0
+    time = began(recording, end_s)
+    verdict = replace(verdict, asset=asset, time=time + timedelta(seconds=start_s), start_s=0.0, end_s=end_s - start_s)
+    return verdict, time.timestamp(), end_s

@@ -1,0 +1,87 @@
+"""Taking packets: each is put in order, and goes to its asset's stream."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from judder.fleet.watched import LoadedModel
+from judder.live.intake.losses import Losses
+from judder.live.intake.opinion import FirstStretches
+from judder.live.intake.packets import Loss, Packet, Sequencer, finite_ends
+from judder.live.intake.silence import Silence
+from judder.live.intake.stretches import Stretches
+from judder.live.ledger import Ledger
+from judder.prognosis.persistence import Persistence
+from judder.verdicts.verdict import Verdict
+
+_BEHIND_S, _QUIET_S = 5.0, 1.0
+"""Samples with no time follow a pause if their stream is so far behind the clock, and has been quiet for so long."""
+
+
+@dataclass
+class StreamIntake:
+    """Every method that judges yields its verdicts once they are stored."""
+
+    ledger: Ledger
+    silence: Silence
+    losses: Losses
+    rule: Persistence
+    stretch_s: float
+    _sequencers: dict[str, Sequencer] = field(default_factory=dict)
+    _streams: dict[str, Stretches | FirstStretches] = field(default_factory=dict)
+
+    def take(self, packet: Packet, loaded: LoadedModel | None) -> Iterator[Verdict]:
+        asset = packet.asset
+        if asset not in self._sequencers:
+            with self.ledger.changing(asset) as (state, _):
+                state.streamed = True
+            self._sequencers[asset] = Sequencer(state.end_s)
+        if math.isnan(packet.time_s):
+            packet = replace(packet, time_s=self._time_for(asset, packet.samples.shape[1] / packet.header.sample_rate))
+        taken, continues, loss = self._sequencers[asset].place(packet)
+        if loss:
+            self.losses.add(loss)
+        if not taken:
+            return
+        self.silence.hear(asset)
+        stream = self._streams.get(asset)
+        if stream is None or not stream.fits(packet, loaded):
+            yield from self._kept(stream, stream.end()) if stream else ()
+            stream = Stretches(packet, loaded, self.stretch_s) if loaded else FirstStretches(packet, self.stretch_s)
+            self._streams[asset] = stream
+            stream.near_alarm = self.ledger.states[asset].near_alarm(self.rule)
+        head, *tail = finite_ends(packet)
+        yield from self._kept(stream, stream.push(head, continues=continues))
+        for rest in tail:
+            self.losses.add(Loss("not_finite", 1, asset))
+            yield from self._kept(stream, stream.push(rest, continues=False))
+
+    def judge_paused(self) -> Iterator[Verdict]:
+        """A sensor that sends in bursts gets its verdict without waiting for the next one."""
+        for asset, stream in self._streams.items():
+            if self.silence.quiet_s(asset) > stream.span_s + stream.last.end_s - stream.last.time_s:
+                yield from self._kept(stream, stream.pause())
+
+    def end(self) -> Iterator[Verdict]:
+        for stream in self._streams.values():
+            yield from self._kept(stream, stream.end())
+
+    def forget(self, asset: str) -> None:
+        self._sequencers.pop(asset, None)
+        self._streams.pop(asset, None)
+
+    def _time_for(self, asset: str, duration_s: float) -> float:
+        """The time for samples that bring none: the end of the asset's last samples or, after a pause, now."""
+        now_s, end_s = time.time(), self._sequencers[asset].end_s
+        if end_s is None:
+            return max(now_s, self.ledger.states[asset].end_s or 0)
+        paused = now_s - duration_s - end_s > _BEHIND_S and self.silence.quiet_s(asset) > _QUIET_S
+        return now_s if paused else end_s
+
+    def _kept(self, stream: Stretches | FirstStretches, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+        for verdict in verdicts:
+            self.ledger.keep(verdict, self.rule, partial(stream.waveform, verdict), stream.last.received)
+            stream.near_alarm = self.ledger.states[verdict.asset].near_alarm(self.rule)
+            yield verdict

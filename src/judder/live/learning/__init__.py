@@ -1,0 +1,1 @@
+"""Learning while monitoring: baselines from an asset's own data, and feedback from people."""

@@ -1,0 +1,1 @@
+"""Where results go: events to webhooks and brokers, and metrics to Prometheus."""

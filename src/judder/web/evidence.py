@@ -1,0 +1,131 @@
+"""What a kept waveform shows: in brief on its asset's page, and in the analyst's figures beside a healthy one."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from judder.data import Recording
+from judder.errors import InputError
+from judder.fleet.watched import stamp
+from judder.live.alarms import AssetState
+from judder.live.store import Store, history, learning
+from judder.model.explain import evidence_for
+from judder.physics.evidence import Evidence
+from judder.report.evidence_tables import indicators_table, lines_table
+from judder.report.findings import Detail, find
+from judder.report.first_look import opinion
+from judder.report.panels import Panel, analyst_panels, envelope_panels, joint_panels, signal_panels
+from judder.report.wording import fault_name, place, remedy
+from judder.web.wording import for_browser, when
+
+
+def version_of(store: Store, event: int) -> Hashable:
+    """It changes when the waveform would be read differently, as with a corrected machine file or a worse excerpt."""
+    if not (origin := history.waveform_origin(store, event)):
+        return None
+    state = store.asset_state(origin[0]) or AssetState()
+    file = state.machine_file or origin[1]
+    worst = state.evidence and state.evidence.worst_index
+    return event, worst, file, file and stamp(Path(file)), str(state.machine), tuple(state.healthy_rpms)
+
+
+def likely_part(store: Store, event: int) -> tuple[str, bool]:
+    """What the lines point to, if anything, and whether to see it in the alarm's ``worst`` excerpt.
+
+    That is tried first. The event's own waveform has a slighter fault, but may be longer and so part closer lines.
+    """
+    for worst in (True, False):
+        kept = history.waveform(store, event, worst=worst)
+        if kept and kept.model.inputs.sensors and (part := _finding(evidence_for(kept.recording, model=kept.model))):
+            return part, worst
+    return "", True
+
+
+def in_brief(store: Store, kept: history.AlarmWaveform) -> dict[str, Any]:
+    """The values of ``evidence.html``: a headline, the next steps, rows of figures, and caveats."""
+    shown, detail = _examine(kept)
+    if detail:
+        healthy = _healthy(store, kept, detail.evidence)
+        envelope = envelope_panels(detail.evidence, healthy and (f"that of {_began(healthy[0])}", healthy[1]))
+        shown["rows"] += [list(signal_panels(detail)), list(envelope)]
+    return shown
+
+
+def in_full(store: Store, kept: history.AlarmWaveform, channel: str | None) -> dict[str, Any]:
+    """The values of ``analysis_page.html``. Each row has the alarm's figure and then the healthy one, on one scale."""
+    shown, detail = _examine(kept)
+    if not detail:
+        return shown | {"analysis": None}
+    found, channels = detail.evidence, list(detail.evidence.indicators["channel"])
+    channel = channel if channel in channels else found.channel or detail.channel
+    healthy, beside = _healthy(store, kept, found), {}
+    if healthy and channel in set(healthy[1].indicators["channel"]):
+        beside = {panel.title: panel for panel in analyst_panels(*healthy, channel)}
+    named = healthy and (f"that of {_began(healthy[0])}", healthy[1])
+    for panel in analyst_panels(detail.excerpt, found, channel, named):
+        other = beside.get(panel.title)
+        # The envelope spectrum has the healthy one drawn over it.
+        if other and panel.title != "Envelope spectrum":
+            _share_scale(panel.figure, other.figure)
+            shown["rows"].append([panel, Panel(other.figure, f"{other.title}, healthy")])
+        else:
+            shown["rows"].append([panel])
+    analysis = {"channel": channel, "channels": channels, "facts": list(map(for_browser, opinion(found).facts))}
+    tables = {"lines": lines_table(found), "indicators": indicators_table(found)}
+    reference = healthy and {"when": _began(healthy[0]), "rpm": healthy[1].rpm, "table": indicators_table(healthy[1])}
+    return shown | {"analysis": analysis | tables | {"healthy": reference}}
+
+
+def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None]:
+    """What both views share, and the vibration's detail unless a robot's joint is at fault."""
+    findings = find(kept.model, [kept.recording], kept.model.score(kept.recording))
+    shown: dict[str, Any] = {"when": _began(kept.recording), "steps": [], "rows": [], "caveats": []}
+    reason, detail = findings.ranked["reason"].iloc[0], findings.details.get(0)
+    if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):
+        return shown | {"headline": f"The {reason}" * joint.at_fault, "rows": joint_panels(joint)}, None
+    if not detail:
+        problem = for_browser(findings.problems.get(0) or reason)
+        return shown | {"headline": "It could not be examined", "caveats": [problem]}, None
+    found = detail.evidence
+    steps = [remedy(one.suspect, one.component, place(found)) for one in found.lines.itertuples() if one.suspect]
+    headline = _finding(found) or "No part's line stands out"
+    return shown | {"headline": headline, "steps": steps, "caveats": list(map(for_browser, found.caveats))}, detail
+
+
+def _finding(found: Evidence) -> str:
+    if not found.suspect:
+        return ""
+    return f"{found.lines['confidence'].iloc[0].capitalize()} {fault_name(found.suspect)}{place(found)}"
+
+
+def _began(recording: Recording) -> str:
+    return when(recording.time.timestamp() if recording.time else None, seconds=True)
+
+
+def _healthy(store: Store, kept: history.AlarmWaveform, found: Evidence) -> tuple[Recording, Evidence] | None:
+    """The asset's healthy excerpt that is nearest in speed, if the alarm's model can read it."""
+    excerpts = learning.excerpts(store, kept.recording.tags.asset or "", learning.HEALTHY)
+    rpm = kept.recording.tags.rpm or found.rpm or 0
+    for excerpt in sorted(excerpts, key=lambda one: abs((one.tags.rpm or 0) - rpm)):
+        excerpt.tags = replace(excerpt.tags, machine=kept.recording.tags.machine)
+        with suppress(InputError):
+            return kept.model.inputs.select(excerpt), evidence_for(excerpt, model=kept.model)
+    return None
+
+
+def _share_scale(*pair: go.Figure) -> None:
+    """The same heights or colours in both, so that they can be compared by eye."""
+    traces = [figure.data[0] for figure in pair]
+    if traces[0].type == "heatmap":
+        top = max(traces, key=lambda trace: trace.zmax)
+        for trace in traces:
+            trace.update(zmin=top.zmin, zmax=top.zmax)
+        return
+    ends = [figure.layout.yaxis.range or (np.nanmin(figure.data[0].y), np.nanmax(figure.data[0].y)) for figure in pair]
+    for figure in pair:
+        figure.update_layout(yaxis_range=[float(np.min(ends)), float(np.max(ends))])

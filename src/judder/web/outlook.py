@@ -1,0 +1,71 @@
+"""The likely part and the time left of each alarm. They take too long to work out while a fleet waits to be shown."""
+
+import logging
+from collections.abc import Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from judder.errors import InputError
+from judder.live.alarms import AssetState
+from judder.live.forecasting import asset_forecast
+from judder.live.store import Store, history
+from judder.prognosis.rate import duration
+from judder.web.evidence import likely_part, version_of
+
+_FORECAST_EVERY_S = 600
+
+
+class Outlook(NamedTuple):
+    #: None until it is known, and empty if no line stands out.
+    part: str | None = None
+    time_left: str = ""
+
+
+class _Known(NamedTuple):
+    alarm: str | None
+    waveform: Hashable
+    period: float
+    last: Outlook
+    coming: "Future[Outlook]"
+
+
+class Outlooks:
+    """One thread works them out in turn. Until it has, the last outlook of the same alarm stands in."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._worker = path, ThreadPoolExecutor(1, "judder-outlook")
+        self._known: dict[str, _Known] = {}
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def of(self, store: Store, asset: str, state: AssetState, event: int | None) -> Outlook:
+        """``event`` is the number of the one with the alarm's latest waveform."""
+        waveform, period = event and version_of(store, event), (state.end_s or 0) // _FORECAST_EVERY_S
+        known, last, part = self._known.get(asset), Outlook(), None
+        if known and known.alarm == state.alarm_id:
+            if not known.coming.done():
+                return known.last
+            last = known.coming.result()
+            if (known.waveform, known.period) == (waveform, period):
+                return last
+            part = last.part if known.waveform == waveform else None
+        coming = self._worker.submit(self._work_out, asset, event, part)
+        self._known[asset] = _Known(state.alarm_id, waveform, period, last, coming)
+        return last
+
+    def _work_out(self, asset: str, event: int | None, part: str | None) -> Outlook:
+        try:
+            with Store(self._path) as store:
+                forecast = asset_forecast(asset, history.lives(store, asset))
+                if part is None:
+                    part = likely_part(store, event)[0] if event else ""
+        except Exception as error:
+            # One asset's fault must not take the fleet's page with it. Its own page states an InputError.
+            if not isinstance(error, InputError):
+                logging.getLogger("judder").exception("The alarm of %s could not be examined.", asset)
+            return Outlook("")
+        if forecast and forecast.hours_left > 0:
+            return Outlook(part, f"About {duration(forecast.hours_left)} until {forecast.until}")
+        return Outlook(part)

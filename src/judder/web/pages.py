@@ -1,0 +1,158 @@
+"""The addresses that show a store. A page is a frame whose parts the browser asks for again every few seconds."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from judder.errors import InputError
+from judder.live.alarms import AssetState
+from judder.live.store import Store, history, learning
+from judder.report.tables import write_table
+from judder.web import evidence
+from judder.web.condition import Condition
+from judder.web.events import FEEDBACK, asset_events, monitor_status
+from judder.web.fleet import fleet
+from judder.web.outlook import Outlooks
+from judder.web.rendering import PLAIN, WITH_FIGURES, page, part
+from judder.web.trend import trend
+from judder.web.wording import when
+
+EventNumber = Annotated[int, Query(ge=0, lt=1 << 63)]
+PageNumber = Annotated[int, Query(alias="page")]
+
+
+def state_of(store: Store, name: str) -> AssetState:
+    if state := store.asset_state(name):
+        return state
+    raise HTTPException(404, f"There is no asset “{name}”. It may have been removed.")
+
+
+def fleet_routes(path: Path, outlooks: Outlooks) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/")
+    def fleet_page(search: str = "", state: str = "", number: PageNumber = 1) -> Response:
+        with Store(path) as store:
+            return _page(store, "fleet_page", PLAIN, title="Fleet", **fleet(store, outlooks, search, state, number))
+
+    @routes.get("/fleet")
+    def fleet_part(search: str = "", state: str = "", number: PageNumber = 1) -> Response:
+        with Store(path) as store:
+            return part("fleet", **fleet(store, outlooks, search, state, number))
+
+    return routes
+
+
+def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
+    routes = APIRouter(prefix="/asset")
+
+    def standing(store: Store, name: str) -> dict[str, Any]:
+        state, latest = state_of(store, name), learning.undoable(store, name)
+        return {
+            "asset": Condition(store, outlooks, name, state),
+            "latest": when(state.end_s, seconds=True),
+            "teachable": bool(state.evidence and state.evidence.values),
+            # After a repair, the kept samples are those of the fault that was repaired.
+            "may_be_normal": state.has("alarm") or state.has("unfamiliar") or state.repaired_s is None,
+            "undoable": latest and FEEDBACK[latest[1]],
+            "status": monitor_status(store),
+        }
+
+    @lru_cache(maxsize=16)
+    def examined(event: int, _version: Hashable) -> dict[str, Any]:
+        with Store(path) as store:
+            worst = True
+            with suppress(InputError):  # the evidence states the problem
+                _, worst = evidence.likely_part(store, event)
+            return evidence.in_brief(store, _kept(store, event, worst=worst)) | {"query": _query(event, worst=worst)}
+
+    @routes.get("")
+    def asset_page(name: str) -> Response:
+        with Store(path) as store:
+            values = standing(store, name) | {"events": asset_events(store, name)}
+            return _page(store, "asset_page", WITH_FIGURES, title=name, **values)
+
+    @routes.get("/state")
+    def state_part(name: str) -> Response:
+        with Store(path) as store:
+            return part("state", **standing(store, name))
+
+    @routes.get("/events")
+    def events_part(name: str) -> Response:
+        with Store(path) as store:
+            state_of(store, name)
+            return part("events", events=asset_events(store, name))
+
+    @routes.get("/trend")
+    def trend_part(name: str, measure: str = "", shown: str = "") -> Response:
+        with Store(path) as store:
+            state = state_of(store, name)
+            version = history.verdict_count(store, name), learning.latest_feedback(store, name), measure
+            return _if_news(version, shown, lambda: part("trend", **trend(store, name, state, measure)))
+
+    @routes.get("/evidence")
+    def evidence_part(name: str, shown: str = "") -> Response:
+        with Store(path) as store:
+            lasts = state_of(store, name).has("alarm")
+            event = next((one["number"] for one in history.waveform_events(store, name)), None)
+            version = event and evidence.version_of(store, event)
+        return _if_news(
+            (version, lasts), shown, lambda: part("evidence", found=event and examined(event, version), lasts=lasts)
+        )
+
+    return routes
+
+
+def waveform_routes(path: Path) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/analysis")
+    def analysis_page(event: EventNumber, worst: bool = False, channel: str | None = None) -> Response:
+        with Store(path) as store:
+            kept = _kept(store, event, worst=worst)
+            found = evidence.in_full(store, kept, channel) | {"query": _query(event, worst=worst)}
+            name = kept.recording.tags.asset
+            return _page(store, "analysis_page", WITH_FIGURES, title=f"{name}: waveform", name=name, found=found)
+
+    @routes.get("/waveform")
+    def download(event: EventNumber, worst: bool = False) -> Response:
+        with Store(path) as store:
+            recording = _kept(store, event, worst=worst).recording
+        asset = re.sub(r"[^\w-]+", "_", recording.tags.asset or "")[:60].strip("_")
+        name = quote(f"{asset}_alarm{event}_{recording.time:%Y-%m-%d_%H-%M-%S%z}.csv")
+        with tempfile.TemporaryDirectory() as folder:
+            write_table(recording.to_frame(), table := Path(folder, "waveform.csv"))
+            saving = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+            return Response(table.read_bytes(), media_type="text/csv", headers=saving)
+
+    return routes
+
+
+def _page(store: Store, template: str, scripts: tuple[str, ...], **values: Any) -> Response:
+    return page(template, scripts, simulated=bool(store.note("simulated")), **values)
+
+
+def _query(event: int, *, worst: bool) -> str:
+    return f"event={event}" + "&worst=true" * worst
+
+
+def _kept(store: Store, event: int, *, worst: bool) -> history.AlarmWaveform:
+    if kept := history.waveform(store, event, worst=worst):
+        return kept
+    raise HTTPException(404, "That waveform is no longer kept.")
+
+
+def _if_news(version: Hashable, shown: str, answer: Callable[[], Response]) -> Response:
+    """``shown`` is the version that the page has, so that figures are drawn only when there is news."""
+    digest = hashlib.sha256(ascii(version).encode()).hexdigest()[:16]
+    response = Response(status_code=204) if digest == shown else answer()
+    response.headers["Version"] = digest
+    return response

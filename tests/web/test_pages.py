@@ -1,0 +1,235 @@
+"""What the dashboard says of an asset. These need no browser."""
+
+import html
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import judder
+from judder.data import Tags
+from judder.live import Monitor
+from judder.live.alarms import FOR_FILES
+from judder.live.intake.packets import Packet
+from judder.live.store import learning
+from judder.model.stream import header_for
+from judder.physics import caveats
+from judder.simulation import record
+from judder.times import utc_time
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import Status
+from judder.verdicts.verdict import Verdict
+
+testclient = pytest.importorskip("fastapi.testclient")
+pytest.importorskip("uvicorn")
+
+from judder.web.app import create_app  # noqa: E402
+from judder.web.wording import for_browser, next_step  # noqa: E402
+
+START_S = 1_893_456_000  # 2030-01-01 00:00 UTC
+HEALTHY = {"status": "healthy", "score": 0.5}
+BAD = {"status": "anomalous", "score": 14.0, "reason": "score above the limit", "severity": "warning"}
+
+
+@pytest.fixture
+def site(joint):
+    """``give`` stores hourly verdicts on an asset, and ``text`` is what an address shows."""
+    with (
+        Monitor(joint.model, store="history.db", persistence=FOR_FILES, silent_after_s=1e6) as monitor,
+        testclient.TestClient(create_app(Path("history.db")), "http://localhost") as client,
+    ):
+
+        def give(asset, *verdicts):
+            for fields in verdicts:
+                end_s = getattr(monitor.store.asset_state(asset), "end_s", None)
+                began = utc_time(end_s + 3599 if end_s else START_S)
+                verdict = Verdict(asset, began, 1.0, "run.csv", "model", limit=1.0, **fields)
+                monitor._ledger.keep(verdict, FOR_FILES, lambda: None, 0)
+
+        def text(address):
+            page = client.get(address)
+            assert page.status_code == 200
+            bare = re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", page.text, flags=re.S)
+            return " ".join(html.unescape(bare).split())
+
+        def names(address="/fleet"):
+            return re.findall(r"<strong>(.*?)</strong>", client.get(address).text)
+
+        def act(action, asset, **body):
+            return client.post(f"/asset/{action}?name={asset}", json=body).status_code
+
+        yield SimpleNamespace(monitor=monitor, client=client, give=give, text=text, names=names, act=act)
+
+
+@pytest.fixture
+def zone(monkeypatch):
+    if not hasattr(time, "tzset"):
+        pytest.skip("needs to set the time zone")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "IST-5:30")
+        time.tzset()
+        yield "UTC+05:30"
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("later", "now"),
+    [
+        ({"status": "idle", "reason": "the machine is quiet"}, "Now: the machine is quiet"),
+        ({"status": "bad_signal", "reason": "ch1 is dead"}, "Now: ch1 is dead"),
+        (HEALTHY, "Now: the latest verdict is healthy"),
+    ],
+)
+def test_an_alarm_keeps_its_own_reason_with_the_present_condition_beside_it(site, later, now):
+    site.give("pump", *3 * [BAD | {"fault": "inner"}], later)
+    page = site.text("/asset?name=pump")
+    assert f"Raised by: score above the limit, health index 14 {now}" in page
+    assert "Fault named: inner" in page
+    assert f"Fault named: inner {now}" in site.text("/fleet")
+
+
+def test_a_high_score_is_near_the_top_before_it_is_an_alarm(site):
+    site.give("alarmed", *3 * [BAD | {"score": 2.0}])
+    site.give("blind", *3 * [{"status": "bad_signal", "reason": "ch1 is dead"}])
+    site.give("calm", HEALTHY)
+    site.give("just over", HEALTHY, BAD | {"score": 1.1})
+    site.give("sudden", *10 * [HEALTHY], BAD, BAD, {"status": "idle"})
+    site.give("unsure", {"status": "unfamiliar"})
+    assert site.names() == ["alarmed", "sudden", "just over", "blind", "unsure", "calm"]
+    assert "just over unconfirmed 1.1 Now: 1 of the last 2 verdicts are anomalous" in site.text("/fleet")
+
+
+def test_a_silent_sensor_has_a_time_and_no_index_and_times_have_their_zone(site, zone):
+    site.give("fan", HEALTHY, HEALTHY)
+    site.monitor._silence._set("fan", True)
+    assert f"fan silent Now: nothing is arriving 2030-01-01 06:30 {zone}" in site.text("/fleet")
+    page = site.text("/asset?name=fan")
+    assert re.findall(r"\d{4}-\d\d-\d\d [\d:]+ (\S+)", page) == 3 * [zone]
+    assert f"Time ({zone})" in site.client.get("/asset/trend?name=fan").text
+
+
+def test_joints_candidates_and_forecasts_reach_the_fleet(site, until):
+    joint = {"reason": "friction of joint 2 is up 40%", "details": {"joint": "2", "friction_change_2": 40.0}}
+    site.give("robot", *3 * [BAD | joint])
+    site.give("mill", *3 * [BAD | {"fault": "unknown", "details": {"candidates": "inner;outer"}}])
+    site.give("press", *(BAD | {"rise_db": 1 + hour / 4} for hour in range(13)))
+    until(lambda: "About 16 hours until danger" in site.text("/fleet"))
+    assert all(said in site.text("/fleet") for said in ("Friction of joint 2 is up 40%", "One of inner or outer"))
+    assert "Friction change of joint 2 (%)" in site.text("/asset/trend?name=robot")
+    assert site.names("/fleet?search=OUTER") == ["mill"]
+
+
+def test_an_acknowledged_alarm_asks_again_when_it_becomes_a_danger(site):
+    site.give("pump", *3 * [BAD])
+    assert [site.act("acknowledge", "pump", note=note) for note in ("mine", "", "also seen")] == 3 * [204]
+    page = site.text("/asset?name=pump")
+    assert ("Alarm, acknowledged" in page, page.count("acknowledged mine"), "noted also seen" in page) == (
+        True,
+        1,
+        True,
+    )
+    site.give("pump", *2 * [BAD | {"severity": "danger", "rise_db": 9.0}])
+    assert re.search(
+        "Danger (?!, ack).*9 dB louder · In alarm since.*Act now.*Acknowledge alarm", site.text("/asset?name=pump")
+    )
+    site.act("acknowledge", "pump")
+    assert "Danger, acknowledged" in site.text("/asset?name=pump")
+
+
+def test_one_repair_is_not_recorded_twice(site):
+    site.give("pump", *3 * [BAD])
+    assert [site.act("repair", "pump") for _ in range(2)] == [204, 409]
+
+
+def test_an_alarm_that_a_sink_refuses_is_marked_in_its_row(site):
+    site.monitor.store.queue_for(["pager"])
+    site.give("pump", *3 * [BAD])
+    assert "Alarm not delivered" not in site.text("/fleet")
+    site.monitor.store.not_delivered("pager", "HTTP 500")
+    assert "Alarm not delivered" in site.text("/fleet")
+
+
+def test_a_large_fleet_comes_in_pages_and_is_searched_as_a_whole(site, monkeypatch):
+    monkeypatch.setattr("judder.web.fleet.PAGE_ROWS", 2)
+    for number in range(5):
+        site.give(f"line{number % 2} pump{number}", BAD if number == 3 else HEALTHY)
+    pages = [site.names(f"/fleet?page={page}") for page in (1, 2, 3, 99)]
+    assert (pages[0], list(map(len, pages))) == (["line1 pump3", "line0 pump0"], [2, 2, 1, 1])
+    assert site.names("/fleet?search=pump+LINE1&state=healthy") == ["line1 pump1"]
+    assert "No asset matches" in site.text("/fleet?state=danger")
+
+
+def test_advice_names_no_option_that_a_browser_cannot_give():
+    texts = [for_browser(text) for name, text in vars(caveats).items() if name.isupper() and isinstance(text, str)]
+    unjudged = [one for one in Reason if one.status in (Status.BAD_SIGNAL, Status.UNFAMILIAR)]
+    texts += [next_step(reason.status, reason.wording.format("x")) for reason in unjudged]
+    assert [text for text in texts if re.search("--|score .*again|record again", text)] == []
+    assert (
+        for_browser("It has no rate. Pass --sample-rate.") == "It has no rate. Restart the monitor with --sample-rate."
+    )
+
+
+def test_a_corrected_machine_file_names_the_part_of_an_earlier_alarm(joint, until):
+    right = judder.machines.as_machine(record("rv-reducer").tags.machine)
+    model, file = replace(joint.model, machine=None), Path("joint.toml")
+    header = header_for(model.inputs, "test", None, None, None)
+    with (
+        Monitor(model, store="history.db", persistence=FOR_FILES) as monitor,
+        testclient.TestClient(create_app(Path("history.db")), "http://localhost") as client,
+    ):
+
+        def push(seconds, machine):
+            tags = Tags(machine=machine, **joint.running)
+            monitor.take(Packet("a", joint.worn[:, : 2000 * seconds], np.nan, header, tags))
+
+        push(30, None)
+        assert "Give one in the monitor&#39;s settings" in client.get("/asset/evidence?name=a").text
+        file.write_text("[[component]]\nname = 'gears'\ntype = 'gear-pair'\npinion_teeth = 20\ngear_teeth = 40")
+        push(10, file)
+        wrong = client.get("/asset/evidence?name=a")
+        assert [said in wrong.text for said in ("Give one", "planet gears", "Envelope spectrum")] == [
+            False,
+            False,
+            True,
+        ]
+        file.write_text("[[component]")
+        assert "is not a machine file" in client.get("/asset/evidence?name=a").text
+        file.write_text(record("rv-reducer").tags.machine.read_text())
+        assert "planet gears" in client.get(f"/asset/evidence?name=a&shown={wrong.headers['version']}").text
+        until(lambda: "planet gears" in client.get("/fleet").text)
+    with Monitor(joint.model, store="history.db") as monitor:
+        file.unlink()
+        monitor.push(joint.worn[:, :20_000], asset="a", **joint.running)
+    assert judder.machines.Machine.model_validate(judder.live.alarm_waveforms("history.db")[0].model.machine) == right
+
+
+def test_the_evidence_is_the_worst_of_the_alarm_beside_healthy_samples_at_its_speed(site, joint):
+    def push(state, severity, rpm, seed):
+        run = record("rv-reducer", state, severity=severity, rpm=rpm, seed=seed, duration_s=10)
+        site.monitor.push(run.samples(), asset="a", time=START_S + 3600 * seed, sequence=0, rpm=rpm, load=60)
+        return run.samples()
+
+    healthy = [push("healthy", 1, 400, seed) for seed in (10, 11)]
+    worn = [push("planet", severity, 400, 12 + seed) for seed, severity in enumerate((1.5, 1.5, 1.5, 4, 4))]
+    [kept] = learning.excerpts(site.monitor.store, "a", learning.HEALTHY)
+    np.testing.assert_array_equal(kept.samples(), healthy[0])
+    [query] = re.findall(r'href="waveform\?([^"]+)"', site.client.get("/asset/evidence?name=a").text)
+    for address, expected in {html.unescape(query): worn[3], query.partition("&")[0]: worn[2]}.items():
+        Path("alarm.csv").write_bytes(site.client.get(f"/waveform?{address}").content)
+        np.testing.assert_array_equal(judder.read("alarm.csv").samples(), expected)
+
+
+def test_each_kind_of_feedback_shows_and_is_undone(site, joint):
+    site.monitor.push(joint.worn[:, :80_000], asset="a", **joint.running)
+    assert site.act("fault", "a", fault="chipped tooth") == 204
+    assert re.search("Confirmed: chipped tooth.*Undo the fault's name", site.text("/asset?name=a"))
+    refused = site.client.post("/asset/normal?name=a", json={})
+    assert (refused.status_code, "name it here" in refused.text) == (409, True)
+    assert site.act("replaced", "a") == 204
+    assert re.search("Learning its baseline: 0% of 24 hours.*Undo the replacement", site.text("/asset?name=a"))
+    assert [site.act("undo", "a") for _ in range(3)] == [204, 204, 409]
+    assert ("Confirmed" in site.text("/fleet"), site.names("/fleet?state=alarm")) == (False, ["a"])
