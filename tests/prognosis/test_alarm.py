@@ -8,7 +8,12 @@ from judder.prognosis.persistence import Persistence
 def spell(index, change="louder", rise_db=0.0, **more):
     index = np.asarray(index) * np.random.default_rng(0).lognormal(0, 0.02, len(index))
     severity = "danger" if rise_db >= 8 else "warning"
-    return [Reading(x > 1, x, severity * bool(x > 1), change * bool(x > 1), rise_db, **more) for x in index]
+    return [
+        Reading("anomalous", x, severity, change, rise_db, **more)
+        if x > 1
+        else Reading("healthy", x, "", "", rise_db, **more)
+        for x in index
+    ]
 
 
 def story(*spells):

@@ -1,11 +1,14 @@
-"""The alarm rule: which verdicts raise a warning or a danger, and which clear them. Trends and monitors share it."""
+"""The alarm rule: which verdicts raise a warning or a danger, and which clear them."""
 
 import math
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from statistics import median
 from typing import NamedTuple
 
 from judder.prognosis.persistence import Persistence
+from judder.signal.robust import MAD_TO_SIGMA
+from judder.verdicts.findings import Reason
 from judder.verdicts.status import UNKNOWN, Change, Severity, Status
 from judder.verdicts.verdict import Verdict
 
@@ -18,20 +21,48 @@ _MEMORY, _RELAPSE_WITHIN, _RELAPSE_PATIENCE = 3, 30, 5
 """In units of the count that clears an alarm."""
 
 
-class Reading(NamedTuple):
-    """What the rule needs of a healthy or anomalous verdict. A number that is not known is NaN."""
+class TransitionKind(StrEnum):
+    """How an asset's alarms can change. Each equals the name of the event that a monitor makes of it."""
 
-    anomalous: bool
+    ALARM = auto()
+    DANGER = auto()
+    EASED = auto()
+    """A danger ends, but not its alarm."""
+    RECOVERED = auto()
+    BAD_SIGNAL = auto()
+    SIGNAL_RESTORED = auto()
+    UNFAMILIAR = auto()
+    FAMILIAR = auto()
+
+
+class Reading(NamedTuple):
+    """What the rules need of a verdict. A number that is not known is NaN."""
+
+    status: str
     health_index: float
     severity: str = ""
     change: str = ""
     rise_db: float = math.nan
     fault: str = ""
+    reason_code: str = ""
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Reading":
         index, rise_db = (math.nan if value is None else value for value in (verdict.health_index, verdict.rise_db))
-        return cls(verdict.status == Status.ANOMALOUS, index, verdict.severity, verdict.change, rise_db, verdict.fault)
+        return cls(verdict.status, index, verdict.severity, verdict.change, rise_db, verdict.fault, verdict.reason_code)
+
+    @property
+    def anomalous(self) -> bool:
+        return self.status == Status.ANOMALOUS
+
+    @property
+    def is_opinion(self) -> bool:
+        """Whether there was no model to judge it, and no danger was found without one."""
+        return self.reason_code in (Reason.NO_MODEL, Reason.NO_OPINION)
+
+    @property
+    def known_index(self) -> float | None:
+        return None if math.isnan(self.health_index) else float(self.health_index)
 
 
 @dataclass
@@ -53,11 +84,13 @@ class Alarm:
     #: Whether the latest verdict was anomalous, and passed over.
     drifting: bool = False
 
-    def update(self, reading: Reading, at: float, rule: Persistence) -> list[str]:
-        """Take a verdict given at time ``at``, with the counts of ``rule``. Returns the events that it raises.
+    @property
+    def latest_counts(self) -> bool:
+        """Whether the latest verdict counted towards the warning."""
+        return bool(self.warning.recent) and self.warning.recent[-1] is not None
 
-        They are ``alarm``, ``danger``, ``eased`` when a danger ends but not its alarm, and ``recovered``.
-        """
+    def update(self, reading: Reading, at: float, rule: Persistence) -> list[TransitionKind]:
+        """Take a healthy or anomalous verdict of time ``at``, with the counts of ``rule``, and say what changed."""
         quick = Persistence(math.ceil(rule.raise_after / 2), math.ceil(rule.within / 2), rule.clear_after)
         self.warning, self.danger = self.warning.counting_as(rule), self.danger.counting_as(quick)
         self.drifting = reading.anomalous and self._is_drift(reading)
@@ -76,13 +109,15 @@ class Alarm:
         turned = self.danger.update(reading.severity == Severity.DANGER, at, clears=over, patience=patience)
         if was_active and not self.warning.active:
             self.danger, self.raising, self.calm = quick, [], 0
-            return ["recovered"]
+            return [TransitionKind.RECOVERED]
         if self.danger.active:
             self.warning.raise_now(at)
         elif not self.warning.active and self.calm is not None:
             self.calm += 1
-        events = ["alarm"] if self.warning.active and not was_active else []
-        return events + ["danger" if self.danger.active else "eased"] * turned
+        changes = [TransitionKind.ALARM] if self.warning.active and not was_active else []
+        if turned:
+            changes.append(TransitionKind.DANGER if self.danger.active else TransitionKind.EASED)
+        return changes
 
     def _is_drift(self, reading: Reading) -> bool:
         if reading.fault not in ("", UNKNOWN) or reading.severity == Severity.DANGER:
@@ -90,5 +125,5 @@ class Alarm:
         if reading.change != Change.SHIFTED or len(self.usual) < _FEWEST_FOR_USUAL:
             return reading.change == Change.RUNNING_IN
         centre = median(self.usual)
-        scatter = 1.4826 * median(abs(level - centre) for level in self.usual)
+        scatter = MAD_TO_SIGMA * median(abs(level - centre) for level in self.usual)
         return reading.health_index <= math.exp(centre) * max(_LEAST_STEP, math.exp(_STEP_SCATTERS * scatter))

@@ -7,12 +7,13 @@ import pandas as pd
 
 from judder.prognosis.alarm import Reading
 from judder.times import with_zone
-from judder.verdicts.status import JUDGED, Status
+from judder.verdicts.status import JUDGED
 
 
 def health_index(verdicts: pd.DataFrame) -> pd.Series:
     """The score over its limit, so above 1 is anomalous. NaN where the machine was not judged, whatever the score."""
-    return (verdicts["score"] / verdicts["limit"]).where(verdicts["status"].isin(JUDGED))
+    index = verdict_numbers(verdicts, "score") / verdict_numbers(verdicts, "limit")
+    return index.where(verdict_texts(verdicts, "status").isin(JUDGED))
 
 
 def verdict_texts(verdicts: pd.DataFrame, name: str) -> pd.Series:
@@ -30,11 +31,12 @@ def verdict_numbers(verdicts: pd.DataFrame, name: str) -> pd.Series:
     return pd.to_numeric(verdicts[name], errors="coerce") if name in verdicts else pd.Series(np.nan, verdicts.index)
 
 
-def readings(judged: pd.DataFrame) -> Iterator[Reading]:
-    """Each row as the alarm rule takes it."""
-    severity, change, fault = (verdict_texts(judged, name) for name in ("severity", "change", "fault"))
-    anomalous, rise_db = judged["status"] == Status.ANOMALOUS, verdict_numbers(judged, "rise_db")
-    return map(Reading, anomalous, health_index(judged), severity, change, rise_db, fault)
+def readings(verdicts: pd.DataFrame) -> Iterator[Reading]:
+    """Each row as an asset's state takes it."""
+    texts = ("status", "severity", "change", "fault", "reason_code")
+    status, severity, change, fault, code = (verdict_texts(verdicts, name) for name in texts)
+    rise_db = verdict_numbers(verdicts, "rise_db")
+    return map(Reading, status, health_index(verdicts), severity, change, rise_db, fault, code)
 
 
 def verdict_times(verdicts: pd.DataFrame) -> pd.Series:
