@@ -8,6 +8,8 @@ import onnxruntime
 import pytest
 
 import judder
+from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.assessors.screen.assessor import Screen
 from judder.methods import CLASSIFIERS, DETECTORS
 from judder.scorers.neighbours import Blend
 from judder.simulation import record
@@ -85,7 +87,7 @@ def test_a_classifier_that_reads_fault_lines_is_left_out_and_said_so(tmp_path, c
     assert model.export(tmp_path / "m.onnx").outputs == ["score", "limit"]
     assert "only the detector is exported" in caplog.text
     with pytest.raises(judder.InputError, match="has no detector"):
-        replace(model, detection=None).export(tmp_path / "m.onnx")
+        replace(model, judge=model.judge.only(Screen, Diagnosis)).export(tmp_path / "m.onnx")
 
 
 def test_the_model_is_never_overwritten_and_a_missing_library_is_named(model, tmp_path, run, monkeypatch):

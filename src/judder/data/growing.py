@@ -16,7 +16,7 @@ from pathlib import Path
 from judder.data.layout.selection import Layout
 from judder.data.layout.tracks import Track, find_tracks
 from judder.data.options import ReadOptions
-from judder.data.readers import READER_OF_SUFFIX, read_tables
+from judder.data.readers import READER_OF_SUFFIX, plugin_for, read_tables
 from judder.data.recording import Recording
 from judder.data.segments import Segment
 from judder.errors import InputError
@@ -30,7 +30,7 @@ _Spans = tuple[tuple[int, int], ...]
 def may_grow(path: Path) -> bool:
     """Whether it is plain text, to which a logger can append."""
     suffix = path.suffix.lower()
-    return READER_OF_SUFFIX.get(suffix, _TEXT) == _TEXT and suffix not in (".gz", ".zip")
+    return READER_OF_SUFFIX.get(suffix, _TEXT) == _TEXT and suffix not in (".gz", ".zip") and not plugin_for(suffix)
 
 
 def head_of(log: Recording) -> Recording:

@@ -3,32 +3,52 @@
 import json
 import math
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pandas as pd
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, model_validator
 
+from judder import entry_points
+from judder.entry_points import Group
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import zones
 from judder.machines.ball_screw import BallScrew
 from judder.machines.bearing import Bearing
-from judder.machines.component import Line, Table, Travel
+from judder.machines.component import Component, Line, Table, Travel
 from judder.machines.gear_pair import GearPair
 from judder.machines.harmonic_drive import HarmonicDrive
 from judder.machines.planetary import PlanetaryGearbox
 from judder.machines.roller_screw import RollerScrew
 from judder.machines.rv_reducer import RVReducer
 
-AnyComponent = Annotated[
-    BallScrew | Bearing | GearPair | HarmonicDrive | PlanetaryGearbox | RollerScrew | RVReducer,
-    Field(discriminator="type"),
-]
+COMPONENTS: dict[str, type[Component]] = {
+    kind.model_fields["type"].default: kind
+    for kind in (BallScrew, Bearing, GearPair, HarmonicDrive, PlanetaryGearbox, RollerScrew, RVReducer)
+}
 _WITHOUT_CLASS = (BallScrew, HarmonicDrive, RollerScrew, RVReducer)
+
+
+def _component(table: Any) -> Any:
+    """A table of a machine file, as the class that its ``type`` names: one of Judder's own, or a plug-in's."""
+    if not isinstance(table, Mapping):
+        return table
+    name = table.get("type")
+    if not isinstance(name, str):
+        raise ValueError("type must be given")
+    if name in COMPONENTS:
+        return COMPONENTS[name].model_validate(table)
+    added = entry_points.installed(Group.COMPONENTS)
+    if name not in added:
+        raise ValueError(f"type must be one of {', '.join(map(repr, [*COMPONENTS, *added]))}, not {name!r}")
+    return entry_points.load(Group.COMPONENTS, name).model_validate(table)
+
+
+AnyComponent = Annotated[SerializeAsAny[Component], BeforeValidator(_component)]
 
 
 class Machine(Table):
@@ -142,22 +162,20 @@ def _parse(text: str) -> Machine:
 
 
 def _problem(error: Any) -> str:
-    """Word one of pydantic's errors, whose place is ``("component", index, type, field...)``."""
+    """Word one of pydantic's errors, whose place is ``("component", index, field...)``."""
     place, where = error["loc"], ""
     if len(place) > 1 and place[0] == "class":
         place = place[:1]
     elif len(place) > 1:
-        place, where = place[3:], f"in component {place[1] + 1}, "
+        place, where = place[2:], f"in component {place[1] + 1}, "
     field = ".".join(map(str, place))
     match error["type"]:
         case "value_error":
             return f"{where}{error['ctx']['error']}"
-        case "missing" | "union_tag_not_found":
-            return f"{where}{field or 'type'} must be given"
+        case "missing":
+            return f"{where}{field} must be given"
         case "extra_forbidden":
             return f"{where}{field} is not a known field"
-        case "union_tag_invalid":
-            return f"{where}type must be one of {error['ctx']['expected_tags']}, not {error['ctx']['tag']!r}"
         case _:
             return f"{where}{field}{error['msg'].removeprefix('Input')}, not {error['input']!r}"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from judder.errors import InputError
-from judder.methods import METHODS, create
+from judder.methods import METHODS, create, method_names
 
 Config: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | None"
 
@@ -25,8 +25,8 @@ def load_config(config: Config) -> Mapping[str, Any]:
             ) from error
     for job, methods in tables.items():
         for method, parameters in methods.items() if isinstance(methods, Mapping) else [("", None)]:
-            if method not in METHODS.get(job, ()) or not isinstance(parameters, Mapping):
-                known = ", ".join(f"[{job}.{method}]" for job, table in METHODS.items() for method in table)
+            if job not in METHODS or method not in method_names(job) or not isinstance(parameters, Mapping):
+                known = ", ".join(f"[{job}.{method}]" for job in METHODS for method in method_names(job))
                 raise InputError(
                     f"{name}: {f'{job}.{method}'.strip('.')} is not the table of a method. Use one of {known}."
                 )

@@ -21,6 +21,7 @@ from judder.files import replacing
 from judder.messages import Remedy
 from judder.model.migrations import MIGRATIONS, migrate
 from judder.model.migrations.part import Part
+from judder.model.packages import check_installed, packages_for
 from judder.model.parts import class_named, name_of_part
 
 FORMAT = len(MIGRATIONS) + 1
@@ -44,24 +45,30 @@ def check_model_path(path: Path) -> None:
         raise InputError(f"{path} exists and is not a model. Give the model another name, such as model.judder.")
 
 
-def write_archive(model: object, path: str | os.PathLike[str]) -> None:
+def write_archive(model: Any, path: str | os.PathLike[str]) -> None:
     """The same model gives the same bytes: members carry no date."""
     check_model_path(Path(path))
     members: dict[str, bytes] = {}
-    contents = {"format": FORMAT, "judder": __version__, "model": _encode(model, members, "model")}
+    kinds: set[str] = set()
+    encoded = _encode(model, members, kinds, "model")
+    contents = {"format": FORMAT, "judder": __version__, "needs": packages_for(kinds, model.machine), "model": encoded}
     with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, data in {"model.json": json.dumps(contents, indent=1).encode(), **members}.items():
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
-def _encode(value: Any, members: dict[str, bytes], kind: str | None = None) -> Any:
+def _encode(value: Any, members: dict[str, bytes], kinds: set[str], kind: str | None = None) -> Any:
+    """As JSON. Arrays and graphs are added to ``members``, and the names of the parts to ``kinds``."""
     if dataclasses.is_dataclass(value):
         kind = kind or name_of_part(type(value))
         if not kind:
             raise InputError(
-                f"A model file cannot hold a {type(value).__name__}. Build the scorer from judder.scorers."
+                f"A model file cannot hold a {type(value).__name__}. List it as an entry point of the group judder.steps."
             )
-        fields = {field.name: _encode(getattr(value, field.name), members) for field in dataclasses.fields(value)}
+        kinds.add(kind)
+        fields = {
+            field.name: _encode(getattr(value, field.name), members, kinds) for field in dataclasses.fields(value)
+        }
         return {"part": kind, "fields": fields}
     if isinstance(value, np.ndarray):
         np.save(buffer := io.BytesIO(), value, allow_pickle=False)
@@ -71,10 +78,13 @@ def _encode(value: Any, members: dict[str, bytes], kind: str | None = None) -> A
         members[name := f"{len(members)}.onnx"] = value
         return {"graph": name}
     if isinstance(value, Mapping):
-        return {"table": {key: _encode(item, members) for key, item in value.items()}}
+        return {"table": {key: _encode(item, members, kinds) for key, item in value.items()}}
     if isinstance(value, tuple | list):
-        return [_encode(item, members) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+        return [_encode(item, members, kinds) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"A model file cannot hold a {type(value).__name__}. Use numbers, text and arrays.")
+    return value
 
 
 def read_archive(path: str | os.PathLike[str], expected: type[T]) -> T:
@@ -91,6 +101,7 @@ def read_archive(path: str | os.PathLike[str], expected: type[T]) -> T:
                     f"{path} has format {contents['format']}, from Judder {contents['judder']}; this one reads up to "
                     f"format {FORMAT}. Upgrade Judder."
                 )
+            check_installed(contents.get("needs", {}), path)
             model = _decode(contents["model"], archive, set(), 0)
             if not isinstance(model, Part) or model.kind != "model" or contents["format"] < 1:
                 raise ValueError("it holds something else")

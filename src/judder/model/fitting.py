@@ -98,7 +98,9 @@ def fit(
     chosen = {"detector": detector, "classifier": classifier}
     methods = {job: configured(job, method, config, seed=seed, device=device) for job, method in chosen.items()}
     if not all(isinstance(method, Method) for method in methods.values()):
-        raise InputError("fit takes Judder's own methods. Compare other estimators with judder.evaluate.")
+        raise InputError(
+            "fit takes a Detector or a Classifier, as in judder.plugins. Compare other estimators with judder.evaluate."
+        )
     for job, needed in (("detector", labelled.healthy), ("classifier", len(set(labelled.labels)) > 1)):
         if not needed and chosen[job] != "auto":
             needs = "healthy recordings" if job == "detector" else "recordings with at least two labels"

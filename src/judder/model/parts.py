@@ -2,6 +2,8 @@
 
 from pkgutil import resolve_name
 
+from judder import entry_points
+from judder.entry_points import Group
 from judder.scorers.table import STEPS
 
 _HOMES = {
@@ -45,10 +47,21 @@ _NAMES |= {f"{kind.__module__}:{kind.__name__}": name for name, kind in STEPS.it
 
 
 def class_named(name: str) -> type:
-    """A KeyError if no part has this name."""
-    return STEPS.get(name) or resolve_name(f"judder.{_HOMES[name]}")
+    """One of Judder's own, or else a step that an installed plug-in offers. A KeyError if no part has this name."""
+    if name in _HOMES:
+        return resolve_name(f"judder.{_HOMES[name]}")
+    return STEPS.get(name) or entry_points.load(Group.STEPS, name)
 
 
 def name_of_part(kind: type) -> str | None:
     """None if a model file cannot hold it."""
-    return _NAMES.get(f"{kind.__module__}:{kind.__name__}")
+    own = _NAMES.get(f"{kind.__module__}:{kind.__name__}")
+    if own:
+        return own
+    added = entry_points.name_of(Group.STEPS, kind)
+    return None if added is None or is_own(added) else added
+
+
+def is_own(name: str) -> bool:
+    """Whether a part of this name is Judder's, and no plug-in's."""
+    return name in _HOMES or name in STEPS or name == "model"

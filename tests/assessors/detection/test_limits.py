@@ -135,7 +135,7 @@ def test_calibrating_on_one_program_keeps_the_scores_of_another(hum):
 
 
 def test_calibrate_refuses_anomalous_data_unless_forced(hum, hum_model):
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         hum_model.calibrate(hum(7, tone_hz=900))
     forced = hum_model.calibrate(hum(7, tone_hz=900), force=True)
     assert forced.score(hum(8, tone_hz=900))["status"].tolist() == ["healthy"]

@@ -16,7 +16,7 @@ from judder.data.discovery.manifest_file import load_manifest
 from judder.data.discovery.names import all_dated, file_number, is_hidden, natural_order, time_in_path
 from judder.data.labels import HEALTHY_LABELS
 from judder.data.options import ReadOptions
-from judder.data.readers import READER_OF_SUFFIX
+from judder.data.readers import READER_OF_SUFFIX, plugin_for
 from judder.data.readers.memory import Memory
 from judder.data.readers.text.delimited import zipped_tables
 from judder.data.recording import Recording
@@ -201,4 +201,4 @@ def may_be_recording(path: Path) -> bool:
         return False
     if suffix == ".zip":
         return len(zipped_tables(path)) == 1
-    return suffix in READER_OF_SUFFIX or not suffix[1:2].isalpha()
+    return suffix in READER_OF_SUFFIX or not suffix[1:2].isalpha() or bool(plugin_for(suffix))

@@ -3,7 +3,9 @@
 import importlib
 from pathlib import Path
 
+from judder import entry_points
 from judder.data.readers.base import Table
+from judder.entry_points import Group
 from judder.errors import InputError
 
 READERS = {
@@ -21,6 +23,12 @@ READERS = {
 READER_OF_SUFFIX = {suffix: module for module, suffixes in READERS.items() for suffix in suffixes}
 
 
+def plugin_for(suffix: str) -> str | None:
+    """The name of the plug-in that reads files with this lower-case extension, if Judder has no reader of its own."""
+    name = suffix.removeprefix(".")
+    return name if suffix not in READER_OF_SUFFIX and name in entry_points.installed(Group.READERS) else None
+
+
 def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
     """The tables in a file. An unknown extension means delimited text, as loggers name that as they please."""
     if not path.is_file():
@@ -31,10 +39,13 @@ def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
         raise InputError("the file is empty. Export or copy it again.")
     if start.startswith(b"version https://git-lfs"):
         raise InputError("it is a Git LFS pointer, and not the data. Fetch that with git lfs pull.")
+    if plugin := plugin_for(path.suffix.lower()):
+        return list(entry_points.load(Group.READERS, plugin)(path))
     text = READER_OF_SUFFIX[".csv"]
     module = READER_OF_SUFFIX.get(path.suffix.lower(), text)
     # Instruments name text .xls, so that a double click opens it in Excel.
     if module == READER_OF_SUFFIX[".xls"] and not start.startswith((b"PK", b"\xd0\xcf")):
         module = text
-    tables: list[Table] = importlib.import_module(module).read_tables(path, *[encoding] * (module == text))
+    reader = importlib.import_module(module)
+    tables: list[Table] = reader.read_tables(path, encoding) if module == text else reader.read_tables(path)
     return tables

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from judder import entry_points
 from judder.data import find_recordings
+from judder.entry_points import Group
 from judder.errors import InputError
 from judder.live.sources import mqtt
 from judder.live.sources.folder import Folder
@@ -41,7 +43,12 @@ def kind_of(options: SourceOptions) -> Kind:
         if options.nodes:
             raise InputError("Nodes are read from an opc.tcp:// address only. Leave them out.")
         return STDIN if options.address == "-" else FOLDER if Path(options.address).is_dir() else REPLAY
-    if kind := SCHEMES.get(scheme.strip().lower()):
-        return kind
+    scheme = scheme.strip().lower()
+    if scheme in SCHEMES:
+        return SCHEMES[scheme]
+    added = entry_points.installed(Group.SOURCES)
+    if scheme in added:
+        return entry_points.load(Group.SOURCES, scheme)
     # The address is not quoted, as it may hold a password.
-    raise InputError(f"The source's URL scheme is unknown. Use one of {', '.join(f'{name}://' for name in SCHEMES)}.")
+    known = ", ".join(f"{name}://" for name in [*SCHEMES, *added])
+    raise InputError(f"The source's URL scheme is unknown. Use one of {known}.")
