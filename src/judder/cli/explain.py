@@ -1,10 +1,9 @@
 """``judder explain``."""
 
 import logging
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import pandas as pd
 import typer
@@ -15,7 +14,12 @@ from judder.cli.reading import reading
 from judder.data import ReadOptions, find_recordings
 from judder.errors import InputError
 from judder.machines.zones import CLASSES
+from judder.messages import Reader
 from judder.report.tables import write_table
+from judder.workers import Workers
+
+if TYPE_CHECKING:
+    from judder.model.explain import Explanation
 
 _SHOWN = (
     *("path", "status", "suspect", "confidence", "also", "component", "frequency_hz", "position", "moved"),
@@ -54,7 +58,7 @@ def command(
     """
     from judder.live.store.history import alarm_waveforms
     from judder.live.store.schema import is_store
-    from judder.model.explain import evidence_for, explain
+    from judder.model.explain import evidence_for, explanation_table, explanations
 
     kept = alarm_waveforms(data[0]) if len(data) == 1 and is_store(Path(data[0])) else []
     recordings = find_recordings([one.recording for one in kept] or data, read)
@@ -64,11 +68,14 @@ def command(
         "roles": options.parse_roles(role),
         "machine_class": machine_class,
     }
-    run = partial(explain, jobs=jobs, scheduler=scheduler)
-    tables = [
-        run(recording, model=model or one.model, **known) for recording, one in zip(recordings, kept, strict=False)
-    ]
-    table = pd.concat(tables, ignore_index=True) if kept else run(recordings, model=model, **known)
+    workers = Workers(jobs, scheduler)
+    if kept:
+        found = []
+        for recording, alarm in zip(recordings, kept, strict=False):
+            found += explanations([recording], workers, model=model or alarm.model, **known)
+    else:
+        found = explanations(recordings, workers, model=model, **known)
+    table = explanation_table(found, Reader.COMMAND_LINE)
     explained, problems = table[table["error"] == ""], table["error"][table["error"] != ""]
     if output:
         write_table(table, output)
@@ -84,7 +91,7 @@ def command(
         )
         logging.getLogger("judder").info("Wrote %s. %s.", report, headline)
     if len(explained):
-        for sentence in _summary(explained):
+        for sentence in _summary(explained, found):
             logging.getLogger("judder").info("%s", sentence)
         if model:
             print_trends(explained)
@@ -93,11 +100,13 @@ def command(
         raise InputError(problems.iloc[0] + others)
 
 
-def _summary(table: pd.DataFrame) -> Iterator[str]:
-    from judder.model.explain import CAVEAT_SEPARATOR
-
+def _summary(table: pd.DataFrame, found: Sequence["Explanation"]) -> Iterator[str]:
+    """The suspects counted, and each caveat once."""
     counts = table["suspect"].replace("", "none").value_counts()
     yield f"Suspects: {', '.join(f'{suspect} in {count}' for suspect, count in counts.items())}."
-    caveats = table.assign(caveat=table["caveats"].str.split(CAVEAT_SEPARATOR, regex=False)).explode("caveat")
-    for caveat, paths in caveats[caveats["caveat"] != ""].groupby("caveat", sort=False)["path"]:
-        yield f"- {caveat} ({paths.iloc[0] if len(paths) == 1 else f'{len(paths)} recordings'})"
+    paths_by_sentence: dict[str, list[str]] = {}
+    for one in found:
+        for caveat in one.caveats:
+            paths_by_sentence.setdefault(caveat.worded(Reader.COMMAND_LINE), []).append(one.row["path"])
+    for sentence, paths in paths_by_sentence.items():
+        yield f"- {sentence} ({paths[0] if len(paths) == 1 else f'{len(paths)} recordings'})"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,9 +15,11 @@ from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import Machine, as_machine
 from judder.machines.zones import zone_limits
+from judder.messages import Message, Reader
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.model import Model, load
 from judder.physics.evidence import Evidence, gather_evidence
+from judder.verdicts.caveats import Caveat, Doubt
 from judder.verdicts.given import given_columns, with_given_columns
 from judder.verdicts.status import Status
 from judder.workers import Workers
@@ -25,7 +27,6 @@ from judder.workers import Workers
 MachineLike = Machine | str | PathLike[str]
 MachineClass = str | Sequence[float]
 
-CAVEAT_SEPARATOR = " | "
 _LINE = (
     "confidence",
     "evidence",
@@ -38,8 +39,18 @@ _LINE = (
     "sidebands",
     "direction",
 )
-_PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "error": 2}
+_PLACES = {"path": -1, "start_s": -1, "end_s": -1, "caveats": 1, "caveat_codes": 1, "error": 2}
 _MOST_MOVED, _PER_TASK = 3, 8
+
+
+class Explanation(NamedTuple):
+    """One recording's row of ``explain``, before its caveats and its error are put into words."""
+
+    row: dict[str, Any]
+    given: dict[str, Any]
+    """The columns that were given for the recording, as by a manifest."""
+    caveats: tuple[Caveat, ...] = ()
+    error: Message | None = None
 
 
 @takes(ReadOptions)
@@ -78,21 +89,49 @@ def explain(
     Returns
     -------
     DataFrame
-        A row for each recording, with the columns of ``judder explain``: ``suspect``, ``confidence``, ``evidence``,
+        A row for each recording, with the columns ``suspect``, ``confidence``, ``evidence``,
         ``shaft_rpm``, ``velocity_rms_mm_s``, ``zone``, ``caveats`` and so on. One that cannot be explained has the
         cause in ``error``.
     """
+    known: dict[str, Any] = {"machine": machine, "model": model, "roles": roles, "machine_class": machine_class}
+    recordings = find_recordings(data, ReadOptions(**reading))
+    return explanation_table(explanations(recordings, Workers(jobs, scheduler), **known), Reader.PYTHON)
+
+
+def explanations(
+    recordings: Sequence[Recording],
+    workers: Workers,
+    *,
+    machine: MachineLike | None,
+    model: Model | str | PathLike[str] | None,
+    roles: Mapping[str, str] | None,
+    machine_class: MachineClass | None,
+) -> list[Explanation]:
+    """One for each recording. The keywords are those of ``explain``."""
     if machine_class:
         zone_limits(machine_class)
     drive = as_machine(machine) if machine else None
     fitted = model if model is None or isinstance(model, Model) else load(model)
-    recordings = find_recordings(data, ReadOptions(**reading))
     gather = partial(evidence_for, machine=drive, model=fitted, roles=roles, machine_class=machine_class)
     work = partial(_explained, gather=gather, model=fitted)
-    rows, given = zip(*Workers(jobs, scheduler).map(work, recordings, "Explaining", together=_PER_TASK), strict=True)
-    table = pd.DataFrame(rows)
+    return list(workers.map(work, recordings, "Explaining", together=_PER_TASK))
+
+
+def explanation_table(found: Sequence[Explanation], reader: Reader) -> pd.DataFrame:
+    """The table of ``explain``, with ``caveats`` and ``error`` in the words of this reader."""
+    table = pd.DataFrame([one.row | _in_words(one, reader) for one in found])
     table = table[sorted(table, key=lambda name: _PLACES.get(name, 0))]
-    return with_given_columns(dict(table.items()), given)
+    return with_given_columns(dict(table.items()), [one.given for one in found])
+
+
+def _in_words(explanation: Explanation, reader: Reader) -> dict[str, str]:
+    if explanation.error:
+        return {"error": explanation.error.worded(reader)}
+    return {
+        "caveats": " | ".join(caveat.worded(reader) for caveat in explanation.caveats),
+        "caveat_codes": " | ".join(caveat.doubt for caveat in explanation.caveats),
+        "error": "",
+    }
 
 
 @takes()
@@ -139,8 +178,8 @@ def evidence_for(
         given = {role: names for role, names in (roles or {}).items() if role != "ignore"}
         roles = given | {"ignore": ";".join(filter(None, [(roles or {}).get("ignore"), *stuck]))}
     evidence = gather_evidence(recording, machine, roles=roles, machine_class=machine_class)
-    told = [f"{name} shows no motion, against the stated {recording.tags.rpm:g} rpm, and is ignored." for name in stuck]
-    return replace(evidence, caveats=(*told, *evidence.caveats))
+    ignored = [Caveat(Doubt.STUCK_MOTION_CHANNEL, channel=name, stated_rpm=recording.tags.rpm) for name in stuck]
+    return replace(evidence, doubts=(*ignored, *evidence.doubts))
 
 
 def _stuck_motion_channels(recording: Recording, roles: Mapping[str, str] | None) -> list[str]:
@@ -156,17 +195,15 @@ def _stuck_motion_channels(recording: Recording, roles: Mapping[str, str] | None
     return names
 
 
-def _explained(
-    recording: Recording, gather: Callable[[Recording], Evidence], model: Model | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The recording's row, and what was given for it."""
+def _explained(recording: Recording, gather: Callable[[Recording], Evidence], model: Model | None) -> Explanation:
     recording = model.inputs.select(recording) if model else recording
-    row: dict[str, Any] = {"path": recording.name, "suspect": "", "error": ""}
+    row: dict[str, Any] = {"path": recording.name, "suspect": ""}
     try:
-        row |= _row(recording, gather(recording), model)
+        evidence = gather(recording)
+        row |= _row(recording, evidence, model)
     except InputError as error:
-        row["error"] = str(error)
-    return row, given_columns(recording)
+        return Explanation(row, given_columns(recording), error=error.message)
+    return Explanation(row, given_columns(recording), evidence.doubts)
 
 
 def _row(recording: Recording, evidence: Evidence, model: Model | None) -> dict[str, Any]:
@@ -180,7 +217,7 @@ def _row(recording: Recording, evidence: Evidence, model: Model | None) -> dict[
     row["rpm_candidates"] = "; ".join(f"{rpm:.0f}" for rpm in evidence.rpm_candidates)
     row |= dict(zip(("band_low_hz", "band_high_hz"), evidence.band_hz or (None, None), strict=True))
     row |= {"channel": line.get("channel", evidence.channel), **evidence.worst, "zone": evidence.zone}
-    return row | (_change(model, recording) if model else {}) | {"caveats": CAVEAT_SEPARATOR.join(evidence.caveats)}
+    return row | (_change(model, recording) if model else {})
 
 
 def _change(model: Model, recording: Recording) -> dict[str, Any]:

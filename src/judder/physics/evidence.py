@@ -21,6 +21,7 @@ from judder.physics.location import locate, strength_by_position
 from judder.physics.shaft_faults import shaft_faults
 from judder.physics.spectra import MEASURED_SPEED_TOLERANCE, STATED_SPEED_TOLERANCE
 from judder.physics.survey import Survey
+from judder.verdicts.caveats import Caveat, Doubt
 from judder.windows.inputs import choose_inputs
 from judder.windows.shaft import ShaftMotion
 
@@ -35,7 +36,8 @@ class Evidence:
 
     #: A row for each sensor: channel, unit, kind, and INDICATORS.
     indicators: pd.DataFrame
-    caveats: tuple[str, ...]
+    #: What it cannot tell, as codes with their fields. ``caveats`` has them in words.
+    doubts: tuple[Caveat, ...]
     #: A row for each line that was looked for (LINE_COLUMNS). Those with a ``suspect`` come first, ranked.
     lines: pd.DataFrame = field(default_factory=lambda: ranked([]))
     #: The envelope spectrum of ``channel`` in ``band_hz``: frequency_hz, order, depth and floor. It is the one in
@@ -64,6 +66,11 @@ class Evidence:
     profile: pd.DataFrame | None = None
     position: float | None = None
     position_unit: str | None = None
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What the recording cannot tell, in sentences."""
+        return tuple(map(str, self.doubts))
 
     @property
     def suspects(self) -> list[str]:
@@ -119,10 +126,9 @@ def gather_evidence(
     survey = Survey(recording, channels, motion, lines)
     tracked_by = motion.tracked_by.name if motion.tracked_by else None
     evidence = Evidence(survey.indicators.table(), (), limits=limits, tracked_by=tracked_by)
-    doubts = list(caveats.of_levels(evidence.worst["velocity_rms_mm_s"], limits, motion))
+    level_doubts = list(caveats.of_levels(evidence.worst["velocity_rms_mm_s"], limits, motion))
     if not survey.averages:
-        angle = [caveats.OUTPUT_ANGLE] * bool(motion.tracked_by and motion.tracked_by.role == "angle")
-        return replace(evidence, caveats=(caveats.NO_MOTION, *angle, *doubts))
+        return replace(evidence, doubts=(*caveats.of_standstill(motion), *level_doubts))
 
     longest = max(survey.averages, key=lambda way: survey.averages[way].stretch_turns)
     average, speed = survey.averages[longest], survey.speed
@@ -148,16 +154,11 @@ def gather_evidence(
     rows = line_rows(
         impacts.matches, impacts.found, names, survey.averages, tracked=bool(tracked_by), speed_confirmed=confirmed
     )
-    doubts = [
-        *caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz),
-        *(
-            caveats.caveats(sought, impacts.matches, impacts.found, motion, average, shaft_fault=bool(faults))
-            if impacts.matches and sought
-            else ()
-        ),
-        *[caveats.NO_MACHINE] * (drive is None),
-        *doubts,
-    ]
+    doubts = list(caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz))
+    if impacts.matches and sought:
+        doubts += caveats.of_lines(sought, impacts.matches, impacts.found, motion, average, shaft_fault=bool(faults))
+    if drive is None:
+        doubts.append(Caveat(Doubt.NO_MACHINE))
 
     profile = None
     if motion.position_channel and (pit := next((m for m in impacts.found if m.line.part == "screw"), None)):
@@ -167,7 +168,7 @@ def gather_evidence(
     top = _SHOWN_HARMONICS * max([line.order for line in sought] + ([best.order] if best else []), default=math.inf)
     return replace(
         evidence,
-        caveats=tuple(dict.fromkeys(doubts)),
+        doubts=tuple(dict.fromkeys(doubts + level_doubts)),
         lines=ranked(rows + [shaft_row(fault, names, shaft_hz) for fault in faults]),
         spectrum=_spectrum(searches[way], sensor, band, top, in_orders=motion.speed_known),
         channel=names[sensor],

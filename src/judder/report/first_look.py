@@ -9,6 +9,7 @@ import pandas as pd
 
 from judder.data import Recording
 from judder.machines.zones import ZONES
+from judder.messages import Reader
 from judder.physics.evidence import Evidence
 from judder.report.evidence_tables import filled, indicators_table, lines_table
 from judder.report.findings import without_paths
@@ -113,7 +114,8 @@ def _overview(recordings: Sequence[Recording], ranked: pd.DataFrame) -> pd.DataF
 
 
 def _detail(recording: Recording, evidence: Evidence) -> dict[str, Any]:
-    shown = {"name": recording.name, "summary": opinion(evidence), "caveats": evidence.caveats}
+    caveats = [caveat.worded(Reader.COMMAND_LINE) for caveat in evidence.doubts]
+    shown = {"name": recording.name, "summary": opinion(evidence), "caveats": caveats}
     tables = {"lines": lines_table(evidence), "indicators": indicators_table(evidence)}
     channel = evidence.lines["channel"].iloc[0] if evidence.suspect else evidence.channel
     return shown | tables | {"panels": list(analyst_panels(recording, evidence, channel))}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from judder.data.channels import listing
-from judder.physics.caveats import NO_MACHINE, NO_SPEED
 from judder.prognosis.trend import DRIFTED
 from judder.report.advice import advice
 from judder.report.assets import ALARMS, NEEDING_ATTENTION, Asset, State
@@ -24,11 +23,12 @@ from judder.report.causes import (
 )
 from judder.report.findings import Findings
 from judder.report.wording import counted, fault_name, number, one_of, when
+from judder.verdicts.caveats import Doubt
 from judder.verdicts.status import JUDGED, Status
 
 _TO_NAME_A_PART = {
-    NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
-    NO_SPEED: "Score again with the shaft's speed, so that the damaged part can be named.",
+    Doubt.NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
+    Doubt.NO_SPEED: "Score again with the shaft's speed, so that the damaged part can be named.",
 }
 _CARRY_ON = "Carry on, and record again at the usual interval."
 _CONFIRM = "Record again under the same conditions. A fault stays, and a knock or a false alarm does not."
@@ -195,8 +195,8 @@ def _alarms(findings: Findings, assets: Sequence[Asset]) -> Summary:
     elif any(asset.trend and asset.trend.doubling_hours for asset in lasting):
         steps.append("The change is growing: record more often until the inspection, and have spare parts ready.")
     if not any(suspect.component for suspect in suspects):
-        caveats = {caveat for detail in findings.details.values() for caveat in detail.evidence.caveats}
-        steps += [step for caveat, step in _TO_NAME_A_PART.items() if caveat in caveats]
+        doubts = {caveat.doubt for detail in findings.details.values() for caveat in detail.evidence.doubts}
+        steps += [step for doubt, step in _TO_NAME_A_PART.items() if doubt in doubts]
     otherwise = "The machine has changed, and the change lasts" if lasting else "The machine does not run as it did"
     return Summary(Status.ANOMALOUS, cause(alarms, worn, suspects) or otherwise, facts, steps)
 

@@ -13,6 +13,39 @@ class Doubt(StrEnum):
     TRAINED_ON = auto()
     OTHER_ASSET = auto()
 
+    # The velocity and its zone.
+    NO_UNIT = auto()
+    LOW_SAMPLE_RATE = auto()
+    SLOW_SHAFT = auto()
+
+    # The speed.
+    NO_SPEED = auto()
+    NO_MOTION = auto()
+    OUTPUT_ANGLE = auto()
+    STUCK_MOTION_CHANNEL = auto()
+    STEADY_SPEED = auto()
+    SPEED_UNCONFIRMED = auto()
+    SPEED_FROM_LINE = auto()
+    SPEED_CORRECTED = auto()
+    SPEED_CANDIDATES = auto()
+
+    # Why no part is named.
+    NO_MACHINE = auto()
+    UNLISTED_IMPACTS = auto()
+    IMPACTS_WITHOUT_SPEED = auto()
+    NOT_SEARCHED = auto()
+    FAINT_LINE = auto()
+    LIKE_HUM = auto()
+    SHAFT_MODULATION = auto()
+    NO_LINE = auto()
+
+    # Why the part that is named may be the wrong one.
+    SAME_ORDER = auto()
+    MAY_BE_SIDEBAND = auto()
+    UNRESOLVED = auto()
+    EQUAL_FIT = auto()
+    HEALTHY_FLEXING = auto()
+
 
 @dataclass(frozen=True, init=False)
 class Caveat(Worded):

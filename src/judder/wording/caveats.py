@@ -1,13 +1,83 @@
 """Caveats in words."""
 
+from collections.abc import Sequence
+
 from judder.messages import Reader
 from judder.verdicts.caveats import Caveat, Doubt
+from judder.wording.remedies.terms import Terms
 
 _SENTENCES = {
     Doubt.TRAINED_ON: "Used in training, so the model is bound to find it familiar.",
     Doubt.OTHER_ASSET: "The model knows only the asset {asset}, and another machine needs a model of its own.",
+    Doubt.NO_MACHINE: "Without a machine file, gears and most parts of a bearing cannot be named.",
+    Doubt.NO_UNIT: "Without the unit there is no velocity, so no zone and no shaft fault.",
+    Doubt.LOW_SAMPLE_RATE: "The sample rate leaves out the velocity above {top_hz:g} Hz, which the zone needs.",
+    Doubt.SLOW_SHAFT: "The velocity is measured from {low_hz:g} Hz, so it leaves out this slow shaft's own lines.",
+    Doubt.NO_SPEED: "Lines cannot be placed without the speed.",
+    Doubt.NO_MOTION: "The drive does not move for long enough to give a spectrum.",
+    Doubt.OUTPUT_ANGLE: "An angle channel is taken for the input shaft's.",
+    Doubt.STUCK_MOTION_CHANNEL: "{channel} shows no motion, against the stated {stated_rpm:g} rpm, and is ignored.",
+    Doubt.STEADY_SPEED: "The speed was taken to be steady. If it varies or reverses, lines are missed without a speed "
+    "channel.",
+    Doubt.SPEED_UNCONFIRMED: "The speed is in doubt: no harmonics of a shaft confirm the stated {stated_rpm:,.0f} rpm.",
+    Doubt.SPEED_FROM_LINE: "No harmonics of the shaft confirm the speed. Only this line fits one near the stated "
+    "{stated_rpm:,.0f} rpm.",
+    Doubt.SPEED_CORRECTED: "The signal shows {rpm:,.0f} rpm, not the stated {stated_rpm:,.0f} rpm.",
+    Doubt.SPEED_CANDIDATES: "The signal suggests {candidates} rpm.",
+    Doubt.UNLISTED_IMPACTS: "Impacts repeat at {frequency_hz:.4g} Hz, which matches no line in the machine file.",
+    Doubt.IMPACTS_WITHOUT_SPEED: "Impacts repeat at {frequency_hz:.4g} Hz, but naming them takes the right speed.",
+    Doubt.NOT_SEARCHED: "Not looked for: {lines}. A line must repeat ten times in the recording and three times in a "
+    "stroke, and lie below an eighth of the sample rate.",
+    Doubt.FAINT_LINE: "The {line} line shows, but no more than a healthy machine's may.",
+    Doubt.LIKE_HUM: "The {lines} line cannot be told from hum at twice the mains frequency. Try another speed.",
+    Doubt.SHAFT_MODULATION: "The signal is modulated once a turn (1X), as by misalignment or looseness, or in many "
+    "healthy machines.",
+    Doubt.NO_LINE: "Poor lubrication and even wear make no line, so having no suspect does not mean healthy.",
+    Doubt.SAME_ORDER: "The {lines} lines repeat at the same rate, so the spectrum cannot tell them apart.",
+    Doubt.MAY_BE_SIDEBAND: "A damaged {lines} also modulates at the {line} frequency, and may show nothing else.",
+    Doubt.UNRESOLVED: "The {hidden} line may hide under the {line} line: separating them takes {needed_s:.3g} s of "
+    "unbroken motion at this speed.",
+    Doubt.EQUAL_FIT: "The {lines} lines fit nearly equally well. A longer record may settle it.",
+    Doubt.HEALTHY_FLEXING: "A healthy harmonic drive also flexes twice a turn. Compare with a recording from when it "
+    "was new.",
+}
+_WITH_ROLE = "fit the model again with that channel's role stated"
+_REMEDIES = {
+    Doubt.NO_MACHINE: Terms(
+        "Pass --machine.",
+        "Pass machine=.",
+        "Give one in the monitor's settings for this asset, and it applies here from the next verdict.",
+    ),
+    Doubt.NO_UNIT: Terms(
+        "Pass --unit, such as --unit g.",
+        'Pass unit=, such as unit="g", or give the Recording its units.',
+        "State the unit in the monitor's settings, or in the sensor's messages.",
+    ),
+    Doubt.NO_SPEED: Terms(
+        "Pass --rpm, or name a channel with --role: speed, tacho, angle, or a position whose unit is stated.",
+        "Pass rpm=, or name a channel in roles=: speed, tacho, angle, or a position whose unit is stated.",
+        f"State it in the monitor's settings for this asset or, if a channel measures it, {_WITH_ROLE}.",
+    ),
+    Doubt.OUTPUT_ANGLE: Terms(
+        "If it is the joint's, pass --role position=COLUMN.",
+        'If it is the joint\'s, pass roles={"position": COLUMN}.',
+        f"If it is the joint's, {_WITH_ROLE}.",
+    ),
 }
 
 
 def caveat_text(caveat: Caveat, reader: Reader) -> str:
-    return _SENTENCES[caveat.doubt].format(**dict(caveat.fields))
+    """The caveat's sentence, and then what this reader can do about it."""
+    fields = dict(caveat.fields)
+    if "lines" in fields:
+        fields["lines"] = _line_names(fields["lines"], ", " if caveat.doubt is Doubt.NOT_SEARCHED else " and ")
+    if "candidates" in fields:
+        fields["candidates"] = " or ".join(f"{rpm:,.0f}" for rpm in fields["candidates"])
+    sentence = _SENTENCES[caveat.doubt].format(**fields)
+    return f"{sentence} {_REMEDIES[caveat.doubt].of(reader)}" if caveat.doubt in _REMEDIES else sentence
+
+
+def _line_names(lines: Sequence[tuple[str, str]], separator: str) -> str:
+    """With their components, if they have several."""
+    several = len({component for _, component in lines}) > 1
+    return separator.join(dict.fromkeys(f"{name} ({component})" if several else name for name, component in lines))
