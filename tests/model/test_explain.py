@@ -62,7 +62,7 @@ def test_a_model_remembers_machine_and_roles_and_shows_the_score_against_positio
 
     healthy = [strokes("healthy", seed, machine=RIGS["roller-screw"].machine_path) for seed in range(3)]
     model, pitted = judder.fit(healthy, roles={"position": "nut"}, window=2048), strokes("screw-pit", 5)
-    along = score_by_position(model, pitted)
+    along = score_by_position(model.judge, pitted)
     for _, one_way in along.groupby("direction"):
         assert 45 <= one_way["position"][one_way["score"].idxmax()] <= 75
     row = explain(pitted, model=model).iloc[0]

@@ -7,9 +7,10 @@ from scipy import signal
 import judder
 from judder.data import Recording, read
 from judder.machines import Bearing, GearPair, HarmonicDrive, Machine
-from judder.physics import caveats, survey
+from judder.physics import survey
 from judder.physics.evidence import gather_evidence
 from judder.simulation import RIGS, Strokes, record
+from judder.verdicts.caveats import Caveat, Doubt
 
 BEARING = Machine(components=[Bearing(name="motor", orders={"inner": 5.42, "outer": 3.58, "ball": 4.71, "cage": 0.4})])
 RV = RIGS["rv-reducer"].machine_path
@@ -170,7 +171,7 @@ def test_without_a_machine_or_a_speed_there_is_still_a_spectrum():
     for machine in (None, BEARING):
         evidence = gather_evidence(impacts(90, rpm=None), machine)
         assert (evidence.suspect, evidence.rpm, evidence.unnamed_hz) == ("", None, pytest.approx(90, abs=0.2))
-        assert caveats.NO_SPEED in evidence.caveats
+        assert Caveat(Doubt.NO_SPEED) in evidence.doubts
         assert evidence.spectrum["frequency_hz"][evidence.spectrum["depth"].idxmax()] == pytest.approx(90, abs=0.2)
 
 

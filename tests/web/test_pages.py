@@ -17,7 +17,6 @@ from judder.live.alarms import FOR_FILES
 from judder.live.intake.packets import Packet
 from judder.live.store import learning
 from judder.model.stream import header_for
-from judder.physics import caveats
 from judder.simulation import record
 from judder.times import utc_time
 from judder.verdicts.findings import Reason
@@ -164,9 +163,8 @@ def test_a_large_fleet_comes_in_pages_and_is_searched_as_a_whole(site, monkeypat
 
 
 def test_advice_names_no_option_that_a_browser_cannot_give():
-    texts = [for_browser(text) for name, text in vars(caveats).items() if name.isupper() and isinstance(text, str)]
     unjudged = [one for one in Reason if one.status in (Status.BAD_SIGNAL, Status.UNFAMILIAR)]
-    texts += [next_step(reason.status, reason.wording.format("x")) for reason in unjudged]
+    texts = [next_step(reason.status, reason.wording.format("x")) for reason in unjudged]
     assert [text for text in texts if re.search("--|score .*again|record again", text)] == []
     assert (
         for_browser("It has no rate. Pass --sample-rate.") == "It has no rate. Restart the monitor with --sample-rate."

@@ -14,6 +14,7 @@ from judder.errors import InputError
 from judder.fleet.watched import stamp
 from judder.live.alarms import AssetState
 from judder.live.store import Store, history, learning
+from judder.messages import Reader
 from judder.model.explain import evidence_for
 from judder.physics.evidence import Evidence
 from judder.report.evidence_tables import indicators_table, lines_table
@@ -94,7 +95,8 @@ def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None
     found = detail.evidence
     steps = [remedy(one.suspect, one.component, place(found)) for one in found.lines.itertuples() if one.suspect]
     headline = _finding(found) or "No part's line stands out"
-    return shown | {"headline": headline, "steps": steps, "caveats": list(map(for_browser, found.caveats))}, detail
+    caveats = [caveat.worded(Reader.PAGE) for caveat in found.doubts]
+    return shown | {"headline": headline, "steps": steps, "caveats": caveats}, detail
 
 
 def _finding(found: Evidence) -> str:

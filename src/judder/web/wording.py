@@ -3,7 +3,6 @@
 import re
 from datetime import datetime
 
-from judder.physics import caveats
 from judder.report.advice import advice
 from judder.times import local_time, with_zone
 from judder.verdicts.findings import Reason
@@ -15,15 +14,7 @@ _TONES |= dict.fromkeys(("unconfirmed", "eased", "drifting", "loss"), Status.UNF
 _TONES |= dict.fromkeys(_GOOD_NEWS, Status.HEALTHY)
 """The status whose colour a state or an event borrows. The others are grey."""
 
-_WITH_ROLE = "fit the model again with that channel's role stated"
 _INSTEAD = {
-    caveats.NO_MACHINE: "Without a machine file, gears and most parts of a bearing cannot be named. Give one in the "
-    "monitor's settings for this asset, and it applies here from the next verdict.",
-    caveats.NO_SPEED: "Lines cannot be placed without the speed. State it in the monitor's settings for this asset or, "
-    f"if a channel measures it, {_WITH_ROLE}.",
-    caveats.OUTPUT_ANGLE: f"An angle channel is taken for the input shaft's. If it is the joint's, {_WITH_ROLE}.",
-    caveats.NO_UNIT: "Without the unit there is no velocity, so no zone and no shaft fault. State the unit in the "
-    "monitor's settings, or in the sensor's messages.",
     "give its name with --fault; if it is sound, pass --force": "name it here. Only the command judder feedback, with "
     "--normal --force, overrules this",
     "Give recordings to judder update.": "There is nothing to learn from.",
