@@ -152,3 +152,9 @@ def test_scoring_a_training_recording_says_so(hum, hum_model, caplog):
     with caplog.at_level("INFO", "judder"):
         hum_model.score([hum(0), hum(9)])
     assert caplog.messages == ["hum0: Used in training, so the model is bound to find it familiar."]
+
+
+def test_a_rare_kind_of_healthy_window_stays_under_the_limit():
+    """As a stroke's ramps do, 3 % of the windows score far beyond the tail of the others."""
+    scores = np.random.default_rng(0).lognormal(0, 0.05, 200) * np.resize([10] + [1] * 32, 200)
+    assert np.mean(scores > Limit.learn(held_out(scores, 100), 0.01).value) <= 0.01

@@ -131,3 +131,14 @@ def test_a_current_may_rest_as_it_did_in_training_but_not_freeze(hum, units, dwe
     model = judder.fit([drive(seed) for seed in range(5)], window=1024)
     assert model.score(drive(9))["status"].tolist() == ["healthy"]
     assert dwell_s == 1 or model.score(drive(9, frozen=True))["status"].tolist() == ["bad_signal"]
+
+
+def test_the_click_of_a_failing_cable_is_no_alarm(hum, hum_model):
+    def loose(samples):
+        samples[1, 10 * 512 : 20 * 512] = 0
+        for edge in (10 * 512 - 40, 20 * 512):
+            samples[1, edge : edge + 40] += 30 * np.sin(np.arange(40))
+
+    recording = hum(9, edit=loose)
+    assert hum_model.score(recording, windows=True)["status"][[9, 20]].tolist() == ["anomalous"] * 2
+    assert hum_model.verdict(recording).reason_code == "dead"
