@@ -36,7 +36,7 @@ def test_a_long_table_is_refused_by_its_key_and_then_read_apart(saved, suffix, k
     long = pd.DataFrame({"t": np.tile(ROWS / 500, 3), "which": np.repeat(keys, N), "v": np.hstack([X, Y, Z])})
     place = {"stacked": 0 * ROWS, "by row": ROWS, "by packet": ROWS // 50}[order]
     path = saved(long.iloc[np.argsort(np.tile(place, 3), kind="stable")], suffix)
-    with pytest.raises(InputError, match='--split-by "which"'):
+    with pytest.raises(InputError, match='split_by="which"'):
         read(path)
     recording = read(path, split_by="which")
     assert (names(recording), recording.sample_rate) == ([f"{key}/v" for key in keys], 500)
@@ -130,7 +130,7 @@ def test_a_second_clock_is_no_sensor_but_a_position_stays(saved):
     assert names(read(path, channels="x,plc")) == ["x", "plc"]
     assert read(path, time_column="plc", time_unit="ms").sample_rate == pytest.approx(1000 / 10.01)
     assert read(path, time_column="none").sample_rate is None
-    with pytest.raises(InputError, match="no column matches --time-column"):
+    with pytest.raises(InputError, match="no column matches time_column"):
         read(path, time_column="clock")
 
 
@@ -160,7 +160,7 @@ def test_regular_losses_are_gaps_unless_rounding_looks_the_same(saved, every):
     recording = read(saved({"t": ROWS[kept] / 500, "x": X[kept]}))
     assert (recording.sample_rate, len(recording.segments)) == (500, N // every)
     path = saved({"t": ROWS[kept] / 1000, "x": X[kept]})
-    with pytest.raises(InputError, match=r"lost or the stamps are rounded.*--sample-rate"):
+    with pytest.raises(InputError, match=r"lost or the stamps are rounded.*as sample_rate"):
         read(path)
     assert len(read(path, sample_rate=1000).segments) == N // every
     assert len(read(path, sample_rate=1000 * (1 - 1 / every)).segments) == 1

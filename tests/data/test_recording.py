@@ -78,7 +78,7 @@ def test_two_recordings_in_one_file_need_a_choice(tmp_path):
     path = tmp_path / "99.mat"
     scipy.io.savemat(path, {"X098_DE_time": SAMPLES[0, :490], "X099_DE_time": SAMPLES[1], "X099RPM": 1750})
     for channels in ([], ["*DE_time"]):
-        with pytest.raises(InputError, match=r"X098_DE_time \(490 samples\); X099_DE_time \(500 samples\).*--channels"):
+        with pytest.raises(InputError, match=r"X098_DE_time \(490 samples\); X099_DE_time \(500 samples\).*channels="):
             read(path, channels=channels, sample_rate=12_000)
     np.testing.assert_array_equal(read(path, channels="X099*").samples(), SAMPLES[1:2])
 
@@ -158,7 +158,7 @@ def test_roles():
     assert assign_roles(channels, {"speed": "n2", "temperature": "temp*"}) == {
         "Speed": "ignore", "n2": "speed", "position_mm": "position", "temperature": "temperature"
     }  # fmt: skip
-    with pytest.raises(InputError, match="No channel matches --role load=force"):
+    with pytest.raises(InputError, match=r'No channel matches roles=\{"load": "force"\}'):
         assign_roles(channels, {"load": "force"})
 
 

@@ -146,7 +146,7 @@ def test_a_cluster_worker_killed_midway_changes_nothing(scheduler, plant, tmp_pa
 
 
 def test_a_killed_local_process_is_reported():
-    with pytest.raises(judder.InputError, match="fewer --jobs"):
+    with pytest.raises(judder.InputError, match="smaller number as jobs"):
         list(
             Workers(2).map(lambda _: os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM)), [1, 2], "Dying")
         )

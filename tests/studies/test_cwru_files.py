@@ -78,7 +78,7 @@ def test_a_folder_may_lack_files_but_not_a_class(originals):
     assert len(find_cwru(originals)) == 37
 
     (originals / "108.mat").unlink()
-    with pytest.raises(InputError, match=r"inner_7.*judder download cwru"):
+    with pytest.raises(InputError, match=r"inner_7.*download command"):
         find_cwru(originals)
 
 

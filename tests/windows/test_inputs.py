@@ -102,7 +102,8 @@ def test_no_window_spans_a_gap(hum, hum_model):
 def test_given_columns_pass_through(hum, hum_model):
     verdicts = hum_model.score(hum(7, asset="A1", score=3, site="north"))
     expected = "path start_s end_s score limit status fault rms velocity_rms_mm_s kurtosis"
-    assert list(verdicts) == f"{expected} severity rise_db change reason caution asset input_score site".split()
+    expected += " severity rise_db change reason reason_code reason_fields caution"
+    assert list(verdicts) == f"{expected} asset input_score site".split()
 
 
 def test_each_kind_of_sensor_has_its_share(hum):

@@ -10,6 +10,7 @@ from judder.cli import options
 from judder.cli.printing import print_line, print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
+from judder.messages import Reader
 from judder.methods import CLASSIFIERS, DETECTORS
 
 
@@ -80,7 +81,7 @@ def command(
     )
     for name, job in evaluation.jobs().items():
         print_table(readable(job), name.capitalize() + " (simulated data)" * evaluation.simulated)
-        _, headline, facts = conclude(job, false_alarm_rate)
+        _, headline, facts = conclude(job, false_alarm_rate, Reader.COMMAND_LINE)
         print_line(f"{headline}. {' '.join(facts)}\n{job.note}\n")
     if output:
         write_evaluation(evaluation, output)

@@ -1,7 +1,6 @@
 """``judder inspect``."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +11,8 @@ from judder.cli.options import Data
 from judder.cli.printing import complain, print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
-from judder.data.inspection import inspect
+from judder.data.inspection import inspect_for
+from judder.messages import Reader
 
 
 @reading
@@ -26,7 +26,7 @@ def command(
     if all(Path(path).suffix == ".judder" for path in data):
         _describe_models(data, as_json=as_json)
         return
-    entries = inspect(data, **asdict(read))
+    entries = inspect_for(Reader.COMMAND_LINE, data, read)
     readable = [entry for entry in entries if "error" not in entry]
     if as_json:
         print(json.dumps(entries, indent=2))

@@ -10,6 +10,7 @@ from judder.cli import options
 from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
+from judder.messages import Reader
 
 
 @reading
@@ -56,4 +57,6 @@ def command(
         **vars(read),
     )
     print_table(worded(results.tables["summary"]))
-    print(*results.notes, f"Wrote {output / 'report.html'} and the tables beside it.", sep="\n")
+    print(
+        *results.notes_for(Reader.COMMAND_LINE), f"Wrote {output / 'report.html'} and the tables beside it.", sep="\n"
+    )

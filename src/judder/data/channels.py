@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from judder.errors import InputError
+from judder.messages import Remedy
 
 _BRACKETS = re.compile(r"(?<=\S)[\s_]*[(\[][^()\[\]]*[^\d()\[\]][)\]]$")
 
@@ -55,8 +56,6 @@ def pick(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
         if not found and "," in pattern:
             found = pick(names, [part.strip() for part in pattern.split(",") if part.strip()])
         if not found:
-            raise InputError(
-                f"no channel matches {pattern!r}. It has {listing(names)}. Pick from them with --channels."
-            )
+            raise InputError(f"no channel matches {pattern!r}. It has {listing(names)}.", Remedy("pick_from_channels"))
         picked += found
     return list(dict.fromkeys(picked))

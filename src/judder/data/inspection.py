@@ -11,6 +11,7 @@ from judder.data.roles import assign_roles
 from judder.data.units import sensor_kind
 from judder.errors import InputError
 from judder.keywords import takes
+from judder.messages import Message, Reader, Remedy
 from judder.progress import track
 from judder.signal.quality import CLIPPED_SAMPLES, CLIPPED_SHARE, measure_quality
 from judder.signal.windows import sliding_windows
@@ -38,13 +39,18 @@ def inspect(data: Data, **options: Any) -> list[dict[str, Any]]:
         For each recording: ``path``, ``sample_rate`` in Hz, ``n_samples``, ``notices``, and ``channels`` with their
         ``name``, ``unit``, ``mean`` and ``std``. A file that cannot be read has the reason under ``error``.
     """
+    return inspect_for(Reader.PYTHON, data, ReadOptions(**options))
+
+
+def inspect_for(reader: Reader, data: Data, options: ReadOptions) -> list[dict[str, Any]]:
+    """As ``inspect``, with notices and errors in this reader's words."""
     entries = []
-    for recording in track(find_recordings(data, ReadOptions(**options)), "Reading"):
+    for recording in track(find_recordings(data, options), "Reading"):
         try:
-            entries.append(_describe(recording))
+            entries.append(_describe(recording, reader))
         except InputError as error:
             empty: dict[str, Any] = {"sample_rate": None, "n_samples": 0, "channels": [], "notices": []}
-            entries.append({"path": recording.name, **empty, "error": str(error)})
+            entries.append({"path": recording.name, **empty, "error": error.worded(reader)})
     return entries
 
 
@@ -68,20 +74,20 @@ def _piled_at_extremes(samples: np.ndarray) -> int:
     return sum(int(counts[end]) for end, inner in ((0, 1), (-1, -2)) if counts[end] > 3 * counts[inner])
 
 
-def _describe(recording: Recording) -> dict[str, Any]:
+def _describe(recording: Recording, reader: Reader) -> dict[str, Any]:
     size = max(_WINDOW, 4 * BLOCK_SIZE // len(recording.channels) // _WINDOW * _WINDOW)
     blocks = [_measure(block.samples) for block in recording.blocks(size)]
     counts, means, variances, lows, highs, clipped, stuck = np.stack(blocks, axis=1)
     lows, highs, clipped, stuck = lows.min(axis=0), highs.max(axis=0), clipped.sum(axis=0), stuck.sum(axis=0)
     overall = np.average(means, axis=0, weights=counts)
     stds = np.sqrt(np.average(variances + (means - overall) ** 2, axis=0, weights=counts)) * (highs > lows)
-    roles, notices, count = assign_roles(recording.channels), recording.notices, recording.n_samples
+    roles, notices, count = assign_roles(recording.channels), recording.notice_messages, recording.n_samples
     for channel, *measured in zip(recording.channels, lows, highs, clipped, stuck, strict=True):
         sign = _sign_of_trouble(count, *measured)
         if sign and channel.name not in roles and sensor_kind(channel) != "temperature":
-            notices.append(f"{channel.name} {sign}.")
+            notices.append(Message(f"{channel.name} {sign}."))
     if recording.sample_rate is None:
-        notices.append("No sample rate is stated. Pass --sample-rate, or add a sample_rate column to a manifest.")
+        notices.append(Message("No sample rate is stated.", Remedy("give_rate_of_file")))
     return {
         "path": recording.name,
         "sample_rate": recording.sample_rate,
@@ -90,7 +96,7 @@ def _describe(recording: Recording) -> dict[str, Any]:
             {"name": channel.name, "unit": channel.unit, "mean": float(mean), "std": float(std)}
             for channel, mean, std in zip(recording.channels, overall, stds, strict=True)
         ],
-        "notices": notices,
+        "notices": [notice.worded(reader) for notice in notices],
     }
 
 

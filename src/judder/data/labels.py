@@ -7,6 +7,7 @@ from typing import NamedTuple
 from judder.data.channels import listing
 from judder.data.recording import Recording
 from judder.errors import InputError
+from judder.messages import Remedy
 
 HEALTHY = "healthy"
 HEALTHY_LABELS = (HEALTHY, "normal")
@@ -38,18 +39,15 @@ def label_recordings(recordings: Sequence[Recording], healthy: str | None = None
     names = listing(sorted(spellings.values()), most=30)
     if healthy and healthy.casefold() == "none" and label_key("none") not in spellings:
         if label_key(HEALTHY) in spellings:
-            raise InputError(
-                "Some recordings are healthy or have no label. Leave out --healthy none, or those recordings."
-            )
+            raise InputError("Some recordings are healthy or have no label.", Remedy("drop_healthy_none"))
         if len(spellings) < 2:
             raise InputError(f"Diagnosis alone needs at least two labels, but there is only {names}. Add another.")
         return Labelled(kept, [spellings[label_key(label)] for label in given], None)
     wanted = {label_key(healthy)} if healthy else set(map(label_key, HEALTHY_LABELS))
     if not wanted & spellings.keys():
         raise InputError(
-            f"None of the labels is {repr(healthy) if healthy else 'healthy or normal'}: they are {names}. "
-            "Pass --healthy NAME, or --healthy none to diagnose only. If these are subfolders that are all healthy, "
-            "name them one by one, as in FOLDER/*; if they are machines, pass --per asset."
+            f"None of the labels is {repr(healthy) if healthy else 'healthy or normal'}: they are {names}.",
+            Remedy("name_healthy_label"),
         )
     spellings |= dict.fromkeys(wanted | {label_key(HEALTHY)}, HEALTHY)
     return Labelled(kept, [spellings[label_key(label)] for label in given], HEALTHY)

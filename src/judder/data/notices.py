@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 
 from judder.data.channels import listing
-from judder.messages import Message
+from judder.messages import Message, Remedy
 
 _MOST = 20
 
@@ -19,4 +19,4 @@ def tell_notices(recordings: Iterable[tuple[str, Iterable[str | Message]]]) -> N
     for notice, about in list(names.items())[:_MOST]:
         log.info("%s: %s", listing(about, most=2), notice)
     if len(names) > _MOST:
-        log.info("There are %d more notices; judder inspect shows them all.", len(names) - _MOST)
+        log.info("%s", Remedy("inspect_for_notices", count=len(names) - _MOST))

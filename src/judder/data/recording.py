@@ -24,6 +24,7 @@ from judder.data.segments import Segment, within
 from judder.data.tags import Tags
 from judder.errors import InputError
 from judder.keywords import takes
+from judder.messages import Message, Remedy
 
 BLOCK_SIZE = 1 << 17
 _FILE_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
@@ -128,11 +129,8 @@ class Recording:
 
     def require_rate(self) -> float:
         if self.sample_rate is None:
-            remedy = "Pass --sample-rate, or add a sample_rate column to the manifest."
-            raise InputError(
-                f"{self.name} has no usable time column and states no sample rate. "
-                + (remedy if self.path else "Pass sample_rate.")
-            )
+            remedy = Remedy("give_rate_of_file") if self.path else Remedy("give_rate_of_samples")
+            raise InputError(f"{self.name} has no usable time column and states no sample rate.", remedy)
         return self.sample_rate
 
     @property
@@ -183,7 +181,12 @@ class Recording:
     @property
     def notices(self) -> list[str]:
         """What the user should know about how the file was read."""
-        return list(self._layout.notices)
+        return [notice.worded() for notice in self.notice_messages]
+
+    @property
+    def notice_messages(self) -> list[Message]:
+        """The ``notices``, not yet worded for a reader."""
+        return [Message(notice) for notice in self._layout.notices]
 
     @property
     def missing(self) -> dict[str, float]:
@@ -295,7 +298,7 @@ class Recording:
         try:
             yield
         except InputError as error:
-            raise type(error)(f"{self.name}: {error}") from error
+            raise type(error)(f"{self.name}:", error.message) from error
         except PermissionError as error:
             raise InputError(f"{self.name}: permission to read it is denied. Change its permissions.") from error
         except Exception as error:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from judder.data.channels import Channel, listing, matching
 from judder.data.units import conversion_factor, quantity
 from judder.errors import InputError
+from judder.messages import Remedy
 
 ROLES = ("speed", "tacho", "position", "angle", "load", "temperature", "ignore")
 _BY_NAME = {
@@ -53,9 +54,12 @@ def assign_roles(channels: Sequence[Channel], roles: Mapping[str, str] | None = 
             )
         found = [names[i] for pattern in patterns.split(";") for i in matching(names, pattern.strip())]
         if not found and role != "ignore":
-            raise InputError(f"No channel matches --role {role}={patterns}. Name one of {listing(names)}.")
+            raise InputError(
+                Remedy("role_matches_none", role=role, patterns=patterns), f"Name one of {listing(names)}."
+            )
         if joint_role(role) and not role.endswith("_N") and len(found) > 1:
-            raise InputError(f"--role {role}={patterns} matches {listing(found)}. Name one channel.")
+            several = Remedy("role_matches_several", role=role, patterns=patterns, found=listing(found))
+            raise InputError(several, "Name one channel.")
         given |= {name: re.sub("_N$", f"_{number}", role) for number, name in enumerate(found, 1)}
     own = {channel.name: its for channel in channels if (its := own_role(channel))}
     own |= _robot_roles([channel for channel in channels if channel.name not in given], given)
@@ -84,8 +88,8 @@ def _robot_roles(channels: Sequence[Channel], given: Mapping[str, str]) -> dict[
     for role in given.values():
         if (parts := joint_role(role)) and parts[1] not in joints:
             raise InputError(
-                f"Joint {parts[1]} needs a position, and a current or a torque. Name them with "
-                f"--role position_{parts[1]}=COLUMN --role current_{parts[1]}=COLUMN."
+                f"Joint {parts[1]} needs a position, and a current or a torque.",
+                Remedy("name_joint_roles", joint=parts[1]),
             )
     if not joints:
         return {}

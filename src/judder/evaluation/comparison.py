@@ -21,6 +21,7 @@ from judder.evaluation.metrics import summarise
 from judder.evaluation.protocols import NumberedFold, check_split, split_windows
 from judder.evaluation.trials import Trial, try_classifier, try_detector
 from judder.keywords import takes
+from judder.messages import Remedy
 from judder.methods import name_of
 from judder.methods.base import Method
 from judder.methods.config import Config, configured
@@ -145,7 +146,7 @@ def evaluate(
     check_split(split, folds, repeats)
     workers = Workers(jobs, scheduler)
     if test is not None and split:
-        raise InputError("--test names the test data, so nothing is split. Leave out --split or --test.")
+        raise InputError(Remedy("split_or_test"))
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
     tested = None if test is None else label_test_set(labelled, find_recordings(test, ReadOptions(**reading)), healthy)
     several = len(set(labelled.labels)) > 1
@@ -153,9 +154,14 @@ def evaluate(
     if not detectors and not classifiers:
         detectors, classifiers = (["auto"] if possible else None for possible in (labelled.healthy, several))
     if detectors and not labelled.healthy:
-        raise InputError("A detector needs healthy recordings. Add them, or leave out --detector.")
+        raise InputError(
+            "A detector needs healthy recordings.", Remedy("add_recordings_or_drop_methods", job="detector")
+        )
     if classifiers and not several:
-        raise InputError("A classifier needs recordings with at least two labels. Add them, or leave out --classifier.")
+        raise InputError(
+            "A classifier needs recordings with at least two labels.",
+            Remedy("add_recordings_or_drop_methods", job="classifier"),
+        )
     chosen = {
         "detector": _named("detector", detectors, config, seed=seed, device=device),
         "classifier": _named("classifier", classifiers, config, seed=seed, device=device),

@@ -13,6 +13,7 @@ from judder.data.discovery.finding import is_healthy
 from judder.data.labels import Labelled, label_recordings
 from judder.errors import InputError
 from judder.evaluation.protocols import SPLITS
+from judder.messages import Remedy
 from judder.windows.sampling import collect
 from judder.windows.windows import Windows
 
@@ -61,6 +62,6 @@ def cut_test_set(tested: Labelled, training: Windows, seed: int) -> Windows:
 
 def _leak(name: str) -> InputError:
     return InputError(
-        f"{name} is in the test data, but the same recording is in the training data. Remove it from one of them, or "
-        f"leave out --test to split by one of: {', '.join(SPLITS)}."
+        f"{name} is in the test data, but the same recording is in the training data.",
+        Remedy("remove_leak_or_split", splits=", ".join(SPLITS)),
     )

@@ -8,6 +8,7 @@ import pandas as pd
 from judder.assessors.conditions import KnownConditions
 from judder.data.channels import listing
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.windows.splits import deal_at_random, overlapping, rows_by, time_blocks
 from judder.windows.windows import Windows
 
@@ -84,7 +85,8 @@ def split_windows(
         if how:
             raise InputError(
                 f"A split by {how} needs every recording's {how} stated, and at least two for each label, which "
-                f"{listing(list(counts.index[counts < 2]), most=6)} lacks. Add more, or leave out --split."
+                f"{listing(list(counts.index[counts < 2]), most=6)} lacks.",
+                Remedy("add_recordings_or_drop_split"),
             )
     result = []
     for repeat in range(repeats):
@@ -94,8 +96,8 @@ def split_windows(
             train = np.flatnonzero(learned & ~_excluded(windows, name, test, numbers == held))
             if lacking := set(windows.labels[learned]) - set(windows.labels[train]):
                 raise InputError(
-                    f"Too little of {listing(sorted(lacking), most=6)} is left to train on once a fold is held out. "
-                    "Record for longer, or use a shorter --window."
+                    f"Too little of {listing(sorted(lacking), most=6)} is left to train on once a fold is held out.",
+                    Remedy("record_longer_or_shorten_window"),
                 )
             result.append(NumberedFold(repeat + 1, number + 1, train, test))
     return Split(name, result)

@@ -14,6 +14,7 @@ from judder.data.channels import printable
 from judder.data.discovery.finding import is_healthy, items_in
 from judder.data.discovery.names import all_dated, is_dated
 from judder.errors import InputError
+from judder.messages import Remedy
 
 SUFFIX = ".judder"
 # Characters that some file system reserves, Windows device names, and a % that would read as an escape.
@@ -54,7 +55,7 @@ def model_files(folder: Path) -> AssetMap[Path]:
 
 
 def no_models(folder: object) -> InputError:
-    return InputError(f"{folder} holds no models. Make them with judder fit --per asset, or name each ASSET{SUFFIX}.")
+    return InputError(f"{folder} holds no models.", Remedy("make_models", suffix=SUFFIX))
 
 
 def known_as(asset: str, known: Collection[str]) -> str | None:

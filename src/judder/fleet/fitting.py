@@ -14,6 +14,7 @@ from judder.errors import InputError
 from judder.fleet.assets import find_with_assets, known_as, model_files, model_name
 from judder.fleet.fleet import Fleet
 from judder.keywords import takes
+from judder.messages import Message, Remedy
 from judder.methods.config import load_config
 from judder.model.fitting import fit
 from judder.model.model import Model
@@ -52,22 +53,22 @@ def fit_fleet(
     """
     folder, workers = Path(output), Workers(jobs, scheduler)
     if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, but a model for each asset needs a folder. Give -o another name.")
+        raise InputError(f"{folder} is a file, but a model for each asset needs a folder.", Remedy("name_other_output"))
     reading = ReadOptions(**{field.name: options.pop(field.name, None) for field in fields(ReadOptions)})
     assets = _by_asset(find_with_assets(data, reading), options.get("healthy"))
     options["config"] = load_config(options.get("config"))
     existing = model_files(folder)
-    failed: dict[str, list[str]] = {}
+    failed: dict[Message, list[str]] = {}
     fitted = workers.map(partial(_fit_asset, **options), list(assets.items()), "Assets")
     for asset, model in zip(assets, fitted, strict=True):
         try:
-            if isinstance(model, str):
+            if isinstance(model, Message):
                 raise InputError(model)
             model.save(path := existing.find(asset) or folder / model_name(asset))
             _log.info("Saved %s.", path)
         except InputError as error:
             _log.warning("Not fitted: %s: %s", asset, error)
-            failed.setdefault(str(error), []).append(asset)
+            failed.setdefault(error.message, []).append(asset)
     if failed:
         raise _failure(failed, len(assets), folder)
     return Fleet(folder)
@@ -90,22 +91,28 @@ def _by_asset(recordings: list[Recording], healthy: str | None) -> dict[str, lis
     return assets
 
 
-def _fit_asset(item: tuple[str, list[Recording]], **options: Any) -> Model | str:
+def _fit_asset(item: tuple[str, list[Recording]], **options: Any) -> Model | Message:
     """The model, or why there is none."""
     asset, recordings = item
     _log.info("Asset %s:", asset)
+    if not recordings:
+        return Message("None of its recordings has a label. Label some.")
     try:
-        return fit(recordings, **options) if recordings else "None of its recordings has a label. Label some."
+        return fit(recordings, **options)
     except InputError as error:
-        return str(error)
+        return error.message
     except Exception as error:
         # A bug or a lack of memory while fitting one asset must not stop the others from being fitted.
-        return f"Fitting failed with {error!r}. Fit this asset alone to see where."
+        return Message(f"Fitting failed with {error!r}. Fit this asset alone to see where.")
 
 
-def _failure(failed: dict[str, list[str]], total: int, folder: Path) -> InputError:
+def _failure(failed: dict[Message, list[str]], total: int, folder: Path) -> InputError:
     count = sum(map(len, failed.values()))
-    others = f" The other models are saved in {folder}." * (count < total)
-    lines = [f"{count} of {total} assets could not be fitted; any model that they had is unchanged.{others}"]
-    lines += [f"{listing(assets, most=6)}: {why}" for why, assets in list(failed.items())[:_MOST_PROBLEMS]]
-    return InputError("\n".join(lines))
+    parts: list[str | Message] = [
+        f"{count} of {total} assets could not be fitted; any model that they had is unchanged."
+    ]
+    if count < total:
+        parts.append(f"The other models are saved in {folder}.")
+    for why, assets in list(failed.items())[:_MOST_PROBLEMS]:
+        parts += [f"\n{listing(assets, most=6)}:", why]
+    return InputError(*parts)

@@ -14,6 +14,7 @@ from judder.data.channels import listing
 from judder.errors import InputError
 from judder.fleet.assets import find_with_assets, model_files, no_models
 from judder.keywords import takes
+from judder.messages import Remedy
 from judder.model.model import Model
 from judder.model.model import load as load_model
 from judder.model.scoring import Scored, in_groups, score_each, score_group, told, unjudged
@@ -74,7 +75,7 @@ class Fleet(Mapping[str, Model]):
             )
         if (model := self.get(str(asset))) is None:
             raise InputError(
-                f"{recording.name}: there is no model for the asset {asset!r}. Add one with judder fit --per asset."
+                f"{recording.name}: there is no model for the asset {asset!r}.", Remedy("add_model_of_asset")
             )
         return model
 

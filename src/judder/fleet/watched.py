@@ -13,6 +13,7 @@ from typing import Self
 from judder.errors import InputError
 from judder.files import replacing
 from judder.fleet.assets import ANY_ASSET, SUFFIX, AssetMap, model_files, model_name, no_models
+from judder.messages import Remedy
 from judder.model.model import Model, load
 
 
@@ -67,7 +68,7 @@ class WatchedFleet(AssetMap[LoadedModel]):
         self.like = None if like is None else LoadedModel.of(like if isinstance(like, Model) else load(like))
         self.learn_s, self.takes_any = learn_s, bool(like or learn_s)
         if self.takes_any and (self._path is None or self._path.is_file() or self._path.suffix == SUFFIX):
-            raise InputError("--learn and --like need a folder of models, which may be new, in place of one model.")
+            raise InputError(Remedy("learning_needs_folder"))
         self.per_asset = self._path is not None and (self.takes_any or self._path.is_dir())
         if isinstance(given, Model):
             self[ANY_ASSET] = LoadedModel.of(given)
@@ -86,7 +87,7 @@ class WatchedFleet(AssetMap[LoadedModel]):
     def require(self, asset: str) -> LoadedModel:
         if loaded := self.find(asset):
             return loaded
-        raise InputError(f"{self._path} has no model for the asset {asset!r}. Add one, or name another with --asset.")
+        raise InputError(f"{self._path} has no model for the asset {asset!r}.", Remedy("add_model_or_rename_asset"))
 
     def expect(self, asset: str) -> LoadedModel | None:
         """As ``require``, but an asset that can be taken in has the model ``like``, or none yet."""

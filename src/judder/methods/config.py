@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.methods import METHODS, create, method_names
 
 Config: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | None"
@@ -20,9 +21,7 @@ def load_config(config: Config) -> Mapping[str, Any]:
         try:
             tables, name = tomllib.loads(Path(config).read_text(encoding="utf-8-sig")), str(config)
         except (OSError, ValueError) as error:
-            raise InputError(
-                f"{config} cannot be read as TOML ({error}). Correct it, or leave out --config."
-            ) from error
+            raise InputError(f"{config} cannot be read as TOML ({error}).", Remedy("correct_or_drop_config")) from error
     for job, methods in tables.items():
         for method, parameters in methods.items() if isinstance(methods, Mapping) else [("", None)]:
             if job not in METHODS or method not in method_names(job) or not isinstance(parameters, Mapping):

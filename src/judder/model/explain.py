@@ -207,7 +207,7 @@ def _explained(recording: Recording, gather: Callable[[Recording], Evidence], mo
 
 
 def _row(recording: Recording, evidence: Evidence, model: Model | None) -> dict[str, Any]:
-    tell_notices([(recording.name, recording.notices)])
+    tell_notices([(recording.name, recording.notice_messages)])
     line = evidence.lines.iloc[0] if evidence.suspect else {}
     row: dict[str, Any] = {"start_s": recording.start_s, "end_s": recording.end_s}
     row |= {"suspect": evidence.suspect, "also": "; ".join(evidence.suspects[1:])}

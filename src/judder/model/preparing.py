@@ -98,4 +98,4 @@ def _check_all(recordings: Sequence[Recording], window: int | None) -> None:
     if problems:
         shown, more = Message(*problems[:_MOST_PROBLEMS]), len(problems) - _MOST_PROBLEMS
         raise InputError(shown, f"{more} more cannot be read.") if more > 0 else InputError(*shown.parts[:-1])
-    tell_notices((one.name, one.notices) for one in recordings)
+    tell_notices((one.name, one.notice_messages) for one in recordings)

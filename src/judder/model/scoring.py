@@ -67,7 +67,7 @@ def score_group(judge: Judge, recordings: Sequence[Recording], *, windows: bool 
         recording, by_window, given = judged.recording, judged.verdicts, given_columns(judged.recording)
         verdict = _verdict(judge, judged, given)
         row = Row(verdict, by_window.columns() if by_window and windows else None, judge.labels, given)
-        scored.append(Scored(row, [*(recording.notices if by_window else []), *map(_notice, verdict.caveats)]))
+        scored.append(Scored(row, [*(recording.notice_messages if by_window else []), *map(_notice, verdict.caveats)]))
     return scored
 
 

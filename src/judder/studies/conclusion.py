@@ -8,17 +8,20 @@ from scipy.stats import t as student
 
 from judder.data.channels import listing
 from judder.evaluation.comparison import Comparison
+from judder.messages import Message, Reader, Remedy
 from judder.studies.wording import heading
 from judder.verdicts.status import Status
 
 _SIGNIFICANCE, _TIE = 0.05, 5e-4
 # False alarms are worth a remark at this multiple of the rate that was asked for.
 _TOO_MANY = 2.0
-_LEAKS = {
+_LEAKS: dict[str, tuple[Status, str | Message]] = {
     "shuffled": (
         Status.ANOMALOUS,
-        "Test windows overlap or adjoin training windows, so the figures flatter every method. "
-        "Evaluate again without --split shuffled.",
+        Message(
+            "Test windows overlap or adjoin training windows, so the figures flatter every method.",
+            Remedy("evaluate_unshuffled"),
+        ),
     ),
     "time": (
         Status.UNFAMILIAR,
@@ -37,7 +40,7 @@ class Conclusion(NamedTuple):
     facts: list[str]
 
 
-def conclude(job: Comparison, false_alarm_rate: float) -> Conclusion:
+def conclude(job: Comparison, false_alarm_rate: float, reader: Reader = Reader.PYTHON) -> Conclusion:
     """Detectors are ranked by AUROC, and classifiers by macro-F1."""
     tone, leak = _LEAKS.get(job.split, _GIVEN if job.split == "test set" else _SOUND)
     measure = "auroc" if "auroc" in job.summary else "macro_f1"
@@ -58,7 +61,7 @@ def conclude(job: Comparison, false_alarm_rate: float) -> Conclusion:
             f"{one.method} raises {one.false_alarms:.1%} false alarms, with a limit set for {false_alarm_rate:.1%}."
             for one in over.itertuples()
         ]
-    return Conclusion(tone, headline, [*facts, leak])
+    return Conclusion(tone, headline, [*facts, Message(leak).worded(reader)])
 
 
 def _winner(means: pd.Series, folds: pd.DataFrame) -> tuple[str, list[str]]:

@@ -13,6 +13,7 @@ from judder.data.labels import Labelled
 from judder.errors import InputError
 from judder.evaluation.metrics import confusion, macro_f1, share
 from judder.evaluation.protocols import NumberedFold, Split
+from judder.messages import Message, Remedy
 from judder.methods.classifiers.networks import NetworkClassifier
 from judder.methods.parameters import check_counts
 from judder.model.preparing import prepare
@@ -65,7 +66,7 @@ class CrossValidation:
         if len(set(request.labelled.labels)) < 2:
             raise InputError("This study names faults, so it needs recordings with at least two labels. Add them.")
         if request.window not in (None, WINDOW):
-            raise InputError(f"This study's matrices all hold {WINDOW} samples. Leave out --window.")
+            raise InputError(f"This study's matrices all hold {WINDOW} samples.", Remedy("drop_window"))
         self.request, self.budget = request, budget
         windows, design = self._cut(request.labelled), request.article_design
         self.windows = {ARTICLE: self._cut(design) if design else windows, LEAK_FREE: windows}
@@ -122,7 +123,7 @@ class CrossValidation:
             "confusion": pd.concat(confusions).groupby(["protocol", "label", "predicted"]).sum().reset_index(),
         }
 
-    def notes(self, folds: pd.DataFrame) -> list[str]:
+    def notes(self, folds: pd.DataFrame) -> list[str | Message]:
         """How the figures in ``folds`` were made, and each way in which that falls short of the whole protocol."""
         budget, ours = self.budget, self.method("resnet").get_params()
         changed = [f"{key} {ours[key]} in place of {value}" for key, value in PUBLISHED.items() if ours[key] != value]
@@ -135,7 +136,7 @@ class CrossValidation:
             f"at most {budget.most_tested} windows tested in a fold": budget.most_tested,
         }
         listed = "; ".join(text for text, applies in reduced.items() if applies)
-        remedy = "" if budget is FULL else " --full runs the whole protocol."
+        remedy = "" if budget is FULL else Remedy("run_whole_protocol")
         networks = folds["fitted"][folds["shape"] != ""]
         fitted = f"{networks.sum()} of {len(networks)} networks named at least {FITTED:.0%} of their training windows."
         if not networks.all():
@@ -145,7 +146,7 @@ class CrossValidation:
             f"Accuracy over windows of {WINDOW} samples at {rate:g} Hz, {STRIDE} apart.",
             *(f"{_NAMES[protocol]}: {split.describe()}" for protocol, split in self.splits.items()),
             fitted,
-            f"Reduced: {listed}.{remedy}" if listed else "The whole protocol was run.",
+            Message(f"Reduced: {listed}.", remedy) if listed else "The whole protocol was run.",
         ]
 
 

@@ -9,6 +9,7 @@ from judder.data import Recording, find_recordings, read
 from judder.data.channels import listing
 from judder.errors import InputError
 from judder.files import replacing
+from judder.messages import Remedy
 from judder.progress import track
 
 URL = "https://engineering.case.edu/sites/default/files"
@@ -62,8 +63,8 @@ def find_cwru(folder: str | Path) -> list[Recording]:
     absent = listing([name for name, matches in zip(names, files, strict=True) if not matches], most=6)
     if lacking := [label for label in _FIRST_NUMBERS if label not in set(manifest["label"][present])]:
         raise InputError(
-            f"{folder} has no CWRU file of {listing(lacking, most=6)}; it lacks {absent}. "
-            f"Fetch them with: judder download cwru -o {folder}"
+            f"{folder} has no CWRU file of {listing(lacking, most=6)}; it lacks {absent}.",
+            Remedy("download_cwru", folder=str(folder)),
         )
     if not all(present):
         logging.getLogger("judder").info("%s lacks %s; going on without them.", folder, absent)
@@ -92,7 +93,7 @@ def _fetch(url: str, path: Path, channel: str) -> None:
     """No checksums are published, so a file is kept only once its drive-end channel has been read."""
     import pooch
 
-    remedy = "Run the command again to go on from here, or pass --url to use a mirror."
+    remedy = Remedy("resume_or_use_mirror")
     with replacing(path) as temporary:
         try:
             pooch.HTTPDownloader(timeout=60)(url, str(temporary), None)
@@ -100,8 +101,8 @@ def _fetch(url: str, path: Path, channel: str) -> None:
             # Pooch leaves the connection of a refused request open.
             if (response := getattr(error, "response", None)) is not None:
                 response.close()
-            raise InputError(f"Cannot download {url}: {error}. {remedy}") from error
+            raise InputError(f"Cannot download {url}: {error}.", remedy) from error
         try:
             read(temporary, channels=[channel]).samples()
         except InputError as error:
-            raise InputError(f"{url} is cut short, or is not a MAT file that holds {channel}. {remedy}") from error
+            raise InputError(f"{url} is cut short, or is not a MAT file that holds {channel}.", remedy) from error

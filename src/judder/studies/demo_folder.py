@@ -1,14 +1,17 @@
 """The demo's folder, in which it replaces only what it wrote itself and nobody has changed since."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from judder.errors import InputError
+from judder.messages import Remedy
 
-_LEDGER, _HEADING = ".judder-demo", "The SHA-256 of each file that judder demo wrote here, and may replace."
+_LEDGER, _HEADING = ".judder-demo", "The SHA-256 of each file that the demo wrote here, and may replace."
+_ENTRY = re.compile(r"[0-9a-f]{64}  .+")
 
 
 @contextmanager
@@ -44,10 +47,12 @@ def _entry(path: Path, folder: Path) -> str:
 def _earlier_files(folder: Path, names: Sequence[str]) -> list[Path]:
     """What an earlier demo left. Anything else under these names is refused."""
     ledger, files = folder / _LEDGER, _files(folder, names)
-    ours = ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else [_HEADING]
-    foreign = ledger if ours[:1] != [_HEADING] else next((p for p in files if _entry(p, folder) not in ours), None)
+    ours = ledger.read_text("utf-8", "replace").splitlines()[1:] if ledger.is_file() else []
+    foreign = next((path for path in files if _entry(path, folder) not in ours), None)
+    if ledger.is_file() and not (ours and all(map(_ENTRY.fullmatch, ours))):
+        foreign = ledger
     if foreign:
         raise InputError(
-            f"{foreign} was not written by the demo, or has changed since. Move it, or choose another folder with -o."
+            f"{foreign} was not written by the demo, or has changed since.", Remedy("move_or_choose_folder")
         )
     return files

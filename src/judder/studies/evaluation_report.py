@@ -1,4 +1,4 @@
-"""The tables and report of ``judder evaluate``."""
+"""The tables and report of an evaluation."""
 
 from datetime import datetime
 from os import PathLike
@@ -8,6 +8,7 @@ import pandas as pd
 
 from judder.data.channels import listing
 from judder.evaluation.comparison import Comparison, Evaluation
+from judder.messages import Reader
 from judder.methods.base import Method
 from judder.report.page import render, write_html
 from judder.report.panels import Panel
@@ -44,7 +45,7 @@ def write_evaluation(evaluation: Evaluation, output: str | PathLike[str]) -> Non
         detail = "roc" if name == "detection" else "confusion"
         for file, table in {name: job.summary, f"{name}_folds": job.folds, detail: job.detail}.items():
             write_table(table.assign(split=job.split, simulated=evaluation.simulated), folder / f"{file}.csv")
-        conclusion = conclude(job, evaluation.false_alarm_rate)
+        conclusion = conclude(job, evaluation.false_alarm_rate, Reader.PAGE)
         jobs.append(
             {"name": name, "conclusion": conclusion, "table": readable(job), "note": job.note, "panels": _panels(job)}
         )

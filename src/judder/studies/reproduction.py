@@ -11,6 +11,7 @@ from judder.data.labels import label_recordings
 from judder.errors import InputError
 from judder.evaluation.protocols import check_split
 from judder.keywords import takes
+from judder.messages import Message, Reader, Remedy
 from judder.methods.config import Config, load_config
 from judder.report.page import write_page
 from judder.report.tables import write_table
@@ -81,7 +82,7 @@ def reproduce(
         raise InputError(f"There is no study called {study!r}. Choose one of: {', '.join(STUDIES)}.")
     check_split(split)
     if split == "shuffled":
-        raise InputError("--split chooses the leak-free split; the shuffled one is always run. Choose another.")
+        raise InputError(Remedy("choose_leak_free_split"))
     if (study == "cwru" or data is None) and any(reading.values()):
         raise InputError("This study reads its own files, so the options for reading do not apply. Leave them out.")
     # A missing extra is reported before any data is read.
@@ -105,16 +106,20 @@ def reproduce(
         for name, settings in methods.items()
         for key, value in settings.items()
     ]
-    results.notes[:0] = [_SIMULATED] * simulated
-    results.notes.extend([f"Set by --config: {', '.join(changed)}."] * bool(changed))
+    if simulated:
+        results.messages.insert(0, _SIMULATED)
+    if changed:
+        results.messages.append(Message(Remedy("set_by_config", settings=", ".join(changed))))
     for name, table in results.tables.items():
         write_table(table.assign(simulated=simulated), folder / f"{name}.csv")
-    write_page(folder / "report.html", title, results.notes, layout(results.tables), simulated=simulated)
+    write_page(
+        folder / "report.html", title, results.notes_for(Reader.PAGE), layout(results.tables), simulated=simulated
+    )
     return results
 
 
 def _cwru(data: "Data | None") -> list[Recording]:
     folder = data[0] if isinstance(data, list) and len(data) == 1 else data
     if not isinstance(folder, str | os.PathLike):
-        raise InputError("The cwru study needs one folder of CWRU files. Fetch them with: judder download cwru -o DIR")
+        raise InputError("The cwru study needs one folder of CWRU files.", Remedy("download_cwru", folder="DIR"))
     return find_cwru(Path(folder))

@@ -13,6 +13,7 @@ from judder.data.labels import HEALTHY
 from judder.errors import InputError
 from judder.evaluation.metrics import auroc, roc, summarise
 from judder.evaluation.protocols import NumberedFold
+from judder.messages import Message, Remedy
 from judder.methods.detectors.deep_svdd import PUBLISHED
 from judder.methods.detectors.kernel import default_gamma, solve_weights, sphere_distance
 from judder.model.preparing import settle_inputs
@@ -50,13 +51,14 @@ def run(request: Request) -> Results:
         **tables,
         "roc": summarise(tables["roc"], ["protocol", "method", "false_alarms"], [], ["detected"]),
     }
-    notes = [
+    reduced = Message("Reduced: at most 3 folds a protocol;", Remedy("run_all_folds", folds=5))
+    notes: list[str | Message] = [
         f"AUROC over windows of {windows.inputs.window} samples at {windows.inputs.sample_rate:g} Hz. Each fold trains "
         f"on up to {TRAINING} healthy windows, and tests up to {TESTED} of each label.",
         f"The article's protocol: windows are drawn at random from the same recordings, {draws} times, and the gamma "
         "of ocsvm and svdd is the best of 50 on the test data.",
         f"Leak-free: gamma comes from the training data alone. {list(splits.values())[-1].describe()}",
-        "The whole protocol was run." if request.full else "Reduced: at most 3 folds a protocol; --full runs 5.",
+        "The whole protocol was run." if request.full else reduced,
     ]
     return Results(tables, notes)
 

@@ -71,7 +71,8 @@ def run(request: Request) -> Results:
         **tables,
         "lda": _lda(study),
     }
-    return Results(tables, [_DESIGNS] * bool(request.article_design) + study.notes(tables["folds"]))
+    notes = study.notes(tables["folds"])
+    return Results(tables, [_DESIGNS, *notes] if request.article_design else notes)
 
 
 def _kind(label: str) -> str:

@@ -16,6 +16,7 @@ from judder.data.labels import Labelled
 from judder.errors import InputError
 from judder.evaluation.protocols import NumberedFold, Split, split_windows
 from judder.files import replacing
+from judder.messages import Message, Reader
 from judder.methods import create
 from judder.windows.splits import overlapping
 from judder.windows.windows import Windows
@@ -77,7 +78,15 @@ class Results:
     """``tables`` are named as their CSV files; ``notes`` say how they were made, and what the budget reduced."""
 
     tables: dict[str, pd.DataFrame]
-    notes: list[str]
+    messages: list[str | Message]
+    """The notes, not yet worded for a reader."""
+
+    @property
+    def notes(self) -> list[str]:
+        return self.notes_for(Reader.PYTHON)
+
+    def notes_for(self, reader: Reader) -> list[str]:
+        return [Message(note).worded(reader) for note in self.messages]
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, self.tables["summary"].round(3).to_string(index=False)])

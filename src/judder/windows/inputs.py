@@ -15,6 +15,7 @@ from judder.data.layout.tracks import RATE_TOLERANCE
 from judder.data.roles import assign_roles, joint_role
 from judder.data.units import conversion_factor, quantity, sensor_kind
 from judder.errors import InputError
+from judder.messages import Remedy
 
 if TYPE_CHECKING:
     from judder.machines import Machine
@@ -182,8 +183,8 @@ class Inputs:
             if not (self.named and header.named) or (chosen and not moved):
                 return [names.index(name) for name in ours]
         raise InputError(
-            f"{header.name} has {_counted(theirs)}, but the model needs {_counted(ours)}. "
-            "Pick the matching channels, in that order, with --channels."
+            f"{header.name} has {_counted(theirs)}, but the model needs {_counted(ours)}.",
+            Remedy("pick_matching_channels"),
         )
 
     def _gain(self, header: Header, theirs: Channel, ours: Input) -> float:
@@ -200,8 +201,8 @@ class Inputs:
             factor = new and old and new / old
         if factor is None:
             raise InputError(
-                f"{header.name}: {theirs.name} is in {theirs.unit}, which does not convert to the model's {ours.unit}. "
-                "Export it in that unit or, for an accelerometer in volts, pass --sensitivity."
+                f"{header.name}: {theirs.name} is in {theirs.unit}, which does not convert to the model's {ours.unit}.",
+                Remedy("convert_or_give_sensitivity"),
             )
         return factor
 
@@ -229,8 +230,8 @@ def _to_shaft(name: str, channel: Channel, role: str | None, machine: "Machine |
     if not factor and (role, quantity(unit)) != ("speed", "velocity"):
         known = "rpm, Hz, rad/s, deg/s or mm/s" if role == "speed" else "turns, deg or rad"
         raise InputError(
-            f"{name}: {channel.name} is in {unit}, which is not a known unit of {role}. Export it in {known}, or leave "
-            f"it out with --role ignore={channel.name}."
+            f"{name}: {channel.name} is in {unit}, which is not a known unit of {role}.",
+            Remedy("convert_or_ignore_channel", units=known, channel=channel.name),
         )
     return factor or None
 
@@ -277,9 +278,7 @@ def choose_inputs(
     sensitivity = first.sensitivity if len({recording.sensitivity for recording in recordings}) == 1 else None
     inputs = Inputs(channels, rate, window, first.named, first.selection, filtered, sensitivity, rate_error)
     if not inputs.sensors and inputs.joints and not joints_suffice:
-        raise InputError(
-            f"{first.name} holds a robot's joints and no vibration channel. Watch joints with judder fit and score."
-        )
+        raise InputError(f"{first.name} holds a robot's joints and no vibration channel.", Remedy("watch_joints"))
     if not inputs.sensors and not inputs.joints:
         raise InputError(
             f"{first.name} has no channel to judge, as each has a role: "
@@ -289,5 +288,5 @@ def choose_inputs(
         try:
             inputs.wire(recording)
         except InputError as error:
-            raise InputError(f"{error} The model's channels are those of {first.name}.") from None
+            raise InputError(error.message, f"The model's channels are those of {first.name}.") from None
     return inputs

@@ -9,6 +9,7 @@ import numpy as np
 from judder.data import Recording
 from judder.data.layout.tracks import RATE_TOLERANCE
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.signal.quality import Quality, measure_quality
 from judder.signal.resample import Resampler
 from judder.signal.windows import even_block_size, sliding_windows
@@ -31,7 +32,8 @@ def check_length(recording: Recording, inputs: Inputs) -> None:
     if samples < inputs.window:
         raise InputError(
             f"{recording.name} is shorter than one window: {longest / rate:.3g} s without a gap, against "
-            f"{inputs.window} samples ({inputs.window_s:.3g} s). Record for longer, or fit with a smaller --window."
+            f"{inputs.window} samples ({inputs.window_s:.3g} s).",
+            Remedy("record_longer_or_refit"),
         )
 
 

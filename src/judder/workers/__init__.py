@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.progress import track
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ class Workers:
         if not isinstance(self.jobs, int) or self.jobs < -1:
             raise InputError(f"jobs must be a number of processes, or 0 for one on each core; got {self.jobs!r}.")
         if self.scheduler and self.jobs != 1:
-            raise InputError("--scheduler uses the cluster's workers, and --jobs this machine's. Leave one out.")
+            raise InputError(Remedy("jobs_or_scheduler"))
 
     def map(self, function: Callable[[T], R], items: Sequence[T], what: str, *, together: int = 1) -> Iterator[R]:
         """Each item's result in order, with its notices or its InputError just where a plain loop would give them.
@@ -58,8 +59,8 @@ class Workers:
             )
             while futures:
                 for notices, result in pickle.loads(futures.popleft().result()):
-                    for level, text in notices:
-                        logging.getLogger("judder").log(level, "%s", text)
+                    for level, template, arguments in notices:
+                        logging.getLogger("judder").log(level, template, *arguments)
                     if isinstance(result, InputError):
                         raise result
                     yield result

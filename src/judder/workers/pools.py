@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from judder import __version__
 from judder.errors import InputError, require
+from judder.messages import Remedy
 from judder.workers.tasks import dumps, keep, run_kept
 from judder.workers.threads import usable_cores
 
@@ -36,7 +37,9 @@ def processes(function: Callable[[Any], Any], jobs: int, most: int) -> Iterator[
     try:
         yield Pool(executor, count, run_kept)
     except BrokenExecutor as error:
-        raise InputError("A worker process was killed, perhaps for lack of memory. Use fewer --jobs.") from error
+        raise InputError(
+            "A worker process was killed, perhaps for lack of memory.", Remedy("use_fewer_jobs")
+        ) from error
     finally:
         # After an error or Ctrl-C, nobody wants what they are still working on.
         executor.shutdown(kill_workers=True)
@@ -45,7 +48,7 @@ def processes(function: Callable[[Any], Any], jobs: int, most: int) -> Iterator[
 @contextmanager
 def cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
     """The workers of a Dask scheduler, which runs a lost worker's tasks again on the others."""
-    distributed = require("distributed", extra="cluster", purpose="--scheduler")
+    distributed = require("distributed", extra="cluster", purpose=Remedy("scheduler_option"))
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -63,7 +66,7 @@ def cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
         except distributed.KilledWorker as error:
             raise InputError(
                 f"Several workers at {address} died on one task, perhaps for lack of memory. "
-                "See their logs, or raise their --memory-limit."
+                "See their logs, or raise their memory limit."
             ) from error
         except (CancelledError, distributed.comm.CommClosedError) as error:
             # Closing cuts short Dask's attempts to reconnect, which it would log with a long traceback.

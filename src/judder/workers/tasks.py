@@ -13,7 +13,8 @@ import cloudpickle
 
 from judder.errors import InputError
 
-Notices = list[tuple[int, str]]
+Notices = list[tuple[int, object, tuple[object, ...]]]
+"""The level, template and arguments of each log call, so that the caller can word them for its own reader."""
 # PyTorch's seed, the logger's level and the working folder belong to the process, and a Dask worker may have threads.
 _one_at_a_time = threading.Lock()
 _kept: list[Callable[[Any], Any]] = []
@@ -66,7 +67,9 @@ def _held_back() -> Iterator[Notices]:
 
     def passes(record: logging.LogRecord) -> bool:
         if record.thread == thread:
-            notices.append((record.levelno, record.getMessage()))
+            # A record unpacks a lone argument that is a mapping.
+            arguments = record.args if isinstance(record.args, tuple) else (record.args,)
+            notices.append((record.levelno, record.msg, arguments))
         return record.thread != thread
 
     level = logger.level

@@ -23,6 +23,7 @@ from judder.data.recording import Recording
 from judder.data.tags import Tags
 from judder.errors import InputError
 from judder.keywords import takes
+from judder.messages import Remedy
 
 Item: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Recording"
 Data: TypeAlias = "Item | Iterable[Item]"
@@ -88,7 +89,7 @@ def find_recordings(data: Data, options: ReadOptions = _NO_OPTIONS) -> list[Reco
     numbered: dict[object, Path] = {}
     for path in (r.path for r in found if r.path and options.interval and not r.tags.time and not time_in_path(r.path)):
         if (other := numbered.setdefault((path.parent, file_number(path)), path)) != path:
-            raise InputError(f"--interval needs a different number in each file's name. Rename {other} or {path}.")
+            raise InputError(Remedy("number_the_files"), f"Rename {other} or {path}.")
     return found
 
 

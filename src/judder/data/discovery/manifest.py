@@ -81,7 +81,7 @@ def listed_recordings(frame: pd.DataFrame, manifest: Path | None, options: ReadO
             row = {name: value for name, value in parsed.items() if value is not None}
             recordings.append(_recording(row, {name: cells[i] for name, cells in extras.items()}, folder, options))
         except InputError as error:
-            raise InputError(f"{source}, {'line' if manifest else 'row'} {line}: {error}") from error
+            raise InputError(f"{source}, {'line' if manifest else 'row'} {line}:", error.message) from error
     return recordings
 
 

@@ -16,6 +16,7 @@ from judder.data.readers.base import Table, Values, trimmed
 from judder.data.roles import own_role
 from judder.data.units import seconds_per
 from judder.errors import InputError
+from judder.messages import Remedy
 
 _KEY_NAME = re.compile(r"(sensor|device|node|channel|chan|axis|imu|mac)(id|no|name|address)?|address|instance|variable")
 _LONGEST_BURST = 256
@@ -36,8 +37,8 @@ def refuse_windows(table: Table, columns: ColumnGroup, time_unit: str | None) ->
     waveform = _serial_correlation(values) > max(0.3, _serial_correlation(values.T))
     if (waveform and row_s > 0.05) or (len(numbered) >= 64 and row_s > 0.5):
         raise InputError(
-            f"its {len(numbered):,} numbered columns seem to hold one window or one channel per row. "
-            'Save one row per sample or, if each column is a channel, pass --channels "*".'
+            f"its {len(numbered):,} numbered columns seem to hold one window or one channel per row.",
+            Remedy("one_row_per_sample"),
         )
 
 
@@ -66,8 +67,8 @@ def refuse_several_sensors(table: Table, columns: ColumnGroup, before: Values, b
         if named or _tells_apart(keys, ticks[known], signals, is_text, bool(columns.clock)):
             shown = listing([table.cell(i, value) for value in values], most=4)
             raise InputError(
-                f"its rows take turns between several sensors or runs, told apart by {name} ({shown}). "
-                f'Pass --split-by "{name}" to read them apart, or --split-by none if it is one record.'
+                f"its rows take turns between several sensors or runs, told apart by {name} ({shown}).",
+                Remedy("split_by_column", name=name),
             )
 
 

@@ -13,6 +13,7 @@ from judder.data.roles import own_role
 from judder.data.segments import Segment, within, without_rows
 from judder.data.units import conversion_factor, sensor_kind
 from judder.errors import InputError
+from judder.messages import Message, Remedy
 
 # An array this many times shorter than the signals is something else, such as a list of pulse times.
 _MINOR = 10
@@ -42,7 +43,7 @@ class Layout:
     segments: list[Segment]
     named: bool
     base: TimeBase
-    notices: list[str]
+    notices: list[str | Message]
     missing: dict[str, float]
 
 
@@ -63,14 +64,14 @@ def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[
         track, base = tracks[i], bases[i]
         places = [place for place, (owner, _) in enumerate(picks) if owner == i]
         own = [picks[place][1] for place in places]
-        notices += track.table.notices + track.columns.notices + base.notices + _missing(track, own)
+        notices += [*track.table.notices, *track.columns.notices, *base.notices, *_missing(track, own)]
         segments = without_rows(base.segments, (h for c in own for h in track.survey.holes[c]), base.sample_rate)
         if base.origin_s is not None and main.origin_s is not None:
             segments = [s._replace(start_s=s.start_s + base.origin_s - main.origin_s) for s in segments]
         sources.append(Source(i, own, places, base.sample_rate, segments))
     segments = _shared_segments(tracks, sources)
     if not segments:
-        raise InputError("no row has a value in every channel. Pick the channels that were recorded with --channels.")
+        raise InputError("no row has a value in every channel.", Remedy("pick_recorded_channels"))
     channels, gains = [], []
     for i, column in picks:
         rate = bases[i].sample_rate
@@ -86,12 +87,13 @@ def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[
 
 def _choose(
     tracks: Sequence[Track], selections: Sequence[Sequence[str]]
-) -> tuple[list[Choice], list[str], dict[str, float]]:
+) -> tuple[list[Choice], list[str | Message], dict[str, float]]:
     def names(picks: Sequence[Choice]) -> list[str]:
         return [tracks[i].channels[column].name for i, column in picks]
 
     everything = [(i, column) for i, track in enumerate(tracks) for column in range(len(track.channels))]
-    picks, notices = everything, []
+    picks = everything
+    notices: list[str | Message] = []
     for patterns in selections:
         picks = [picks[i] for i in pick(names(picks), patterns)]
     if not selections:
@@ -104,9 +106,9 @@ def _choose(
     for (i, column), name in zip(list(picks), names(picks), strict=True):
         if (reason := tracks[i].columns.aside.get(tracks[i].columns.signals[column])) and name not in asked_for:
             picks.remove((i, column))
-            notices.append(f"Left out {name}, as {reason}. To read it, name it in --channels.")
+            notices.append(Message(f"Left out {name}, as {reason}.", Remedy("name_in_channels")))
     if not picks:
-        raise InputError(f"it holds no signal. {notices[-1]}")
+        raise InputError("it holds no signal.", notices[-1])
     # "Drop the rows with a missing value" would drop them all, so a column that is mostly empty goes instead.
     filled = {(i, column): tracks[i].survey.n_rows - tracks[i].survey.missing[column] for i, column in picks}
     fullest = {i: max(count for (owner, _), count in filled.items() if owner == i) for i in {i for i, _ in picks}}
@@ -116,7 +118,7 @@ def _choose(
         if filled[chosen] <= fullest[chosen[0]] / 2 and name not in asked_for
     ]
     if len(sparse) == len(picks):
-        raise InputError(f"it has no values in {listing(names(picks))}. Export it again, or pick other --channels.")
+        raise InputError(f"it has no values in {listing(names(picks))}.", Remedy("export_or_pick_channels"))
     if sparse:
         notices.append(f"Left out, as empty or mostly empty: {listing(names(sparse))}.")
     shares = (1 - filled[chosen] / tracks[chosen[0]].survey.n_rows for chosen in picks)
@@ -160,7 +162,7 @@ def _ambiguous(tracks: Sequence[Track], problem: str) -> InputError:
 
     shown = "; ".join(map(describe, tracks[:8])) + (f"; and {len(tracks) - 8:,} more" if len(tracks) > 8 else "")
     example = max(tracks, key=lambda track: track.n_rows).channels[0].name
-    return InputError(f'{problem}: {shown}. Pick names or patterns with --channels, such as --channels "{example}".')
+    return InputError(f"{problem}: {shown}.", Remedy("pick_channels_like", example=example))
 
 
 def _missing(track: Track, columns: Sequence[int]) -> list[str]:
@@ -168,8 +170,8 @@ def _missing(track: Track, columns: Sequence[int]) -> list[str]:
     for column in columns:
         if len(survey.holes[column]) > MAX_GAPS:
             raise InputError(
-                f"{track.channels[column].name} has values missing in more than {MAX_GAPS:,} places. "
-                "Pick the other channels with --channels."
+                f"{track.channels[column].name} has values missing in more than {MAX_GAPS:,} places.",
+                Remedy("pick_other_channels"),
             )
     counts = [f"{survey.missing[c]:,} in {track.channels[c].name}" for c in columns if survey.missing[c]]
     return [f"Rows with missing values are left out, and no window spans them: {listing(counts)}."] if counts else []

@@ -7,6 +7,7 @@ import numpy as np
 from judder.data.limits import MAX_GAPS
 from judder.data.readers.base import Values
 from judder.errors import InputError
+from judder.messages import Remedy
 
 # Jumps more often than once in this many rows are stamps that arrive in bursts, not gaps, unless the clock is exact.
 _BURST_ROWS = 256
@@ -87,8 +88,8 @@ class Timing:
             return False
         if not self.known_rate:
             raise InputError(
-                f"its time skips a step every {period} rows, so either samples are lost or the stamps are rounded. "
-                "Pass the sensor's own rate with --sample-rate."
+                f"its time skips a step every {period} rows, so either samples are lost or the stamps are rounded.",
+                Remedy("give_sensor_rate"),
             )
         return bool(if_rounded < if_lost)
 

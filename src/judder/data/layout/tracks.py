@@ -23,6 +23,7 @@ from judder.data.readers.base import DATE, Table, Values
 from judder.data.segments import Segment
 from judder.data.units import seconds_per
 from judder.errors import InputError
+from judder.messages import Message, Remedy
 from judder.spill import Spill
 
 RATE_TOLERANCE = 1e-3
@@ -50,7 +51,7 @@ class TimeBase:
     segments: list[Segment]
     origin_s: float | None
     time: datetime | None
-    notices: list[str]
+    notices: list[str | Message]
     rate_error: float
 
 
@@ -114,7 +115,8 @@ class Track:
         clock, timing, n_rows = self.columns.clock, self.survey.timing, self.survey.n_rows
         rate, stated = options.sample_rate, self.stated_rate
         step, tolerance = timing.step(), RATE_TOLERANCE + self.table.rate_error
-        notices, tick_s = [], None
+        notices: list[str | Message] = []
+        tick_s = None
         if clock and step and (not clock.counts_rows or (clock.guessed and options.time_unit and not stated)):
             tick_s = _tick_s(clock, timing.runs[0].first[1], step, options, stated)
         if step and tick_s:
@@ -128,7 +130,7 @@ class Track:
                 stated = stamped
             # Milliseconds would give a believable rate as well.
             if clock and tick_s == 1 and step >= 0.005 and not (clock.unit or options.time_unit or timing.known_rate):
-                notices.append(f"Took {clock.name} for the time in seconds. If it is not, pass --time-unit.")
+                notices.append(Message(f"Took {clock.name} for the time in seconds.", Remedy("correct_time_unit")))
             if timing.uneven:
                 notices.append("The time stamps are rounded or uneven, so the rate comes from their span.")
         if rate and stated and not math.isclose(rate, stated, rel_tol=tolerance):
@@ -142,7 +144,7 @@ class Track:
             local = clock.unit == DATE and not self.table.zoned
             time = datetime(1970, 1, 1, tzinfo=None if local else UTC) + timedelta(seconds=origin_s)
         segments, told = _segments(clock, timing, step, n_rows, rate)
-        return TimeBase(rate, segments, origin_s, time, notices + told, error)
+        return TimeBase(rate, segments, origin_s, time, [*notices, *told], error)
 
 
 def _tick_s(clock: Clock, first_tick: float, step: float, options: ReadOptions, stated: float | None) -> float | None:
@@ -169,8 +171,7 @@ def _tick_s(clock: Clock, first_tick: float, step: float, options: ReadOptions, 
         return None
     doubt = f"{clock.unit} cannot be its unit" if clock.unit else "no unit is stated"
     raise InputError(
-        f"its time ({clock.name}) rises by {step:.6g} a sample, and {doubt}. "
-        "Pass --time-unit (s, ms, us, ns or day) or --sample-rate."
+        f"its time ({clock.name}) rises by {step:.6g} a sample, and {doubt}.", Remedy("give_time_unit_or_rate")
     )
 
 
@@ -201,12 +202,18 @@ def _segments(
     return segments, notices
 
 
+def _require_column(tables: Sequence[Table], name: str, problem: Remedy) -> None:
+    if name != "none" and all(table.find(name) is None for table in tables):
+        headings = [heading for table in tables for heading in table.headings]
+        raise InputError(problem, f"It has {listing(headings)}.")
+
+
 def find_tracks(tables: Sequence[Table], options: ReadOptions) -> list[Track]:
     """The tracks in a file's tables. Channel names are made unique across the file."""
-    for option, name in (("--time-column", options.time_column), ("--split-by", options.split_by)):
-        if name not in (None, "none") and all(table.find(name) is None for table in tables):
-            headings = [heading for table in tables for heading in table.headings]
-            raise InputError(f"no column matches {option} {name}. It has {listing(headings)}.")
+    if options.time_column:
+        _require_column(tables, options.time_column, Remedy("no_such_time_column", name=options.time_column))
+    if options.split_by:
+        _require_column(tables, options.split_by, Remedy("no_such_split_column", name=options.split_by))
     found = []
     for table in (one for whole in tables for one in split_table(whole, options.split_by)):
         if not table.names or table.n_rows == 0:

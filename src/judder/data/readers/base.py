@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from judder.data.channels import matching
 from judder.data.limits import MAX_CHANNELS, check_channels
+from judder.messages import Message
 
 Values = NDArray[Any]
 
@@ -56,7 +57,7 @@ class Table:
     only_signals: bool = False  # the format has no time or index columns
     complete: bool = False  # the format cannot hold a missing value
     parsed: bool = False  # each call of read parses text, which is slow
-    notices: list[str] = field(default_factory=list)
+    notices: Sequence[str | Message] = field(default_factory=list)
     texts: list[TextColumn] = field(default_factory=list)
     zoned: bool = False  # its date stamps state their time zone
     start_s: float = np.nan  # when it starts, on a clock that the file's tables share

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from judder.errors import InputError
+from judder.messages import Remedy
 from judder.methods.nets.muon import Muon
 from judder.progress import track
 
@@ -71,7 +72,7 @@ def choose_device(name: str) -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"The device must be auto, cpu or cuda; got {name!r}.")
     if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no CUDA device here. Pass --device cpu, or install a CUDA build of PyTorch.")
+        raise InputError("PyTorch finds no CUDA device here.", Remedy("train_on_cpu"))
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 

@@ -1,10 +1,15 @@
 """Each remedy in the terms of each reader. No other part of the library names a flag."""
 
 from judder.messages import Message, Reader, Remedy
-from judder.wording.remedies import learning
+from judder.wording.remedies import computing, learning, reading, research
 from judder.wording.remedies.terms import Terms
 
-REMEDIES: dict[str, Terms] = learning.REMEDIES
+REMEDIES: dict[str, Terms] = {
+    **computing.REMEDIES,
+    **learning.REMEDIES,
+    **reading.REMEDIES,
+    **research.REMEDIES,
+}
 
 
 def remedy_text(remedy: Remedy, reader: Reader) -> str:

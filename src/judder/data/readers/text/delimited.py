@@ -28,6 +28,7 @@ from judder.data.readers.text.dialect import SPACES, encoding_of, find_dialect, 
 from judder.data.readers.text.grid import Row
 from judder.data.readers.text.rows import Sheet
 from judder.errors import InputError
+from judder.messages import Message, Remedy
 from judder.workers.threads import map_ahead
 
 CHUNK_CHARACTERS = 1 << 20
@@ -51,7 +52,8 @@ def read_tables(path: Path, given_encoding: str | None = None) -> list[Table]:
     check_channels(max((len(dialect.split(line)) for line in spread(lines, 4)), default=0))
     sheet = Sheet.describe([dialect.split(line) for line in lines], dialect)
     if not given_encoding and not encoding.lower().startswith("utf"):
-        sheet.headings.table.notices.append(f"Read as {encoding}. If names look wrong, pass --encoding.")
+        table = sheet.headings.table
+        table.notices = [*table.notices, Message(f"Read as {encoding}.", Remedy("give_encoding"))]
 
     def blocks() -> Iterator[Values]:
         chunks = _chunks(path, encoding)
