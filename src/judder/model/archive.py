@@ -63,7 +63,7 @@ def _encode(value: Any, members: dict[str, bytes], kinds: set[str], kind: str | 
         kind = kind or name_of_part(type(value))
         if not kind:
             raise InputError(
-                f"A model file cannot hold a {type(value).__name__}. List it as an entry point of the group judder.steps."
+                f"A model file cannot hold a {type(value).__name__}. List it as an entry point in judder.steps."
             )
         kinds.add(kind)
         fields = {
