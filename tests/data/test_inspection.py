@@ -48,17 +48,21 @@ def test_a_bad_file_loses_no_other_result(run, tmp_path):
     assert "No sample rate" in run("inspect", tmp_path / "b.csv").out
 
 
-def test_real_instrument_files(shared):
+def test_real_instrument_files(shared, run):
     pytest.importorskip("asammdf")
     right = 0
     for expected in json.loads((shared / "formats/expected.json").read_text(encoding="utf-8")):
-        (entry,) = inspect(shared / "formats" / expected["file"])
+        done = run("inspect", shared / "formats" / expected["file"], "--json", *expected.get("options", []))
+        (entry,) = json.loads(done.out)
         if "error" in entry:
             assert expected["expect"] != "read", entry["error"]
             continue
         assert entry["n_samples"] == expected["n_samples"], entry["path"]
         assert (entry["sample_rate"] or 0) == pytest.approx(expected["sample_rate"] or 0, rel=2e-3), entry["path"]
-        levels = [np.hypot(channel["mean"], channel["std"]) for channel in entry["channels"]]
+        channels = entry["channels"]
+        if expected.get("extra_channels_ok") and len(channels) > len(expected["rms"]):
+            channels = [channel for channel in channels if channel["name"] in expected["channels"]]
+        levels = [np.hypot(channel["mean"], channel["std"]) for channel in channels]
         assert levels == pytest.approx(expected["rms"], rel=1e-3), entry["path"]
         right += 1
     assert right >= 24

@@ -90,6 +90,13 @@ def test_labels_flags_and_coarse_signals_are_no_keys(saved, other, times):
     assert read(saved(({} if times is None else {"t": times}) | {other: OTHERS[other], "x": X})).n_samples == N
 
 
+@pytest.mark.parametrize("channels", [None, "force"])
+def test_a_current_of_a_few_whole_values_that_steps_with_the_load_is_no_key(saved, channels):
+    load = np.random.default_rng(1).integers(0, 5, N // 10).repeat(10)
+    recording = read(saved({"force": X + 9 * load, "drawn": 322 + load}), channels=channels)
+    assert (names(recording), recording.n_samples) == (["force"] if channels else ["force", "drawn"], N)
+
+
 @pytest.mark.parametrize(("width", "heading"), [(32, True), (50, False), (64, True), (256, False)])
 @pytest.mark.parametrize("stamped", [False, True])
 def test_one_window_a_row_is_refused(saved, width, heading, stamped):
@@ -116,12 +123,46 @@ def test_stamps_without_values_are_refused(saved, columns):
 
 
 @pytest.mark.parametrize("heading", ["時刻[秒]", "Aika", "זמן"])
-@pytest.mark.parametrize("place", [0, 1, 2])
-def test_a_steadily_rising_column_is_the_clock_in_any_language(saved, heading, place):
-    frame = pd.DataFrame({"x": X, "y": Y})
-    frame.insert(place, heading, ROWS / 2000)
-    recording = read(saved(frame))
+def test_a_steadily_rising_first_column_is_the_clock_in_any_language(saved, heading):
+    recording = read(saved({heading: ROWS / 2000, "x": X, "y": Y}))
     assert (names(recording), recording.sample_rate) == (["x", "y"], 2000)
+
+
+@pytest.mark.parametrize("place", [1, 2])
+def test_a_ramp_among_the_signals_is_the_clock_only_if_the_user_says_so(saved, place):
+    frame = pd.DataFrame({"x": X, "y": Y})
+    frame.insert(place, "Aika", ROWS / 2000)
+    path = saved(frame)
+    assert (names(read(path)), read(path).sample_rate) == (["x", "y"], None)
+    assert 'If Aika is the time, pass time_column="Aika".' in read(path).notices
+    assert (names(read(path, time_column="Aika")), read(path, time_column="Aika").sample_rate) == (["x", "y"], 2000)
+    np.testing.assert_array_equal(read(path, channels="Aika").samples(), np.float32([ROWS / 2000]))
+
+
+def test_a_position_that_ramps_in_a_file_without_names_is_a_signal_and_gives_no_rate(saved):
+    columns = {"torque": X, "position": 1.5 + ROWS / 1000, "speed": Y}
+    recording = read(saved(columns, header=False))
+    assert recording.sample_rate is None
+    np.testing.assert_allclose(recording.samples(), list(columns.values()), rtol=1e-6)
+    assert recording.notices == ['If column 2 is the time, pass time_column="column 2".']
+    assert read(recording.path, time_column="column 2").sample_rate == 1000
+
+
+def test_a_time_unit_is_found_before_a_remark_in_the_heading(saved):
+    recording = read(saved({"Sample": ROWS, "X(ms) [05.06.2023 08:00:00 500]": ROWS / 2, "torque": X}))
+    assert (names(recording), recording.sample_rate) == (["torque"], 2000)
+
+
+def test_a_period_may_be_stated_in_a_sentence(tmp_path):
+    (tmp_path / "a.csv").write_text("# The sampling period is 250000 ns\nx;y\n" + "".join(f"{x};{-x}\n" for x in X))
+    assert read(tmp_path / "a.csv").sample_rate == 4000
+
+
+@pytest.mark.parametrize(("start", "maker"), [("|CF,2,1,1;|CK,1,3,1,1;", "imc"), ("DIAEXTENDED  {@:ENGLISH", "DIAdem")])
+def test_the_keys_of_another_format_are_no_samples(tmp_path, start, maker):
+    (tmp_path / "a.dat").write_text(start + "\n220,600\n221,1\n240,0\n241,1.0\n")
+    with pytest.raises(InputError, match=f"{maker}.*Export it as"):
+        read(tmp_path / "a.dat")
 
 
 def test_a_second_clock_is_no_sensor_but_a_position_stays(saved):

@@ -10,6 +10,7 @@ from judder.data.readers.base import DATE, Table, Values
 from judder.data.readers.stated import not_a_time_record, stated_rate
 from judder.data.roles import own_role
 from judder.data.units import quantity, seconds_per
+from judder.messages import Message, Remedy
 
 _TIME_WORDS = {"time", "timestamp", "timestamps", "times", "datetime", "epoch", "zeit", "temps", "tiempo", "tempo"}
 _TIME_WORDS |= {"t", "ts", "stamp", "tout", "elapsed", "时间", "時間", "время", "zeitstempel", "tijd", "czas"}
@@ -57,7 +58,7 @@ class ColumnGroup:
     signals: list[int]
     clock: Clock | None = None
     sample_rate: float | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[str | Message] = field(default_factory=list)
     aside: dict[int, str] = field(default_factory=dict)
 
 
@@ -66,24 +67,33 @@ def sort_columns(table: Table, head: Values, time_column: str | None = None) -> 
     head, given = head[: len(table.names)], table.find(time_column)
     clocks = [] if time_column else list(filter(None, [_split_clock(head)])) or _seconds_and_fractions(table, head)
     signals: list[int] = []
-    left_out, aside = [], {}
+    left_out, ramps, aside = [], [], {}
     sweep = sample_rate = None
     for i in sorted(set(range(len(head))).difference(*(clock.weights for clock in clocks))):
         name, unit, values = _leaf(table.names[i]), table.units[i], head[i][np.isfinite(head[i])].astype(np.float64)
         leading = not signals and i + 1 < len(table.names)
         if i == given:
-            found = _as_clock(i, name, unit, values, leading=False)
+            found = _as_clock(i, name, unit or _inner_time_unit(table.names[i]), values, leading=False)
             clocks.append(Clock(table.headings[i], {i: 1}, found.unit if found else unit))
         elif _sweeps_frequency(name, unit, values, first=not signals):
             sweep = name or unit
             signals.append(i)
-        elif clock := _as_clock(i, name, unit, values, leading=leading):
-            # It may be a position after all, so it can still be picked by name.
-            repeated = any(words(other.name) == words(name) for other in clocks)
-            if clock.guessed and name and not repeated and (time_column or not leading or clocks):
+        elif clock := _as_clock(i, name, unit or _inner_time_unit(table.names[i]), values, leading=leading):
+            repeated = any(words(other.name) == words(name) for other in clocks) if name else bool(clocks)
+            doubtful = clock.guessed and not repeated
+            # A position can rise as steadily as time, so values alone give a rate only where loggers put the time:
+            # ahead of the signals or, in a table without names, last.
+            usual_place = not signals or (not name and i + 1 == len(table.names))
+            ramp = doubtful and not usual_place and not clock.counts_rows
+            if doubtful and name and (time_column or not leading or clocks):
                 signals.append(i)
                 aside[i] = "it rises steadily, as a clock does"
-            clocks += [clock] if len(values) else []
+            elif ramp:
+                signals.append(i)
+            if ramp:
+                ramps.append(table.headings[i])
+            if len(values) and not ramp:
+                clocks.append(clock)
         elif len(values) and np.ptp(values) == 0 and (rate := stated_rate([(f"{name} ({unit or '-'})", values[0])])):
             sample_rate = rate
         elif _is_annotation(name, unit, values):
@@ -104,13 +114,21 @@ def sort_columns(table: Table, head: Values, time_column: str | None = None) -> 
     best = min(times or clocks, key=lambda clock: _rank(clock, head), default=next(iter(still), None))
     best = None if best and signals == list(best.weights) else best
     signals = [i for i in signals if not best or i not in best.weights]
-    notices = [f"Left out, as not a signal: {listing(left_out)}."] if left_out else []
+    notices: list[str | Message] = [f"Left out, as not a signal: {listing(left_out)}."] if left_out else []
+    if ramps and not times and not time_column:
+        notices.append(Message(Remedy("name_time_column", name=ramps[0])))
     return [ColumnGroup(signals, best, sample_rate, notices, aside)]
 
 
 def _leaf(name: str) -> str:
     """A column's own name, without the path to it in a tree. A matrix's columns have none."""
     return "" if re.search(r"\[\d+\]$", name) else re.split(r"[./](?=\w\w|t$)", name)[-1] or name
+
+
+def _inner_time_unit(heading: str) -> str | None:
+    """A unit of time that is followed by a remark, as in ``X(ms) [02.01.2024 10:20:30]``."""
+    found = re.search(r"\((s|ms|us|µs|ns)\)\s*\[", heading)
+    return found[1] if found else None
 
 
 def _rising(values: Values) -> bool:

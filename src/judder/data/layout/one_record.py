@@ -18,7 +18,9 @@ from judder.data.units import seconds_per
 from judder.errors import InputError
 from judder.messages import Remedy
 
-_KEY_NAME = re.compile(r"(sensor|device|node|channel|chan|axis|imu|mac)(id|no|name|address)?|address|instance|variable")
+_KEY_NAME = re.compile(
+    r"(sensor|device|node|channel|chan|axis|imu|mac)(id|no|name|address)?|address|instance|variable|src|source"
+)
 _LONGEST_BURST = 256
 
 
@@ -89,13 +91,16 @@ def _tells_apart(keys: Values, ticks: Values, signals: Values, is_text: bool, ti
     packets = np.count_nonzero(steps)
     if len(own) <= 8 and 8 <= packets < len(steps) / 2 and steps[changes].all() and len(changes) > 0.7 * packets:
         return True
+    # A coarse signal changes when the others jump, just as a key would, so only a name or the clock marks a number.
+    if not is_text:
+        return False
     # Otherwise only bursts are left, which a steady clock rules out.
     steady = timed and np.mean(np.abs(steps - np.median(steps)) < 0.3 * np.median(steps)) > 0.9
     if steady or len(changes) < max(8, len(keys) / _LONGEST_BURST) or np.mean(keys == np.median(keys)) > 0.95:
         return False
     jumps, resumed = np.abs(np.diff(signals))[:, changes], np.abs(np.diff(signals[:, np.argsort(keys, kind="stable")]))
     apart = len(changes) < len(keys) / 2 and np.mean(jumps.mean(1) > 2 * resumed.mean(1)) >= 0.5
-    return bool(apart or (is_text and len(changes) > len(keys) / 32))
+    return bool(apart or len(changes) > len(keys) / 32)
 
 
 def split_table(table: Table, name: str | None) -> list[Table]:

@@ -21,6 +21,8 @@ READERS = {
     "judder.data.readers.excel": (".xlsx", ".xlsm", ".xls"),
 }
 READER_OF_SUFFIX = {suffix: module for module, suffixes in READERS.items() for suffix in suffixes}
+# These start as text with numbers in it, which would pass for samples.
+_LIKE_TEXT = {b"|CF,": "an imc FAMOS file", b"DIAEXTENDED": "the header of a DIAdem DAT data set"}
 
 
 def plugin_for(suffix: str) -> str | None:
@@ -41,6 +43,9 @@ def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
         raise InputError("it is a Git LFS pointer, and not the data. Fetch that with git lfs pull.")
     if plugin := plugin_for(path.suffix.lower()):
         return list(entry_points.load(Group.READERS, plugin)(path))
+    for signature, kind in _LIKE_TEXT.items():
+        if start.startswith(signature):
+            raise InputError(f"it is {kind}, which Judder does not read. Export it as CSV, TDMS or MAT.")
     text = READER_OF_SUFFIX[".csv"]
     module = READER_OF_SUFFIX.get(path.suffix.lower(), text)
     # Instruments name text .xls, so that a double click opens it in Excel.

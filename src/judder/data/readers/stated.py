@@ -54,6 +54,9 @@ def stated_unit(settings: Iterable[tuple[str, Any]]) -> str | None:
 def _rate(key: str, value: Any) -> tuple[bool, float] | None:
     name, unit = split_unit(key[:200].strip(" :=#%"))
     parts = words(name)
+    # A comment may state it in a sentence: "Sampling period is 1000 ns".
+    if parts[-1:] == ["is"]:
+        parts.pop()
     if len(parts) > 1 and parts[-1] in ("hz", "khz", "s", "sec", "ms", "us"):
         unit = parts.pop() if "".join(parts) != "fs" else None
     joined = "".join(parts)

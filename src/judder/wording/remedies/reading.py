@@ -51,6 +51,11 @@ REMEDIES = {
         "Pass time_unit (s, ms, us, ns or day) or sample_rate.",
         f"Set time_unit (s, ms, us, ns or day) or {_SAMPLE_RATE}.",
     ),
+    "name_time_column": Terms(
+        'If {name} is the time, pass --time-column "{name}".',
+        'If {name} is the time, pass time_column="{name}".',
+        f"If {{name}} is the time, name it as {_for_the_source('time_column')}.",
+    ),
     "no_such_time_column": Terms(
         "no column matches --time-column {name}.",
         'no column matches time_column="{name}".',
