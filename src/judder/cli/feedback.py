@@ -10,6 +10,7 @@ from judder.errors import InputError
 from judder.live import Feedback
 from judder.live.durations import seconds_in
 from judder.model.archive import check_model_path
+from judder.wording.events import code_text
 
 
 def command(
@@ -48,6 +49,6 @@ def command(
         feedback.replaced(note, failed=failed, learn_s=seconds_in(learn))
         tell("%s will learn a new baseline from its next %s.", asset, learn)
     elif undo:
-        tell("Undone: %s.", feedback.undo(note).replace("_", " "))
+        tell("Undone: %s.", code_text(feedback.undo(note)))
     if save:
         feedback.model().save(save)

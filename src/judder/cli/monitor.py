@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,22 +17,25 @@ from judder.live.durations import seconds_in
 from judder.live.intake.stretches import STRETCH_S
 from judder.live.running import DEFAULT_STORE, Listener, Setup, watch
 from judder.live.sinks.opening import SinkOptions
-from judder.live.sources.nodes import parse_nodes
+from judder.live.sources.nodes import AssetNodes, Node
 from judder.live.sources.source import SETTLE_S, SourceOptions
+from judder.messages import Reader
 from judder.prognosis.persistence import Persistence
-from judder.verdicts.verdict import Verdict
+from judder.verdicts.events import Event
+from judder.verdicts.verdict import CONDITIONS, Verdict
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
 
 
-def print_event(event: dict[str, Any]) -> None:
-    print(json.dumps(event), flush=True)
+def print_event(event: Event) -> None:
+    print(json.dumps(event.as_json(Reader.COMMAND_LINE)), flush=True)
 
 
 def _print_verdict(verdict: Verdict, _delay_s: float) -> None:
-    print_event({"event": "verdict", "asset": verdict.asset} | verdict.summary())
+    line = {"event": "verdict", "asset": verdict.asset} | verdict.summary()
+    print(json.dumps(line | {"reason": verdict.finding.worded(Reader.COMMAND_LINE)}), flush=True)
 
 
 @reading
@@ -107,7 +111,7 @@ def command(
     """Judge machines as they run, and print an event, as a line of JSON, whenever something lasting changes."""
     options = SourceOptions(source, read, asset, once, settle, form, speed)
     if node:
-        options = replace(options, nodes={asset or _only_asset(model): parse_nodes(node, read.sample_rate)})
+        options = replace(options, nodes={asset or _only_asset(model): _nodes(node, read.sample_rate)})
     sinks = {"mqtt": SinkOptions(publish, is_broker=True)} if publish else {}
     if webhook:
         sinks["webhook"] = SinkOptions(webhook, False, os.environ.get("JUDDER_WEBHOOK_TOKEN", ""), webhook_format)
@@ -123,6 +127,18 @@ def _only_asset(model: Path) -> str:
     if model.is_dir():
         raise InputError("With a folder of models, name the nodes' asset with --asset. For several, use judder run.")
     return model.stem
+
+
+def _nodes(pairs: Sequence[str], sample_rate: float | None) -> AssetNodes:
+    """From ``NAME=NODE`` texts. A name is that of a condition, or else a channel's."""
+    nodes: dict[str, Node] = {}
+    for pair in pairs:
+        name, _, node = pair.partition("=")
+        if "=" not in node or name.strip() in ("", "ns", "nsu", *nodes):
+            raise InputError(f"--node takes NAME=NODE, each name once, such as 'x=ns=2;s=Axis3.X'; got {pair!r}.")
+        nodes[name.strip()] = Node(node.strip())
+    conditions = {name: nodes.pop(name) for name in CONDITIONS if name in nodes}
+    return AssetNodes(nodes, conditions, sample_rate)
 
 
 def _rule(text: str | None) -> Persistence | None:

@@ -12,6 +12,7 @@ from judder.errors import InputError
 from judder.live import checking
 from judder.live.plant import load_plant
 from judder.live.running import watch
+from judder.messages import Reader
 
 
 def command(
@@ -26,7 +27,7 @@ def command(
         return watch(setup, on_event=print_event, pages=dashboard)
     failed = []
     for part, passed, finding in checking.check(setup, dashboard):
-        print_line(f"{'ok    ' if passed else 'FAILED'}  {part}: {finding}")
+        print_line(f"{'ok    ' if passed else 'FAILED'}  {part}: {finding.worded(Reader.COMMAND_LINE)}")
         failed += [] if passed else [part]
     if failed:
         raise InputError(f"{plant} is not ready. Correct what failed: {', '.join(failed)}.")

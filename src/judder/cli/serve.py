@@ -65,7 +65,8 @@ def _demo(host: str, port: int) -> None:
         logger.setLevel(logging.WARNING)
         demo.fit_joints(folder)
         logger.setLevel(level)
-        monitor = Monitor(folder, store=store, silent_after_s=demo.SILENT_AFTER_S, on_event=print_event)
+        monitor = Monitor(folder, store=store, silent_after_s=demo.SILENT_AFTER_S)
+        monitor.listeners.append(print_event)
         with monitor, pages:
             monitor.store.set_note("simulated", 1)
             run(monitor, demo.packets(), {})

@@ -13,20 +13,22 @@ from judder.data.channels import listing
 from judder.data.units import split_units
 from judder.errors import InputError
 from judder.fleet.watched import WatchedFleet
-from judder.live.alarms import new_event
 from judder.live.monitor import Monitor
 from judder.live.running import Pages, Setup, showing
 from judder.live.sinks.opening import SinkOptions, opened
 from judder.live.sources.schemes import kind_of
 from judder.live.sources.source import SourceOptions
 from judder.live.store import Store
+from judder.messages import Message
 from judder.model.stream import StreamHeader
+from judder.verdicts.events import Event, EventKind
+from judder.verdicts.stored import STORED_FOR
 
 
 class Outcome(NamedTuple):
     part: str
     passed: bool
-    finding: str
+    finding: Message
 
 
 def check(setup: Setup, pages: Pages) -> Iterator[Outcome]:
@@ -56,9 +58,11 @@ def check(setup: Setup, pages: Pages) -> Iterator[Outcome]:
 
 def _tried(part: str, attempt: Callable[[], str]) -> Outcome:
     try:
-        return Outcome(part, True, attempt())
-    except (InputError, OSError) as error:
-        return Outcome(part, False, str(error))
+        return Outcome(part, True, Message(attempt()))
+    except InputError as error:
+        return Outcome(part, False, error.message)
+    except OSError as error:
+        return Outcome(part, False, Message(str(error)))
 
 
 def _models(setup: Setup, fleet: WatchedFleet) -> str:
@@ -90,4 +94,4 @@ def _source(options: SourceOptions) -> str:
 
 def _sink(options: SinkOptions) -> str:
     with opened(options) as sink:
-        return f"{sink.where} took a test event: {sink.send(json.dumps(new_event('test', None)))}"
+        return f"{sink.where} took a test event: {sink.send(json.dumps(Event(EventKind.TEST).as_json(STORED_FOR)))}"

@@ -11,6 +11,7 @@ from judder.errors import InputError
 from judder.keywords import takes
 from judder.live.store import Store, history
 from judder.live.store.schema import is_store
+from judder.messages import Remedy
 from judder.prognosis.forecast import Forecast, History, forecast_of, histories
 from judder.report.tables import read_table
 
@@ -57,7 +58,7 @@ def _store_path(given: Verdicts) -> Path | None:
     if isinstance(given, pd.DataFrame):
         return None
     if not Path(given).is_file():
-        raise InputError(f"There is no file {given}. Name a store, or a table that judder score -o wrote.")
+        raise InputError(f"There is no file {given}.", Remedy("name_store_or_table"))
     return Path(given) if is_store(Path(given)) else None
 
 

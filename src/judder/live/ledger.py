@@ -6,27 +6,31 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeAlias
 
-from judder.live.alarms import AssetState, Event
 from judder.live.learning.learner import Learner
+from judder.live.record import AssetRecord
 from judder.live.store.store import Mark, Store
 from judder.live.waveforms import Waveform
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.events import RAISING, Event
 from judder.verdicts.verdict import Verdict
 
 Observer: TypeAlias = Callable[[Verdict, float], object]
 """Is called with each stored verdict, and the seconds since its last sample was received."""
+EventListener: TypeAlias = Callable[[Event], object]
+"""Is called with each event, once it is stored."""
 
 
 class Ledger:
     """``states`` has each asset's state as the monitor last stored it."""
 
-    def __init__(self, store: Store, learner: Learner, on_event: Callable[[Event], object]) -> None:
-        self.store, self.states, self.on_event = store, store.asset_states(), on_event
+    def __init__(self, store: Store, learner: Learner) -> None:
+        self.store, self.states = store, store.asset_states()
+        self.listeners: list[EventListener] = []
         self.observers: list[Observer] = []
         self._learner = learner
 
     @contextmanager
-    def changing(self, asset: str) -> Iterator[tuple[AssetState, list[Event]]]:
+    def changing(self, asset: str) -> Iterator[tuple[AssetRecord, list[Event]]]:
         """A transaction on an asset. The events that are put in the list are stored with it."""
         events: list[Event] = []
         with self.store.changing(asset) as state:
@@ -49,7 +53,7 @@ class Ledger:
             events = state.take(verdict, rule)
             self._learner.collect(state, verdict, events, waveform)
             self.store.add_verdict(verdict)
-            shown = next((event for event in events if event["event"] in ("alarm", "danger")), None)
+            shown = next((event for event in events if event.kind in RAISING), None)
             for event in events:
                 number = self.store.add_event(event)
                 if event is shown and (kept := waveform()):
@@ -70,12 +74,17 @@ class Ledger:
         """An event that changes no asset."""
         with self.store.transaction():
             self.store.add_event(event)
-        self.on_event(event)
+        self.tell([event])
 
-    def _publish(self, asset: str, state: AssetState, events: list[Event]) -> None:
-        self.states[asset] = state
+    def tell(self, events: list[Event]) -> None:
+        """Pass on events that are already stored."""
         for event in events:
-            self.on_event(event)
+            for listener in self.listeners:
+                listener(event)
+
+    def _publish(self, asset: str, state: AssetRecord, events: list[Event]) -> None:
+        self.states[asset] = state
+        self.tell(events)
 
     def _observe(self, verdict: Verdict, received: float) -> None:
         for observer in self.observers:

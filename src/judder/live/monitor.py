@@ -16,7 +16,6 @@ from judder.errors import InputError
 from judder.fleet.assets import known_as
 from judder.fleet.watched import WatchedFleet
 from judder.keywords import takes
-from judder.live.alarms import FOR_FILES, FOR_STREAMS, Event
 from judder.live.intake.file_intake import FileIntake
 from judder.live.intake.files import Arrival
 from judder.live.intake.losses import Losses
@@ -27,17 +26,20 @@ from judder.live.intake.stream_intake import StreamIntake
 from judder.live.intake.stretches import STRETCH_S
 from judder.live.learning.learner import Learner
 from judder.live.ledger import Ledger
+from judder.live.record import FOR_FILES, FOR_STREAMS
 from judder.live.sources.source import Item
 from judder.live.store.schema import claim
 from judder.live.store.store import MOST_ASSETS, Store
+from judder.messages import Message, Reader, Remedy
 from judder.model.model import Model
 from judder.model.stream import header_for
 from judder.prognosis.persistence import Persistence
 from judder.times import with_zone
+from judder.verdicts.events import LossKind
 from judder.verdicts.verdict import Verdict
 
 _TICK_S, _HEARTBEAT_S = 1.0, 5.0
-_UNNAMED = "a file has no asset; put it in a subfolder named after one, or pass --asset"
+_UNNAMED = Message("A file has no asset.", Remedy("name_file_asset"))
 
 
 @takes()
@@ -57,7 +59,7 @@ class Monitor(AbstractContextManager["Monitor"]):
     silent_after_s : float, optional
         Replaces the wait before silence is an event.
     on_event : callable, optional
-        Called with each event, once it is stored.
+        Called with each event as a dict, once it is stored.
     learn_s : float, optional
         Learn each asset that has no model from so many seconds of its data, and write its file in the folder ``model``.
     like : Model or path, optional
@@ -72,7 +74,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         stretch_s: float = STRETCH_S,
         persistence: Persistence | None = None,
         silent_after_s: float | None = None,
-        on_event: Callable[[Event], object] | None = None,
+        on_event: Callable[[dict[str, Any]], object] | None = None,
         learn_s: float | None = None,
         like: Model | str | PathLike[str] | None = None,
     ) -> None:
@@ -89,9 +91,12 @@ class Monitor(AbstractContextManager["Monitor"]):
             if self.store.path:
                 stack.enter_context(claim(self.store.path))
             self._learner = Learner(self.fleet, self.store)
-            self._ledger = ledger = Ledger(self.store, self._learner, on_event or (lambda event: None))
+            self._ledger = ledger = Ledger(self.store, self._learner)
             self._resources = stack.pop_all()
         self.states, self.observers, self._silence = ledger.states, ledger.observers, Silence(ledger, silent_after_s)
+        self.listeners = ledger.listeners
+        if on_event:
+            self.listeners.append(lambda event: on_event(event.as_json(Reader.PYTHON)))
         self._streams = StreamIntake(ledger, self._silence, self.losses, persistence or FOR_STREAMS, stretch_s)
         self._files = FileIntake(ledger, self._silence, self.losses, persistence or FOR_FILES)
         #: The streams whose model has been looked up since their last verdict and the last tick.
@@ -214,7 +219,8 @@ class Monitor(AbstractContextManager["Monitor"]):
         """Whether the asset can be watched. Its state and its model are then up to date."""
         known = bool(self._learner.base(asset) or self.fleet.learn_s)
         if not known or (asset not in self.states and len(self.states) >= MOST_ASSETS):
-            self.losses.add(Loss("too_many_assets" if known else "no_model", 1, asset, "" if asset else _UNNAMED))
+            kind = LossKind.TOO_MANY_ASSETS if known else LossKind.NO_MODEL
+            self.losses.add(Loss(kind, 1, asset, None if asset else _UNNAMED))
             return False
         if self._learner.has_news(asset):
             with self._ledger.changing(asset) as (state, events):
@@ -223,8 +229,7 @@ class Monitor(AbstractContextManager["Monitor"]):
 
     def _learn_if_due(self, asset: str) -> None:
         if self.states[asset].learning:
-            for event in self._learner.learn_if_due(asset, self.states[asset]):
-                self._ledger.on_event(event)
+            self._ledger.tell(self._learner.learn_if_due(asset, self.states[asset]))
             self._admit(asset)
 
     def _report_losses(self, *, force: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""A plant's file: its models, sources, assets and sinks, as the same Setup that ``judder monitor`` runs."""
+"""A plant's file: its models, sources, assets and sinks, as the same Setup that the command line's options make."""
 
 import os
 import tomllib
@@ -207,4 +207,6 @@ def load_plant(path: Path) -> Setup:
 
 def _said(mistake: Any) -> str:
     plain = {"extra_forbidden": "there is no such key", "missing": "this key is needed"}
-    return plain.get(mistake["type"]) or mistake["msg"].removeprefix("Value error, ")
+    if mistake["type"] == "value_error":
+        return str(mistake["ctx"]["error"])
+    return plain.get(mistake["type"]) or mistake["msg"]

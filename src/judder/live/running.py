@@ -13,8 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from judder.data import Tags
 from judder.errors import require
-from judder.live.alarms import Event
-from judder.live.ledger import Observer
+from judder.live.ledger import EventListener, Observer
 from judder.live.links.broker import check_client_ids
 from judder.live.monitor import Monitor
 from judder.live.sinks.delivery import Sink, delivering
@@ -25,6 +24,7 @@ from judder.live.sources.schemes import REPLAY, kind_of
 from judder.live.sources.source import Source, SourceOptions
 from judder.live.sources.tagging import tagged
 from judder.live.store import Store
+from judder.messages import Remedy
 from judder.verdicts.status import Status
 from judder.verdicts.verdict import Verdict
 
@@ -40,7 +40,7 @@ class Listener(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    """What ``judder monitor`` and ``judder run`` put together. Sources, sinks and assets are by name.
+    """All that one run puts together. Sources, sinks and assets are by name.
 
     ``assets`` holds the machine files and conditions that their samples do not state, and ``settings`` are those of
     Monitor. A replay has no store unless it is given one.
@@ -64,7 +64,7 @@ class Setup:
         return {name: replace(one, conditions=log, own_folder=folder) for name, one in self.sources.items()}
 
 
-def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object], pages: Pages | None = None) -> None:
+def watch(setup: Setup, *observers: Observer, on_event: EventListener, pages: Pages | None = None) -> None:
     """Run until the sources end or a signal stops it. The ``observers`` see each verdict."""
     options = list(setup.source_options().values())
     kinds = [kind_of(one) for one in options]
@@ -72,7 +72,7 @@ def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(opened(sink)) for name, sink in setup.sinks.items()}
         path = store or Path(stack.enter_context(tempfile.TemporaryDirectory()), "db")
-        monitor = stack.enter_context(Monitor(setup.models, store=path, on_event=on_event, **setup.settings))
+        monitor = stack.enter_context(Monitor(setup.models, store=path, **setup.settings))
         # Each source may get a thread, and so needs a connection of its own.
         sources = [
             kind.open(one, monitor.fleet, stack.enter_context(Store(path, patient=True)))
@@ -80,9 +80,10 @@ def watch(setup: Setup, *observers: Observer, on_event: Callable[[Event], object
         ]
         source, log = merged(sources) if len(sources) > 1 else sources[0], options[0].conditions
         monitor.observers += observers
+        monitor.listeners.append(on_event)
         stack.enter_context(showing(setup, monitor, pages))
         if store and not setup.dashboard:
-            logging.getLogger("judder").info("History is kept in %s. To see it: judder serve %s", path, path)
+            logging.getLogger("judder").info("History is kept in %s. %s", path, Remedy("serve_store", path=str(path)))
         run(monitor, tagged(source, setup.assets, log, monitor.store) if setup.assets or log else source, sinks)
 
 
@@ -91,7 +92,7 @@ def showing(setup: Setup, monitor: Monitor, pages: Pages | None) -> Iterator[Non
     """Serve the metrics and the dashboard, if they are wanted."""
     with ExitStack() as stack:
         if setup.metrics:
-            require("prometheus_client", extra="live", purpose="--metrics")
+            require("prometheus_client", extra="live", purpose="Serving metrics")
             from judder.live.sinks.metrics import exporting
 
             stack.enter_context(exporting(monitor, *setup.metrics))
@@ -131,7 +132,7 @@ def run(monitor: Monitor, source: Source, sinks: Mapping[str, Sink]) -> None:
         counts[verdict.status] += 1
         # A wrong option makes everything unreadable, so warn at the first such verdict, before it raises an event.
         if verdict.status == Status.UNREADABLE and counts[verdict.status] == 1:
-            logging.getLogger("judder").warning("%s", verdict.reason)
+            logging.getLogger("judder").warning("%s", verdict.finding)
 
     monitor.observers.append(count)
     monitor.store.queue_for(sinks)

@@ -15,13 +15,13 @@ from judder.data import Recording, Tags
 from judder.fleet.watched import LoadedModel
 from judder.live.intake.payload import frames
 from judder.model.stream import StreamHeader
+from judder.signal.speeds import SAME_SPEED
 from judder.times import local_time
 from judder.verdicts.status import Status
 from judder.verdicts.verdict import stated
 
 MOST_VALUES = 1 << 20
 LONGEST_S = 30.0
-_SAME_SPEED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +159,7 @@ class SampleBuffer:
         run, rpm = pieces[index].run, pieces[index].tags.rpm or 0
 
         def steady(piece: Piece) -> bool:
-            return piece.run == run and math.isclose(piece.tags.rpm or 0, rpm, rel_tol=_SAME_SPEED)
+            return piece.run == run and math.isclose(piece.tags.rpm or 0, rpm, rel_tol=SAME_SPEED)
 
         before = list(takewhile(steady, reversed(pieces[:index])))
         return [*reversed(before), *takewhile(steady, pieces[index:])]

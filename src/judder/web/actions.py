@@ -8,6 +8,8 @@ from fastapi import APIRouter, Body, HTTPException
 from judder.errors import InputError
 from judder.live.learning.feedback import Feedback
 from judder.live.store import Store
+from judder.messages import Reader
+from judder.prognosis.state import State
 from judder.web.pages import state_of
 
 Action = Literal["acknowledge", "note", "repair", "remove", "normal", "fault", "replaced", "failed", "undo"]
@@ -26,7 +28,7 @@ def action_routes(path: Path) -> APIRouter:
         try:
             _act(path, action, name, note.strip(), fault.strip())
         except InputError as error:
-            raise HTTPException(409, str(error)) from error
+            raise HTTPException(409, error.message.worded(Reader.PAGE)) from error
 
     return routes
 
@@ -35,7 +37,7 @@ def _act(path: Path, action: Action, name: str, note: str, fault: str) -> None:
     with Store(path) as store:
         state, feedback = state_of(store, name), Feedback(path, name)
         match action:
-            case "acknowledge" if not state.has("alarm"):
+            case "acknowledge" if not state.has(State.ALARM):
                 raise InputError("There is no alarm to acknowledge.")
             case "acknowledge":
                 # Someone else may have been quicker, which is no error and must not lose the note.

@@ -16,12 +16,12 @@ from starlette.exceptions import HTTPException
 
 from judder.errors import InputError
 from judder.live.store import Store
+from judder.messages import Reader, Remedy
 from judder.web.actions import action_routes
 from judder.web.guard import refusal, token_for
 from judder.web.outlook import Outlooks
 from judder.web.pages import asset_routes, fleet_routes, waveform_routes
 from judder.web.rendering import page, script_response
-from judder.web.wording import for_browser
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -75,14 +75,14 @@ def _problem(request: Request, error: Exception) -> Response:
     """A page with a way back for a reader, and plain text for a script."""
     if isinstance(error, HTTPException):
         code, message = error.status_code, error.detail
+    elif isinstance(error, InputError):
+        code, message = 503, error.message.worded(Reader.PAGE)
     else:
-        code, message = (
-            (503, str(error)) if isinstance(error, InputError) else (422, "That request is incomplete or too long.")
-        )
+        code, message = 422, "That request is incomplete or too long."
     if "text/html" not in request.headers.get("accept", ""):
-        return PlainTextResponse(for_browser(message), code)
+        return PlainTextResponse(message, code)
     home = "./" + "../" * (request.url.path.count("/") - 1)
-    response = page("problem_page", (), title="Cannot be shown", message=for_browser(message), home=home)
+    response = page("problem_page", (), title="Cannot be shown", message=message, home=home)
     response.status_code = code
     return response
 
@@ -96,7 +96,8 @@ def serving(path: Path, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"Cannot listen on {host}, port {port} ({error.strerror}). Try another --port.") from error
+        problem = f"Cannot listen on {host}, port {port} ({error.strerror})."
+        raise InputError(problem, Remedy("other_port")) from error
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)

@@ -3,20 +3,26 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from judder.live.alarms import STATES, AssetState, Event
+from judder.live.record import AssetRecord
 from judder.live.store import Store, history
+from judder.messages import Message, Reader
 from judder.prognosis.rate import duration
+from judder.prognosis.state import ALARMS, State
 from judder.report.wording import number, one_of
+from judder.verdicts.events import RAISING, EventKind
+from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, UNKNOWN, Status
 from judder.web.outlook import Outlook, Outlooks
-from judder.web.wording import badge, for_browser, next_step, when
+from judder.web.wording import badge, when
+from judder.wording.advice import advice, general_advice
 
+_RANKS = {state: rank for rank, state in enumerate(State)}
 _STEPS = {
-    "danger": "Act now: confirm it, and stop or unload the machine.",
-    "alarm": "A warning: plan an inspection.",
-    "unconfirmed": "No alarm is raised until more verdicts agree. A fault stays, and a knock does not.",
-    "silent": "Check the sensor, its power and its network.",
-    "drifting": "It has drifted from its baseline, but is no louder. That raises no alarm.",
+    State.DANGER: "Act now: confirm it, and stop or unload the machine.",
+    State.ALARM: "A warning: plan an inspection.",
+    State.UNCONFIRMED: "No alarm is raised until more verdicts agree. A fault stays, and a knock does not.",
+    State.SILENT: "Check the sensor, its power and its network.",
+    State.DRIFTING: "It has drifted from its baseline, but is no louder. That raises no alarm.",
 }
 
 
@@ -27,10 +33,10 @@ class Condition:
     store: Store
     outlooks: Outlooks
     name: str
-    state: AssetState
+    state: AssetRecord
 
     @cached_property
-    def overall(self) -> str:
+    def overall(self) -> State:
         return self.state.overall
 
     @property
@@ -40,32 +46,33 @@ class Condition:
     @property
     def rank(self) -> tuple[int, bool, float, str]:
         """The worst is the least. An alarm keeps the index that raised it while the machine rests."""
-        alarm = self.state.alarm
-        index = max([self.state.health_index or 0, *alarm.raising[-1:] * (self.overall in STATES[:3])])
-        return STATES.index(self.overall), self.acknowledged, -index, self.name
+        indices = [self.state.health_index or 0]
+        if self.overall in (*ALARMS, State.UNCONFIRMED):
+            indices += self.state.alarm.raising[-1:]
+        return _RANKS[self.overall], self.acknowledged, -max(indices), self.name
 
     @cached_property
-    def _alarm(self) -> list[Event]:
-        return history.alarm_events(self.store, self.name, self.state.alarm_id) if self.state.has("alarm") else []
+    def _alarm(self) -> list[history.StoredEvent]:
+        return history.alarm_events(self.store, self.name, self.state.alarm_id) if self.state.has(State.ALARM) else []
 
     @cached_property
-    def _raised(self) -> list[Event]:
+    def _raised(self) -> list[history.StoredEvent]:
         """The alarm and any danger, the newest first."""
-        return [event for event in self._alarm if event["event"] in ("alarm", "danger")]
+        return [stored for stored in self._alarm if stored.event.kind in RAISING]
 
     @cached_property
-    def _latest(self) -> tuple[str, str]:
-        fault, reason = history.latest_reason(self.store, self.name) if self.state.status else ("", "")
+    def _latest(self) -> tuple[str, Finding | Message]:
+        fault, reason = history.latest_reason(self.store, self.name) if self.state.status else ("", NOTHING)
         return "" if fault == UNKNOWN else fault, reason
 
     @cached_property
     def outlook(self) -> Outlook:
-        waveform = next((event["number"] for event in self._raised if event["waveform"]), None)
+        waveform = next((stored.number for stored in self._raised if stored.has_waveform), None)
         return self.outlooks.of(self.store, self.name, self.state, waveform) if self._raised else Outlook()
 
     @property
     def acknowledged(self) -> bool:
-        return bool(self._raised and self._raised[0]["acknowledged"])
+        return bool(self._raised and self._raised[0].acknowledged)
 
     @property
     def unseen(self) -> bool:
@@ -74,7 +81,7 @@ class Condition:
     @property
     def waiting_for(self) -> set[str]:
         """The sinks that have yet to take the alarm."""
-        return {sink for event in self._raised if event["waiting_for"] for sink in event["waiting_for"].split(", ")}
+        return {sink for stored in self._raised for sink in stored.waiting_for}
 
     @property
     def index(self) -> str:
@@ -85,8 +92,12 @@ class Condition:
     def since(self) -> str:
         state = self.state
         first_s = next((time_s for time_s in state.alarm.warning.recent if time_s is not None), None)
-        own = {"silent": state.end_s, "unconfirmed": first_s, "learning": state.learning and state.learning.began_s}
-        return when(own.get(self.overall) or state.spell(self.overall).since)
+        own = {
+            State.SILENT: state.end_s,
+            State.UNCONFIRMED: first_s,
+            State.LEARNING: state.learning.began_s if state.learning else None,
+        }
+        return when(own.get(self.overall) or state.counts(self.overall).since)
 
     @property
     def cause(self) -> str:
@@ -95,21 +106,28 @@ class Condition:
             return ""
         if confirmed := self._confirmed:
             return f"Confirmed: {confirmed}"
-        fault = next((e["fault"] for e in self._raised if e.get("fault", "") not in ("", UNKNOWN)), self._latest[0])
-        latest = self._raised[0]
-        # These reasons name a cause: that of a robot's joint, and the opinion on an asset that has no model.
-        told = (latest.get("joint") or not latest.get("model")) and latest.get("reason")
-        named = f"fault named: {fault}" if fault else told or one_of(latest.get("candidates", ""))
+        faults = (stored.event.fault for stored in self._raised)
+        fault, latest = (
+            next((one for one in faults if one not in ("", UNKNOWN)), self._latest[0]),
+            self._raised[0].event,
+        )
+        if fault:
+            named = f"fault named: {fault}"
+        elif latest.reason and (latest.joint or not latest.model):
+            # These reasons name a cause: that of a robot's joint, and the opinion on an asset that has no model.
+            named = latest.reason.worded(Reader.PAGE)
+        else:
+            named = one_of(latest.candidates)
         said = "; ".join(filter(None, [self.outlook.part, named]))
         return said[:1].upper() + said[1:] or ("Examining…" if self.outlook.part is None else "No part is named")
 
     @property
     def _confirmed(self) -> str:
         faults: list[str] = []
-        for event in reversed(self._alarm):
-            if event["event"] == "fault_named":
-                faults.append(event["fault"])
-            elif event.get("undone") == "fault_named":
+        for stored in reversed(self._alarm):
+            if stored.event.kind is EventKind.FAULT_NAMED:
+                faults.append(stored.event.fault)
+            elif stored.event.undone is EventKind.FAULT_NAMED:
                 faults = faults[:-1]
         return faults[-1] if faults else ""
 
@@ -118,29 +136,32 @@ class Condition:
         """Why the alarm was raised, whatever the machine has done since."""
         if not self._raised:
             return ""
-        event = self._raised[0]
-        index, rise_db = (event.get("score") or 0) / (event.get("limit") or 1), event.get("rise_db") or 0
-        figures = [event.get("reason"), f"health index {number(index)}" * (index > 1)]
-        figures.append(f"{rise_db:.0f} dB louder" * (rise_db >= 1))
-        warned_s = self.state.alarm.warning.since
-        earlier = f" · In alarm since {when(warned_s)}" * (when(warned_s) != self.since)
-        return f"Raised by: {', '.join(filter(None, figures))}{earlier}"
+        event = self._raised[0].event
+        figures = [event.reason.worded(Reader.PAGE)] if event.reason else []
+        if event.health_index and event.health_index > 1:
+            figures.append(f"health index {number(event.health_index)}")
+        if event.rise_db and event.rise_db >= 1:
+            figures.append(f"{event.rise_db:.0f} dB louder")
+        said, warned = f"Raised by: {', '.join(figures)}", when(self.state.alarm.warning.since)
+        return said if warned == self.since else f"{said} · In alarm since {warned}"
 
     @property
     def present(self) -> str:
         state, (fault, reason) = self.state, self._latest
         if state.silent:
-            said = "nothing is arriving" + f" since {when(state.end_s)}" * bool(self._raised)
+            said = f"nothing is arriving since {when(state.end_s)}" if self._raised else "nothing is arriving"
         elif not state.status:
             said = "waiting for a verdict"
         elif state.status == Status.HEALTHY:
-            said = "the latest verdict is healthy" * (self.overall != Status.HEALTHY)
-        elif self.overall == "unconfirmed" and state.status == Status.ANOMALOUS:
+            said = "" if self.overall is State.HEALTHY else "the latest verdict is healthy"
+        elif self.overall is State.UNCONFIRMED and state.status == Status.ANOMALOUS:
             recent = state.alarm.warning.recent
             count = f"{sum(time_s is not None for time_s in recent)} of the last {len(recent)} verdicts are anomalous"
             said = ", ".join(filter(None, [count, fault and f"fault named: {fault}"]))
+        elif self._raised and state.status == Status.ANOMALOUS:
+            said = "still anomalous"
         else:
-            said = "still anomalous" if self._raised and state.status == Status.ANOMALOUS else for_browser(reason)
+            said = reason.worded(Reader.PAGE)
         return said and f"Now: {said}"
 
     @property
@@ -153,10 +174,18 @@ class Condition:
     @property
     def steps(self) -> list[str]:
         state = self.state
-        steps = [_STEPS.get(self.overall), state.silent and _STEPS["silent"]]
+        steps = [_STEPS.get(self.overall), state.silent and _STEPS[State.SILENT]]
         if not state.silent and state.status not in ("", *JUDGED, Status.IDLE):
-            lasts = state.has("unfamiliar" if state.status == Status.UNFAMILIAR else "bad_signal")
+            lasts = state.has(State.UNFAMILIAR if state.status == Status.UNFAMILIAR else State.BAD_SIGNAL)
             # During an alarm, "This is normal" would learn the alarm's samples.
             if lasts and not (self._raised and state.status == Status.UNFAMILIAR):
-                steps.append(next_step(state.status, self._latest[1]))
+                steps.append(self._advice)
         return [step for step in dict.fromkeys(steps) if step]
+
+    @property
+    def _advice(self) -> str:
+        """For the latest verdict, if that is neither healthy nor anomalous."""
+        _, reason = self._latest
+        if isinstance(reason, Finding):
+            return advice(reason.reason, Reader.PAGE)
+        return general_advice(Status(self.state.status), Reader.PAGE)

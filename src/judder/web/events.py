@@ -3,19 +3,22 @@
 import time
 from typing import Any
 
-from judder.live.alarms import Event
 from judder.live.store import Store, history
+from judder.messages import Reader
 from judder.report.wording import number, one_of
+from judder.times import with_zone
+from judder.verdicts.events import EventKind
 from judder.verdicts.status import UNKNOWN
-from judder.web.wording import badge, for_browser, when
+from judder.web.wording import badge, when
+from judder.wording.events import loss_counts
 
 _STOPPED_AFTER_S = 60
 _MOST_EVENTS, _MOST_LOSSES = 50, 5
 FEEDBACK = {
-    "repaired": "the repair",
-    "replaced": "the replacement",
-    "marked_normal": "“This is normal”",
-    "fault_named": "the fault's name",
+    EventKind.REPAIRED: "the repair",
+    EventKind.REPLACED: "the replacement",
+    EventKind.MARKED_NORMAL: "“This is normal”",
+    EventKind.FAULT_NAMED: "the fault's name",
 }
 """What can be undone, by its event."""
 
@@ -29,30 +32,37 @@ def monitor_status(store: Store) -> dict[str, Any]:
     }
 
 
-def losses(store: Store) -> list[Event]:
-    return list(map(_listed, history.events(store, None, _MOST_LOSSES, "loss")))
+def losses(store: Store) -> list[dict[str, Any]]:
+    return list(map(_listed, history.events(store, None, _MOST_LOSSES, EventKind.LOSS)))
 
 
-def asset_events(store: Store, name: str) -> list[Event]:
+def asset_events(store: Store, name: str) -> list[dict[str, Any]]:
     """The latest events, and any older one whose waveform is still kept."""
     events = history.events(store, name, _MOST_EVENTS) + history.waveform_events(store, name)
-    return list(map(_listed, {event["number"]: event for event in events}.values()))
+    return list(map(_listed, {stored.number: stored for stored in events}.values()))
 
 
-def _listed(event: Event) -> Event:
-    fault, score, limit = event.get("fault"), event.get("score"), event.get("limit")
+def _listed(stored: history.StoredEvent) -> dict[str, Any]:
+    """An entry of the macro ``event_list``."""
+    event = stored.event
     notes = [
-        event["waiting_for"] and f"not delivered to {event['waiting_for']}",
-        one_of(event.get("candidates", "")) if fault == UNKNOWN else fault and f"fault named: {fault}",
-        for_browser(event.get("reason", "")),
-        event["event"] in ("alarm", "danger") and score and limit and f"health index {number(score / limit)}",
-        event.get("failed") and "the part had failed",
-        FEEDBACK.get(event.get("undone", "")),
-        event.get("note"),
-        event.get("previous") and f"from {event['previous']} to {event['model']}",
-        *(f"{count:,} {kind.replace('_', ' ')}" for kind, count in event.get("counts", {}).items()),
-        ", ".join(event.get("assets", ())),
-        *map(for_browser, event.get("reasons", {}).values()),
-        event.get("source"),
+        stored.waiting_for and f"not delivered to {', '.join(stored.waiting_for)}",
+        one_of(event.candidates) if event.fault == UNKNOWN else event.fault and f"fault named: {event.fault}",
+        event.reason and event.reason.worded(Reader.PAGE),
+        event.health_index and f"health index {number(event.health_index)}",
+        event.failed and "the part had failed",
+        event.undone and FEEDBACK[event.undone],
+        event.note,
+        event.previous and f"from {event.previous} to {event.model}",
+        *loss_counts(event),
+        ", ".join(event.assets),
+        *(problem.worded(Reader.PAGE) for problem in event.problems.values()),
+        event.source,
     ]
-    return event | badge(event["event"]) | {"when": when(event["time"], seconds=True), "notes": [n for n in notes if n]}
+    return {
+        **badge(event.kind),
+        "number": stored.number,
+        "waveform": stored.has_waveform,
+        "when": when(with_zone(event.time).timestamp(), seconds=True),
+        "notes": list(filter(None, notes)),
+    }

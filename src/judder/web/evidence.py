@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.watched import stamp
-from judder.live.alarms import AssetState
+from judder.live.record import AssetRecord
 from judder.live.store import Store, history, learning
 from judder.messages import Reader
 from judder.model.explain import evidence_for
@@ -22,14 +22,14 @@ from judder.report.findings import Detail, find
 from judder.report.first_look import opinion
 from judder.report.panels import Panel, analyst_panels, envelope_panels, joint_panels, signal_panels
 from judder.report.wording import fault_name, place, remedy
-from judder.web.wording import for_browser, when
+from judder.web.wording import when
 
 
 def version_of(store: Store, event: int) -> Hashable:
     """It changes when the waveform would be read differently, as with a corrected machine file or a worse excerpt."""
     if not (origin := history.waveform_origin(store, event)):
         return None
-    state = store.asset_state(origin[0]) or AssetState()
+    state = store.asset_state(origin[0]) or AssetRecord()
     file = state.machine_file or origin[1]
     worst = state.evidence and state.evidence.worst_index
     return event, worst, file, file and stamp(Path(file)), str(state.machine), tuple(state.healthy_rpms)
@@ -76,7 +76,7 @@ def in_full(store: Store, kept: history.AlarmWaveform, channel: str | None) -> d
             shown["rows"].append([panel, Panel(other.figure, f"{other.title}, healthy")])
         else:
             shown["rows"].append([panel])
-    analysis = {"channel": channel, "channels": channels, "facts": list(map(for_browser, opinion(found).facts))}
+    analysis = {"channel": channel, "channels": channels, "facts": opinion(found).facts}
     tables = {"lines": lines_table(found), "indicators": indicators_table(found)}
     reference = healthy and {"when": _began(healthy[0]), "rpm": healthy[1].rpm, "table": indicators_table(healthy[1])}
     return shown | {"analysis": analysis | tables | {"healthy": reference}}
@@ -90,7 +90,7 @@ def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None
     if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):
         return shown | {"headline": f"The {reason}" * joint.at_fault, "rows": joint_panels(joint)}, None
     if not detail:
-        problem = for_browser(findings.problems.get(0) or reason)
+        problem = findings.problems.get(0) or reason
         return shown | {"headline": "It could not be examined", "caveats": [problem]}, None
     found = detail.evidence
     steps = [remedy(one.suspect, one.component, place(found)) for one in found.lines.itertuples() if one.suspect]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from judder.live.alarms import STATES
 from judder.live.store import Store, history
+from judder.prognosis.state import State
 from judder.web.condition import Condition
 from judder.web.events import losses, monitor_status
 from judder.web.outlook import Outlooks
@@ -30,7 +30,7 @@ def fleet(store: Store, outlooks: Outlooks, search: str, state: str, page: int) 
     page = min(max(page, 1), pages)
     return {
         "total": len(everyone),
-        "counts": [badge(name) | {"count": counts[name]} for name in STATES if counts[name] or name == state],
+        "counts": [badge(name) | {"count": counts[name]} for name in State if counts[name] or name == state],
         "found": len(found),
         "rows": [(asset, _spark(asset)) for asset in found[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]],
         "query": {"search": search, "state": state, "page": page},

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judder.errors import InputError
-from judder.live.alarms import AssetState
 from judder.live.forecasting import asset_forecast
+from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.prognosis.rate import duration
 from judder.web.evidence import likely_part, version_of
@@ -40,7 +40,7 @@ class Outlooks:
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
-    def of(self, store: Store, asset: str, state: AssetState, event: int | None) -> Outlook:
+    def of(self, store: Store, asset: str, state: AssetRecord, event: int | None) -> Outlook:
         """``event`` is the number of the one with the alarm's latest waveform."""
         waveform, period = event and version_of(store, event), (state.end_s or 0) // _FORECAST_EVERY_S
         known, last, part = self._known.get(asset), Outlook(), None

@@ -13,8 +13,9 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from judder.errors import InputError
-from judder.live.alarms import AssetState
+from judder.live.record import AssetRecord
 from judder.live.store import Store, history, learning
+from judder.prognosis.state import State
 from judder.report.tables import write_table
 from judder.web import evidence
 from judder.web.condition import Condition
@@ -29,7 +30,7 @@ EventNumber = Annotated[int, Query(ge=0, lt=1 << 63)]
 PageNumber = Annotated[int, Query(alias="page")]
 
 
-def state_of(store: Store, name: str) -> AssetState:
+def state_of(store: Store, name: str) -> AssetRecord:
     if state := store.asset_state(name):
         return state
     raise HTTPException(404, f"There is no asset “{name}”. It may have been removed.")
@@ -61,8 +62,8 @@ def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
             "latest": when(state.end_s, seconds=True),
             "teachable": bool(state.evidence and state.evidence.values),
             # After a repair, the kept samples are those of the fault that was repaired.
-            "may_be_normal": state.has("alarm") or state.has("unfamiliar") or state.repaired_s is None,
-            "undoable": latest and FEEDBACK[latest[1]],
+            "may_be_normal": state.has(State.ALARM) or state.has(State.UNFAMILIAR) or state.repaired_s is None,
+            "undoable": latest and FEEDBACK[latest.kind],
             "status": monitor_status(store),
         }
 
@@ -101,8 +102,8 @@ def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
     @routes.get("/evidence")
     def evidence_part(name: str, shown: str = "") -> Response:
         with Store(path) as store:
-            lasts = state_of(store, name).has("alarm")
-            event = next((one["number"] for one in history.waveform_events(store, name)), None)
+            lasts = state_of(store, name).has(State.ALARM)
+            event = next((one.number for one in history.waveform_events(store, name)), None)
             version = event and evidence.version_of(store, event)
         return _if_news(
             (version, lasts), shown, lambda: part("evidence", found=event and examined(event, version), lasts=lasts)
@@ -141,7 +142,7 @@ def _page(store: Store, template: str, scripts: tuple[str, ...], **values: Any) 
 
 
 def _query(event: int, *, worst: bool) -> str:
-    return f"event={event}" + "&worst=true" * worst
+    return f"event={event}&worst=true" if worst else f"event={event}"
 
 
 def _kept(store: Store, event: int, *, worst: bool) -> history.AlarmWaveform:

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from judder.live.alarms import AssetState
 from judder.live.forecasting import asset_forecast
+from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.prognosis.trend import trend as find_trend
 from judder.report import figures
@@ -23,7 +23,7 @@ _TITLES = {
 }
 
 
-def trend(store: Store, name: str, state: AssetState, measure: str) -> dict[str, Any]:
+def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str, Any]:
     """The values of ``trend.html``. The summary and the forecast are of the time since the last repair."""
     lives = history.lives(store, name)
     verdicts, present = pd.concat(lives), lives[-1]
@@ -45,10 +45,9 @@ def trend(store: Store, name: str, state: AssetState, measure: str) -> dict[str,
     if not found or found.points.empty:
         caption, forecast = "Nothing has been judged" + (" since the repair." if len(lives) > 1 else " yet."), None
     else:
-        caption, forecast = (
-            found.summary + " This counts from the last repair." * (len(lives) > 1),
-            asset_forecast(name, lives),
-        )
+        caption, forecast = found.summary, asset_forecast(name, lives)
+        if len(lives) > 1:
+            caption += " This counts from the last repair."
     return {"figure": figure, "caption": caption, "forecast": forecast, "titles": titles, "measure": measure}
 
 

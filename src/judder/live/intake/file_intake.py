@@ -19,8 +19,10 @@ from judder.live.intake.packets import Loss
 from judder.live.intake.silence import Silence
 from judder.live.ledger import Ledger
 from judder.live.waveforms import Waveform
+from judder.messages import Message
 from judder.model.zoning import with_class
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.events import LossKind
 from judder.verdicts.verdict import Verdict
 
 
@@ -41,7 +43,8 @@ class FileIntake:
             mark, earlier = new_mark(arrival.path, arrival.part, store)
         except OSError as error:
             if not arrival.retried:
-                self.losses.add(Loss("unopened", 1, arrival.asset, printable(f"{arrival.path}: {error.strerror}")))
+                problem = Message(printable(f"{arrival.path}: {error.strerror}"))
+                self.losses.add(Loss(LossKind.UNOPENED, 1, arrival.asset, problem))
             arrival.locked.set()
             return
         if earlier and earlier.size == mark.size:

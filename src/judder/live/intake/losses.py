@@ -4,32 +4,30 @@ import math
 import time
 from collections import Counter
 
-from judder.live.alarms import Event, new_event
 from judder.live.intake.packets import Loss
+from judder.messages import Message
+from judder.verdicts.events import Event, EventKind, LossKind
 
-KINDS = (
-    *("lost", "repeated", "late", "malformed", "oversized", "overload"),
-    *("not_finite", "no_model", "too_many_assets", "unopened", "bad_status", "no_conditions"),
-)
 REPORT_EVERY_S = 60.0
-_MOST_NAMED = 20
+_MOST_NAMED, _LONGEST_TEXT = 20, 300
 
 
 class Losses:
     """The first loss is reported at once and later ones once a minute, so that many losses make few events."""
 
     def __init__(self) -> None:
-        self.totals: Counter[str] = Counter()
-        self._counts: Counter[str] = Counter()
-        self._reasons: dict[str, str] = {}
+        self.totals: Counter[LossKind] = Counter()
+        self._counts: Counter[LossKind] = Counter()
+        self._problems: dict[LossKind, Message] = {}
         self._assets: dict[str, None] = {}
         self._reported = -math.inf
 
     def add(self, loss: Loss) -> None:
         self.totals[loss.kind] += loss.amount
         self._counts[loss.kind] += loss.amount
-        if loss.reason:
-            self._reasons[loss.kind] = loss.reason[:300]
+        if loss.problem:
+            parts = (part[:_LONGEST_TEXT] if isinstance(part, str) else part for part in loss.problem.parts)
+            self._problems[loss.kind] = Message(*parts)
         if loss.asset and len(self._assets) < _MOST_NAMED:
             self._assets[loss.asset] = None
 
@@ -37,6 +35,6 @@ class Losses:
         now = time.monotonic()
         if not self._counts or (now - self._reported < REPORT_EVERY_S and not force):
             return None
-        event = new_event("loss", None, counts=dict(self._counts), assets=list(self._assets), reasons=self._reasons)
-        self._counts, self._reasons, self._assets, self._reported = Counter(), {}, {}, now
+        event = Event(EventKind.LOSS, counts=dict(self._counts), assets=tuple(self._assets), problems=self._problems)
+        self._counts, self._problems, self._assets, self._reported = Counter(), {}, {}, now
         return event

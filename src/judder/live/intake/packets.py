@@ -10,7 +10,9 @@ import numpy as np
 
 from judder.data import Tags
 from judder.data.layout.tracks import RATE_TOLERANCE
+from judder.messages import Message
 from judder.model.stream import StreamHeader
+from judder.verdicts.events import LossKind
 
 JITTER_S = 0.1
 """How far a packet's time may be from the end of the one before it."""
@@ -52,9 +54,10 @@ def finite_ends(packet: Packet) -> list[Packet]:
     """The packet itself or, if it has non-finite values, its parts before the first and after the last of them."""
     samples = packet.samples
     # The sum of squares takes one quick pass, and nearly always settles it.
-    if np.vdot(samples, samples) < _LARGEST**2 or not len(
-        bad := np.flatnonzero(~(np.abs(samples) < _LARGEST).all(axis=0))
-    ):
+    if np.vdot(samples, samples) < _LARGEST**2:
+        return [packet]
+    bad = np.flatnonzero(~(np.abs(samples) < _LARGEST).all(axis=0))
+    if not len(bad):
         return [packet]
     resumes_s = packet.time_s + (bad[-1] + 1) / packet.header.sample_rate
     return [
@@ -66,10 +69,10 @@ def finite_ends(packet: Packet) -> list[Packet]:
 class Loss(NamedTuple):
     """Input that was not scored, or that never came."""
 
-    kind: str
+    kind: LossKind
     amount: int = 1
     asset: str | None = None
-    reason: str = ""
+    problem: Message | None = None
 
 
 class Placement(NamedTuple):
@@ -102,7 +105,8 @@ class Sequencer:
         if old and step != 1:
             self._refusing_since = packet.received if self._refusing_since is None else self._refusing_since
             if packet.received - self._refusing_since < RESET_AFTER_S:
-                kind = "repeated" if step is not None and packet.sequence in self._sequences else "late"
+                repeated = step is not None and packet.sequence in self._sequences
+                kind = LossKind.REPEATED if repeated else LossKind.LATE
                 return Placement(False, False, Loss(kind, 1, packet.asset))
         end_s = self.end_s
         self._start_s, self.end_s, self._refusing_since = packet.time_s, packet.end_s, None
@@ -110,7 +114,7 @@ class Sequencer:
         if end_s is None:
             return Placement(True, False)
         if step is not None and step > 1:
-            return Placement(True, False, Loss("lost", step - 1, packet.asset))
+            return Placement(True, False, Loss(LossKind.LOST, step - 1, packet.asset))
         # With no numbers, only the time can show that one short packet is missing.
         slack_s = min(JITTER_S, (packet.end_s - packet.time_s) / 2) if step is None else JITTER_S
         return Placement(True, step in (None, 1) and abs(packet.time_s - end_s) <= slack_s)

@@ -1,10 +1,9 @@
 """Noticing that nothing comes from an asset."""
 
 import time
-from typing import Any
 
-from judder.live.alarms import new_event
 from judder.live.ledger import Ledger
+from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
 
 
 class Silence:
@@ -33,12 +32,13 @@ class Silence:
         for asset, state in list(self._ledger.states.items()):
             quiet_s, limit_s = self.quiet_s(asset), self._after_s or state.silence_limit_s
             if not state.silent and limit_s and quiet_s > limit_s:
-                self._set(asset, True, reason=f"nothing has come for {quiet_s:.0f} s")
+                self._set(asset, True, Explanation(MonitorReason.NOTHING_CAME, {"quiet_s": round(quiet_s)}))
 
     def forget(self, asset: str) -> None:
         self._heard.pop(asset, None)
 
-    def _set(self, asset: str, silent: bool, **fields: Any) -> None:
+    def _set(self, asset: str, silent: bool, reason: Explanation | None = None) -> None:
+        kind = EventKind.SILENT if silent else EventKind.RESUMED
         with self._ledger.changing(asset) as (state, events):
             state.silent = silent
-            events.append(new_event("silent" if silent else "resumed", asset, source=state.source, **fields))
+            events.append(Event(kind, asset, source=state.source, reason=reason))

@@ -14,6 +14,7 @@ from judder.live.intake.silence import Silence
 from judder.live.intake.stretches import Stretches
 from judder.live.ledger import Ledger
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.events import LossKind
 from judder.verdicts.verdict import Verdict
 
 _BEHIND_S, _QUIET_S = 5.0, 1.0
@@ -55,7 +56,7 @@ class StreamIntake:
         head, *tail = finite_ends(packet)
         yield from self._kept(stream, stream.push(head, continues=continues))
         for rest in tail:
-            self.losses.add(Loss("not_finite", 1, asset))
+            self.losses.add(Loss(LossKind.NOT_FINITE, 1, asset))
             yield from self._kept(stream, stream.push(rest, continues=False))
 
     def judge_paused(self) -> Iterator[Verdict]:

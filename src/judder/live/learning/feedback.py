@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any
 
 from judder.errors import InputError
 from judder.fleet.assets import known_as
 from judder.fleet.watched import LoadedModel
-from judder.live.alarms import AssetState, Learning, new_event
+from judder.live.learning.plan import LearningPlan
+from judder.live.record import AssetRecord
 from judder.live.store import Store, learning
+from judder.messages import Remedy
 from judder.model.model import Model
+from judder.prognosis.state import State
+from judder.verdicts.events import Event, EventKind
 
 LEARN_S = 86_400.0
 
@@ -45,9 +48,9 @@ class Feedback:
         force : bool
             Accept samples that look like damage.
         """
-        with self._teaching("marked_normal", None, force, note) as state:
+        with self._teaching(EventKind.MARKED_NORMAL, None, force, note) as state:
             state.forget_alarm()
-            state.alarms.pop("unfamiliar", None)
+            state.troubles.pop(State.UNFAMILIAR, None)
 
     def fault(self, name: str, note: str = "") -> None:
         """The latest alarm was this fault: name it when it comes again. The alarm goes on.
@@ -59,7 +62,7 @@ class Feedback:
         note : str
             A remark to keep with the event.
         """
-        with self._teaching("fault_named", name, False, note):
+        with self._teaching(EventKind.FAULT_NAMED, name, False, note):
             pass
 
     def replaced(self, note: str = "", *, failed: bool = False, learn_s: float = LEARN_S) -> None:
@@ -77,9 +80,9 @@ class Feedback:
         if not learn_s > 0:
             raise InputError(f"learn_s must be a number of seconds above 0; got {learn_s}.")
         with Store(self._path) as store, store.changing(self._asset) as state:
-            store.end_life(self._asset, "replaced", state, note, failed=failed)
+            store.end_life(self._asset, EventKind.REPLACED, state, note, failed=failed)
             learning.forget_excerpts(store, self._asset, learning.BASELINE)
-            state.learning = Learning(period_s=learn_s, first=bool(state.learning and state.learning.first))
+            state.learning = LearningPlan(period_s=learn_s, first=bool(state.learning and state.learning.first))
 
     def undo(self, note: str = "") -> str:
         """Take back the latest feedback or repair, with any baseline learned since.
@@ -94,22 +97,21 @@ class Feedback:
         str
             The name of the event that is undone.
         """
-        asset, since = self._asset, "FROM feedback WHERE asset = ? AND number >= ?"
+        asset = self._asset
         with Store(self._path) as store, store.changing(asset) as state:
             if not (latest := learning.undoable(store, asset)):
                 raise InputError(f"There is no feedback on {asset} that can be undone.")
-            number, kind, standing = latest
-            before = AssetState.model_validate_json(standing)
-            if store.sql(f"SELECT 1 {since} AND kind IN ('replaced', 'learned')", asset, number):
+            kind, before = latest.kind, latest.before
+            if learning.changes_baseline(store, asset, latest.number):
                 learning.forget_excerpts(store, asset, learning.BASELINE)
                 state.learning = before.learning and before.learning.anew()
-            if kind != "fault_named" and not state.has("alarm"):
+            if kind is not EventKind.FAULT_NAMED and not state.has(State.ALARM):
                 state.alarm, state.alarm_id = before.alarm, before.alarm_id
             state.repaired_s = before.repaired_s
-            store.sql(f"DELETE {since}", asset, number)
-            store.add_event(new_event("undone", asset, undone=kind, alarm=state.alarm_id, note=note))
+            learning.forget_feedback(store, asset, latest.number)
+            store.add_event(Event(EventKind.UNDONE, asset, undone=kind, alarm=state.alarm_id, note=note))
             store.forget_unused_models()
-        return kind
+        return kind.value
 
     def model(self) -> Model:
         """Get the asset's model with all that it has been taught.
@@ -123,27 +125,24 @@ class Feedback:
             return self._model(store)
 
     def _model(self, store: Store) -> Model:
-        state, taught = store.asset_state(self._asset) or AssetState(), learning.taught(store, self._asset)
+        state, taught = store.asset_state(self._asset) or AssetRecord(), learning.taught(store, self._asset)
         if loaded := learning.stored_model(store, taught.model if taught and taught.base == state.base else state.base):
             return loaded.model
         raise InputError(f"The store has no model of {self._asset}, as it has had no alarm. Use its model file.")
 
     @contextmanager
-    def _teaching(self, kind: str, fault: str | None, force: bool, note: str) -> Iterator[AssetState]:
+    def _teaching(self, kind: EventKind, fault: str | None, force: bool, note: str) -> Iterator[AssetRecord]:
         """The model is made outside the transaction, so that the monitor does not wait for it."""
         asset = self._asset
         with Store(self._path) as store:
-            seen, recordings = (
-                learning.latest_feedback(store, asset),
-                learning.excerpts(store, asset, learning.EVIDENCE),
-            )
+            seen = learning.latest_feedback(store, asset)
+            recordings = learning.excerpts(store, asset, learning.EVIDENCE)
             if not recordings:
-                raise InputError(f"No samples of an alarm on {asset} are kept. Give recordings to judder update.")
+                raise InputError(f"No samples of an alarm on {asset} are kept.", Remedy("update_from_recordings"))
             taught = LoadedModel.of(self._model(store).update(recordings, fault=fault, force=force))
             with store.changing(asset) as state:
                 if learning.latest_feedback(store, asset) != seen:
                     raise InputError(f"Other feedback on {asset} came meanwhile. Look at it, and try again.")
                 store.add_feedback(asset, kind, state, model=taught)
-                fields: dict[str, Any] = {"fault": fault} if fault else {}
-                store.add_event(new_event(kind, asset, **fields, model=taught.id, alarm=state.alarm_id, note=note))
+                store.add_event(Event(kind, asset, fault=fault or "", model=taught.id, alarm=state.alarm_id, note=note))
                 yield state

@@ -11,17 +11,22 @@ from judder.assessors.levels.assessor import Levels
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
-from judder.live.alarms import AssetState, Event, Evidence, Learning, new_event
+from judder.live.learning.plan import LearningPlan
+from judder.live.record import AlarmExcerpts, AssetRecord
 from judder.live.store import Store, learning
 from judder.live.waveforms import Waveform
 from judder.model.model import Model
+from judder.prognosis.state import State
+from judder.signal.speeds import SIMILAR_SPEED
+from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
+from judder.verdicts.findings import NOTHING
 from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
 from judder.verdicts.verdict import Verdict
 
 MOST_EXCERPTS, FEWEST_EXCERPTS = 64, 8
 """A baseline is learned from so many excerpts, spread over its period."""
 EXCERPT_VALUES, EVIDENCE_VALUES = 1 << 18, 1 << 22
-HEALTHY_VALUES, HEALTHY_SPEEDS, _SAME_SPEED = 1 << 17, 3, 0.1
+HEALTHY_VALUES, HEALTHY_SPEEDS = 1 << 17, 3
 """A healthy excerpt is kept at each of the first few speeds."""
 _WORSE = 1.5
 """Once an alarm's evidence is complete, only a verdict whose index is this much above its worst adds to it."""
@@ -48,7 +53,7 @@ class Learner:
         base, known = self.base(asset), self._known.get(asset)
         return not known or known[:2] != (learning.latest_feedback(self._store, asset), base.id if base else "")
 
-    def refresh(self, asset: str, state: AssetState) -> list[Event]:
+    def refresh(self, asset: str, state: AssetRecord) -> list[Event]:
         """Take up the news. Call it in a transaction on the asset."""
         base, taught = self.base(asset), learning.taught(self._store, asset)
         state.base = base.id if base else ""
@@ -60,8 +65,8 @@ class Learner:
         if state.learning and state.learning.first and self._fleet.find(asset):
             return self._finish(asset, state, self._fleet.require(asset))
         if self._fleet.learn_s and not state.learning and not self._fleet.find(asset):
-            state.learning = Learning(period_s=self._fleet.learn_s, first=True)
-            return [new_event("learning", asset, period_s=self._fleet.learn_s)]
+            state.learning = LearningPlan(period_s=self._fleet.learn_s, first=True)
+            return [Event(EventKind.LEARNING, asset, period_s=self._fleet.learn_s)]
         return []
 
     def model(self, asset: str) -> LoadedModel | None:
@@ -71,44 +76,43 @@ class Learner:
         self._known.pop(asset, None)
 
     def collect(
-        self, state: AssetState, verdict: Verdict, events: list[Event], waveform: Callable[[], Waveform | None]
+        self, state: AssetRecord, verdict: Verdict, events: list[Event], waveform: Callable[[], Waveform | None]
     ) -> None:
         """Keep an excerpt of a verdict's samples, if one is due. Call it in the verdict's transaction."""
-        asset, kinds = verdict.asset, [event["event"] for event in events]
+        asset, kinds = verdict.asset, [event.kind for event in events]
 
         def keep(purpose: str, most_values: int = EXCERPT_VALUES) -> int:
             if excerpt := (whole := waveform()) and whole.within(verdict.time_s, verdict.end_time_s, most_values):
                 learning.add_excerpt(self._store, asset, purpose, excerpt)
             return excerpt.samples.size if excerpt else 0
 
-        if (plan := state.learning) and _teaches_health(verdict) and plan.is_due(verdict.time_s, MOST_EXCERPTS):
-            plan.note(verdict.time_s, kept=bool(keep(learning.BASELINE)))
-        if "model_changed" in kinds:
+        plan = state.learning
+        if plan and _teaches_health(verdict) and plan.is_due(verdict.time_s, MOST_EXCERPTS) and keep(learning.BASELINE):
+            plan.note_excerpt(verdict.time_s)
+        if EventKind.MODEL_CHANGED in kinds:
             state.healthy_rpms = []
         with suppress(InputError):  # a file that has gone since it was judged: the next will do
             if _is_new_healthy(state, verdict) and keep(learning.HEALTHY, HEALTHY_VALUES):
                 state.healthy_rpms.append(verdict.details.get("rpm", 0))
                 learning.forget_excerpts(self._store, asset, learning.HEALTHY, but=len(state.healthy_rpms))
-        if (base := self.base(asset)) and ("alarm" in kinds or ("unfamiliar" in kinds and not state.has("alarm"))):
+        begins = EventKind.ALARM in kinds or (EventKind.UNFAMILIAR in kinds and not state.has(State.ALARM))
+        if begins and (base := self.base(asset)):
             learning.forget_excerpts(self._store, asset, learning.EVIDENCE)
-            state.evidence = Evidence()
+            state.evidence = AlarmExcerpts()
             self._store.add_model(base)
-        shown = Status.ANOMALOUS if state.has("alarm") else Status.UNFAMILIAR if state.has("unfamiliar") else None
-        if (evidence := state.evidence) and verdict.status == shown:
-            index, wanted = (
-                verdict.health_index or 0,
-                evidence.count < MOST_EXCERPTS and evidence.values < EVIDENCE_VALUES,
-            )
+        if (evidence := state.evidence) and _shows_alarm(state, verdict):
+            index = verdict.health_index or 0
+            wanted = evidence.count < MOST_EXCERPTS and evidence.values < EVIDENCE_VALUES
             worse = index > _WORSE * evidence.worst_index
             if (wanted or worse) and (size := keep(learning.EVIDENCE)):
                 evidence.count, evidence.values = evidence.count + 1, evidence.values + size
                 if worse:
                     evidence.worst, evidence.worst_index = evidence.count, index
 
-    def learn_if_due(self, asset: str, state: AssetState) -> list[Event]:
+    def learn_if_due(self, asset: str, state: AssetRecord) -> list[Event]:
         """Fit the baseline once its period is over. If the process dies meanwhile, the next verdict does it again."""
         plan = state.learning
-        if not plan or not plan.is_over(state.end_s, FEWEST_EXCERPTS) or state.has("danger"):
+        if not plan or not plan.is_over(state.end_s, FEWEST_EXCERPTS) or state.has(State.DANGER):
             return []
         news = learning.latest_feedback(self._store, asset)
         try:
@@ -116,17 +120,20 @@ class Learner:
             if plan.first:
                 self._fleet.add(asset, learned)
         except InputError as error:
-            logging.getLogger("judder").warning("%s could not be learned, so learning starts again. %s", asset, error)
+            notice = "%s could not be learned, so learning starts again. %s"
+            logging.getLogger("judder").warning(notice, asset, error.message)
+            reason = Explanation(MonitorReason.NOT_LEARNED, {"problem": error.message.as_json()})
+            event = Event(EventKind.LEARNING, asset, period_s=plan.period_s, reason=reason)
             with self._store.changing(asset) as now:
                 learning.forget_excerpts(self._store, asset, learning.BASELINE)
                 now.learning = plan.anew()
-                self._store.add_event(event := new_event("learning", asset, period_s=plan.period_s, reason=str(error)))
+                self._store.add_event(event)
             self.forget(asset)
             return [event]
         with self._store.changing(asset) as now:
             if plan.first or learning.latest_feedback(self._store, asset) != news:
                 return []
-            self._store.add_feedback(asset, "learned", now, model=learned)
+            self._store.add_feedback(asset, EventKind.LEARNED, now, model=learned)
             [event] = self._finish(asset, now, learned)
             self._store.add_event(event)
         return [event]
@@ -137,22 +144,30 @@ class Learner:
         recordings, old = _usable(learning.excerpts(self._store, asset, learning.BASELINE)), self.model(asset)
         return relearn(old.model, recordings) if old else fit(recordings)
 
-    def _finish(self, asset: str, state: AssetState, learned: LoadedModel) -> list[Event]:
+    def _finish(self, asset: str, state: AssetRecord, learned: LoadedModel) -> list[Event]:
         """An alarm by the model before says nothing of the new baseline."""
         levels = learned.model.judge.find(Levels)
-        reason = "its baseline is still drifting" if levels and levels.baseline and levels.baseline.drift_db else ""
-        event = new_event("learned", asset, model=learned.id, alarm=state.alarm_id, reason=reason)
+        drifts = levels and levels.baseline and levels.baseline.drift_db
+        reason = Explanation(MonitorReason.STILL_DRIFTING) if drifts else NOTHING
+        event = Event(EventKind.LEARNED, asset, model=learned.id, alarm=state.alarm_id, reason=reason)
         learning.forget_excerpts(self._store, asset, learning.BASELINE)
         state.forget_alarm()
         state.learning = None
         return [event]
 
 
-def _is_new_healthy(state: AssetState, verdict: Verdict) -> bool:
+def _shows_alarm(state: AssetRecord, verdict: Verdict) -> bool:
+    """Whether it is of the kind that raised the present alarm or, with none, the present unfamiliar spell."""
+    if state.has(State.ALARM):
+        return verdict.status == Status.ANOMALOUS
+    return state.has(State.UNFAMILIAR) and verdict.status == Status.UNFAMILIAR
+
+
+def _is_new_healthy(state: AssetRecord, verdict: Verdict) -> bool:
     """Whether it is healthy, outside an alarm, at a speed of which no excerpt is kept."""
-    known = (math.isclose(rpm, verdict.details.get("rpm", 0), rel_tol=_SAME_SPEED) for rpm in state.healthy_rpms)
+    known = (math.isclose(rpm, verdict.details.get("rpm", 0), rel_tol=SIMILAR_SPEED) for rpm in state.healthy_rpms)
     wanted = len(state.healthy_rpms) < HEALTHY_SPEEDS and not any(known)
-    return wanted and verdict.status == Status.HEALTHY and not state.has("alarm")
+    return wanted and verdict.status == Status.HEALTHY and not state.has(State.ALARM)
 
 
 def _teaches_health(verdict: Verdict) -> bool:

@@ -12,7 +12,8 @@ from typing import Protocol
 from judder.errors import InputError
 from judder.live.links.link import TIMEOUT_S
 from judder.live.store import Store
-from judder.live.wording import sentence
+from judder.verdicts.events import Event
+from judder.verdicts.stored import STORED_FOR
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 60.0
 REJECTED_WAIT_S = 3600.0
@@ -84,7 +85,7 @@ class _Courier:
         while queued := store.queued(self._name, after=self._passed):
             for number, body in queued:
                 try:
-                    self._sink.send(_with_text(body))
+                    self._sink.send(_worded(body))
                     store.delivered(self._name, number)
                     self._problem = ""
                 except OSError as error:
@@ -96,10 +97,9 @@ class _Courier:
                 self._passed = number
 
 
-def _with_text(body: str) -> str:
-    """Events that an older Judder left in the outbox have no ``text``."""
+def _worded(body: str) -> str:
+    """The event as today's Judder tells it, whichever one stored it."""
     try:
-        event = json.loads(body)
-        return json.dumps(event | {"text": event.get("text") or sentence(event)})
+        return json.dumps(Event.from_json(json.loads(body)).as_json(STORED_FOR))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise RejectedError("its record in the store is damaged") from None

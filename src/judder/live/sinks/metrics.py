@@ -9,11 +9,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from judder.errors import InputError
-from judder.live.alarms import LASTING
-from judder.live.intake.losses import KINDS
 from judder.live.monitor import Monitor
 from judder.live.store import Store
 from judder.live.store.store import Undelivered
+from judder.prognosis.state import LASTING
+from judder.verdicts.events import LossKind
 from judder.verdicts.verdict import Verdict
 
 
@@ -34,10 +34,10 @@ class _StoreCollector(Collector):
             for family, value in ((index, state.health_index), (latest, state.end_s)):
                 if value is not None:
                     family.add_metric([asset], value)
-            for kind in LASTING:
-                active.add_metric([asset, kind], state.has(kind))
+            for lasting in LASTING:
+                active.add_metric([asset, lasting], state.has(lasting))
         losses = CounterMetricFamily("judder_losses", "Input that was not scored.", labels=["kind"])
-        for kind in KINDS:
+        for kind in LossKind:
             losses.add_metric([kind], self._monitor.losses.totals[kind])
         outbox = GaugeMetricFamily("judder_outbox_events", "Events waiting to be delivered.", labels=["sink"])
         alarms = GaugeMetricFamily("judder_undelivered_alarms", "Alarms among those events.", labels=["sink"])

@@ -5,25 +5,25 @@ import re
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 
 from judder.errors import InputError
-from judder.live.alarms import Event
 from judder.live.links.link import TIMEOUT_S
 from judder.live.sinks.delivery import RejectedError, ThrottledError
 
 _NEVER_ACCEPTED = (400, 413, 422)
 _REPLY_BYTES, _SHOWN_CHARACTERS = 4096, 200
+_Json: TypeAlias = dict[str, Any]
 
 
-def _for_slack(event: Event) -> dict[str, Any]:
+def _for_slack(event: _Json) -> _Json:
     """Slack reads <...> as a link or a mention, whatever ``mrkdwn`` says."""
     return {"text": event["text"].replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"), "mrkdwn": False}
 
 
-def _for_teams(event: Event) -> dict[str, Any]:
+def _for_teams(event: _Json) -> _Json:
     """A workflow posts the Adaptive Card, and may read the event's fields. A TextRun is never read as Markdown."""
     block = {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": event["text"]}]}
     card = {"type": "AdaptiveCard", "version": "1.2", "fallbackText": event["text"], "body": [block]}
@@ -32,7 +32,11 @@ def _for_teams(event: Event) -> dict[str, Any]:
     return event | {"type": "message", "attachments": [attachment]}
 
 
-FORMATS: dict[str, Callable[[Event], dict[str, Any]]] = {"json": dict, "slack": _for_slack, "teams": _for_teams}
+FORMATS: dict[str, Callable[[_Json], _Json]] = {
+    "json": dict,
+    "slack": _for_slack,
+    "teams": _for_teams,
+}
 _DOMAINS = {
     "slack": (".slack.com", ".slack-gov.com"),
     "teams": (".office.com", ".logic.azure.com", ".api.powerplatform.com"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from judder.live.intake.packets import Loss
+from judder.verdicts.events import LossKind
 
 MOST_BYTES = 256 << 20
 _OVERHEAD_BYTES = 512
@@ -18,7 +19,7 @@ class Backlog(Generic[T]):
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
         self.waiting_bytes, self.most_bytes = 0, most_bytes
         self._waiting: deque[tuple[T, int]] = deque()
-        self._dropped: Counter[str] = Counter()
+        self._dropped: Counter[LossKind] = Counter()
         self._changed = threading.Condition()
 
     def add(self, entry: T, size: int) -> None:
@@ -26,14 +27,14 @@ class Backlog(Generic[T]):
         size += _OVERHEAD_BYTES
         with self._changed:
             if self.waiting_bytes + size > self.most_bytes and self._waiting:
-                self._dropped["overload"] += len(self._waiting)
+                self._dropped[LossKind.OVERLOAD] += len(self._waiting)
                 self._waiting.clear()
                 self.waiting_bytes = 0
             self._waiting.append((entry, size))
             self.waiting_bytes += size
             self._changed.notify()
 
-    def drop(self, kind: str) -> None:
+    def drop(self, kind: LossKind) -> None:
         with self._changed:
             self._dropped[kind] += 1
             self._changed.notify()

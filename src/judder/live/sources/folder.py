@@ -151,7 +151,7 @@ class Folder:
             except InputError as error:
                 if first:
                     raise
-                logging.getLogger("judder").warning("%s The rows read before stay in use.", error)
+                logging.getLogger("judder").warning("%s The rows read before stay in use.", error.message)
         if first:
             logging.getLogger("judder").info("Only the files that %s lists are scored.", manifest)
         return self._listed

@@ -12,6 +12,8 @@ from judder.live.links.broker import Broker
 from judder.live.sources.backlog import MOST_BYTES, Backlog
 from judder.live.sources.source import Item, Source, SourceOptions
 from judder.live.store.store import MOST_ASSETS
+from judder.messages import Message
+from judder.verdicts.events import LossKind
 
 
 def subscribe(options: SourceOptions, *_: object) -> Source:
@@ -56,7 +58,7 @@ class Inbox(Backlog[_Message]):
 
     def put(self, message: bytes, source: str) -> None:
         if len(message) > MAX_BYTES:
-            self.drop("oversized")
+            self.drop(LossKind.OVERSIZED)
         else:
             self.add(_Message(message, source[:200], time.monotonic()), len(message))
 
@@ -68,7 +70,7 @@ class Inbox(Backlog[_Message]):
         try:
             packet = decode(*message, self._read)
         except InputError as error:
-            return Loss("malformed", 1, None, f"{message.source}: {error}")
+            return Loss(LossKind.MALFORMED, 1, None, Message(f"{message.source}:", error.message))
         if packet.asset not in self._assets and len(self._assets) < MOST_ASSETS:
             self._assets.add(packet.asset)
             self.most_bytes += BATCH_VALUES * packet.samples.itemsize

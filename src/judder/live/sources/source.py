@@ -14,6 +14,7 @@ from judder.live.intake.packets import Loss, Packet
 from judder.live.sources.conditions import ConditionLog
 from judder.live.sources.nodes import AssetNodes
 from judder.live.store import Store
+from judder.messages import Remedy
 
 SETTLE_S = 5.0
 
@@ -25,7 +26,7 @@ Source: TypeAlias = Generator[Item, None, None]
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """The SOURCE argument of ``judder monitor``, and the options that say how to read it."""
+    """A source's address, and the options that say how to read it."""
 
     address: str
     read: ReadOptions = field(default_factory=ReadOptions)
@@ -47,7 +48,7 @@ class SourceOptions:
         """Refuse the options that this kind of source would ignore."""
         stated = vars(self.read) | {"asset": self.asset, "node": self.nodes}
         if given := next((name for name, value in stated.items() if value and name not in allowed), None):
-            raise InputError(f"--{given.replace('_', '-')} does not apply to {kind}. Leave it out.")
+            raise InputError(Remedy("drop_source_option", keyword=given, flag=given.replace("_", "-"), source=kind))
 
 
 Opener: TypeAlias = Callable[[SourceOptions, WatchedFleet, Store], Source]

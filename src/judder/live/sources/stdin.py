@@ -19,7 +19,9 @@ from judder.fleet.watched import WatchedFleet
 from judder.live.intake.packets import UNTIMED, Loss, Packet
 from judder.live.intake.payload import RAW_FORMATS, as_samples, frames
 from judder.live.sources.source import Source, SourceOptions
+from judder.messages import Message, Remedy
 from judder.model.stream import StreamHeader, header_for
+from judder.verdicts.events import LossKind
 
 _CHUNK = 1 << 16
 _SEPARATOR = re.compile(r"\s*[,;\t]\s*")
@@ -29,12 +31,12 @@ def read_stdin(options: SourceOptions, fleet: WatchedFleet, *_: object) -> Sourc
     """``options.read.channels`` names the columns. Nothing is dropped: a pipe's writer waits for its reader."""
     read, asset, form = options.read, options.asset, options.form
     if form != "text" and form not in RAW_FORMATS:
-        raise InputError(f"--format must be text or one of {', '.join(RAW_FORMATS)}; got {form!r}.")
+        raise InputError(Remedy("choose_stream_format", formats=", ".join(RAW_FORMATS), given=form))
     name = asset or fleet.default_asset
     loaded = fleet.expect(name)
     inputs, chunks = loaded.model.inputs if loaded else None, _chunks(sys.stdin.fileno())
     if read.sample_rate is None:
-        raise InputError("Standard input states no sample rate. Pass --sample-rate.")
+        raise InputError("Standard input states no sample rate.", Remedy("state_stream_rate"))
     headings = [heading.strip() for text in read.channels for heading in text.split(",")]
     width = len(headings or header_for(inputs, "stdin").channels) if inputs or form != "text" else len(headings)
     blocks = _text(chunks, headings, width) if form == "text" else _raw(chunks, form, width)
@@ -95,7 +97,7 @@ def _lines(chunks: Iterable[bytes | None]) -> Iterator[list[str]]:
     for chunk in chunks:
         whole, _, held = (held + (chunk or b"")).rpartition(b"\n")
         if len(held) > _CHUNK:
-            raise InputError("Standard input has no line ends. For raw samples, pass --format.")
+            raise InputError("Standard input has no line ends.", Remedy("state_raw_format"))
         yield whole.decode("utf_8_sig", "replace").splitlines()
     yield held.decode("utf_8_sig", "replace").splitlines()
 
@@ -111,15 +113,12 @@ def _text(chunks: Iterable[bytes | None], headings: list[str], width: int) -> It
             width = len(headings)
         if cells and not started and len(cells[0]) != width:
             expected = f"where {width} are expected" if width else "with no names"
-            raise InputError(
-                f"Standard input has {len(cells[0])} columns {expected}. "
-                "Name every column with --channels or a first line, or pass --format for raw samples."
-            )
+            raise InputError(f"Standard input has {len(cells[0])} columns {expected}.", Remedy("name_stream_columns"))
         started |= bool(cells)
         for length, rows in groupby(map(_numbers, cells), len):
             block, good = list(rows), length == width
             if not good:
-                yield Loss("malformed", len(block), None, f"a line is not {width} numbers")
+                yield Loss(LossKind.MALFORMED, len(block), None, Message(f"a line is not {width} numbers"))
             yield as_samples(np.transpose(block) if good else np.full((width, len(block)), np.nan))
         yield None
 

@@ -20,6 +20,8 @@ from judder.live.intake.packets import Loss, Packet
 from judder.live.sources.conditions import ConditionLog, Value
 from judder.live.sources.source import Item, Source
 from judder.live.store import Store
+from judder.messages import Message
+from judder.verdicts.events import LossKind
 
 HOLD_S = 1.0
 """How long a packet waits for the controller's account of the same moments."""
@@ -66,7 +68,7 @@ def _with(item: Packet | Arrival, values: Mapping[str, Any]) -> Packet | Arrival
 
 def _unknown(asset: str, changes: list[tuple[float, dict[str, Value]]]) -> Iterator[Loss]:
     if names := sorted({name for _, values in changes for name, value in values.items() if value is None}):
-        yield Loss("no_conditions", 1, asset, f"judged without the controller's {', '.join(names)}")
+        yield Loss(LossKind.NO_CONDITIONS, 1, asset, Message(f"judged without the controller's {', '.join(names)}"))
 
 
 def _cut(packet: Packet, log: ConditionLog) -> Iterator[Item]:

@@ -3,7 +3,6 @@
 import json
 import time
 from dataclasses import replace
-from datetime import datetime
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -13,13 +12,17 @@ import pandas as pd
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.watched import model_in
-from judder.live.alarms import AssetState, Event
+from judder.live.record import AssetRecord
 from judder.live.store.learning import EVIDENCE, stored_excerpts
 from judder.live.store.store import OF_ALARM, Store
 from judder.live.waveforms import stored_recording
+from judder.messages import Message
 from judder.model.model import Model
 from judder.times import local_time, utc_time
+from judder.verdicts.events import RAISING, Event, EventKind
+from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, Status
+from judder.verdicts.stored import stored_reason
 
 
 class AlarmWaveform(NamedTuple):
@@ -29,6 +32,17 @@ class AlarmWaveform(NamedTuple):
     model: Model
 
 
+class StoredEvent(NamedTuple):
+    """An event, and what the store knows of it since."""
+
+    number: int
+    event: Event
+    acknowledged: bool
+    has_waveform: bool
+    waiting_for: list[str]
+    """The sinks that have yet to take it."""
+
+
 def verdicts(store: Store, asset: str, since_s: float | None = None) -> pd.DataFrame:
     """An asset's verdicts with the columns of ``score``. Before the oldest one kept, each hour's mean stands in."""
     since_s = -np.inf if since_s is None else since_s
@@ -36,18 +50,20 @@ def verdicts(store: Store, asset: str, since_s: float | None = None) -> pd.DataF
     cut_s = (oldest_s or 0) // 3600 * 3600
     # Once verdicts have been dropped, a late one before those kept is part of its hour's mean.
     dropped = bool(store.sql("SELECT 1 FROM verdicts WHERE asset = ? GROUP BY asset HAVING min(number) > 1", asset))
+    cut_s = cut_s if dropped else -np.inf
     rows = store.sql(
         """SELECT time_s, index_sum / judged, 1, CASE WHEN 2 * anomalous > judged THEN ? ELSE ? END, 'mean of an hour',
-        '', '', change, rise_sum_db / judged, NULL, NULL FROM hours WHERE asset = ? AND time_s >= ? AND time_s < ?
+        '', '', change, rise_sum_db / judged, NULL, NULL, NULL, NULL
+        FROM hours WHERE asset = ? AND time_s >= ? AND time_s < ?
         UNION ALL
         SELECT time_s, score, score_limit, status, source, fault, severity, change, rise_db,
-        json_extract(details, '$.rpm'), json_extract(details, '$.load') FROM verdicts
+        json_extract(details, '$.rpm'), json_extract(details, '$.load'), reason_code, reason_fields FROM verdicts
         WHERE asset = ? AND time_s + duration_s / 2 > ? AND time_s >= ? ORDER BY time_s""",
-        *(Status.ANOMALOUS, Status.HEALTHY, asset, since_s, cut_s := cut_s if dropped else -np.inf),
+        *(Status.ANOMALOUS, Status.HEALTHY, asset, since_s, cut_s),
         *(asset, since_s, cut_s),
     )
     names = ["time", "score", "limit", "status", "path", "fault", "severity", "change", "rise_db", "rpm", "load"]
-    table = pd.DataFrame(map(tuple, rows), columns=names)
+    table = pd.DataFrame(map(tuple, rows), columns=[*names, "reason_code", "reason_fields"])
     table["time"] = _times(table["time"])
     return table.astype({"score": float, "limit": float, "rise_db": float})
 
@@ -94,11 +110,12 @@ def lives(store: Store, asset: str) -> list[pd.DataFrame]:
     return [table[numbers == number].assign(failed=one) for number, one in enumerate([*ends["failed"], False])]
 
 
-def latest_reason(store: Store, asset: str) -> tuple[str, str]:
+def latest_reason(store: Store, asset: str) -> tuple[str, Finding | Message]:
     """The fault and the reason of an asset's latest verdict; both empty if it has none."""
-    query = "SELECT fault, reason FROM verdicts WHERE asset = ? AND NOT late ORDER BY number DESC LIMIT 1"
-    rows = store.sql(query, asset)
-    return tuple(rows[0]) if rows else ("", "")
+    for row in store.sql("SELECT * FROM verdicts WHERE asset = ? AND NOT late ORDER BY number DESC LIMIT 1", asset):
+        with store.decoding(f"row {row['number']} of {asset} in the table verdicts"):
+            return row["fault"], stored_reason(dict(row))
+    return "", NOTHING
 
 
 def health_indices(store: Store, asset: str, most: int, since_s: float | None) -> list[float]:
@@ -112,35 +129,34 @@ def health_indices(store: Store, asset: str, most: int, since_s: float | None) -
     return [index for (index,) in rows]
 
 
-def events(store: Store, asset: str | None, most: int, kind: str | None = None) -> list[Event]:
-    """The newest first, with ``number``, ``acknowledged``, ``waveform``, and the sinks that it is ``waiting_for``."""
-    return _events(store, asset, most, *(("kind = ?", kind) if kind else ()))
+def events(store: Store, asset: str | None, most: int, kind: EventKind | None = None) -> list[StoredEvent]:
+    """The newest first."""
+    return _events(store, asset, most, "kind = ?", kind) if kind else _events(store, asset, most)
 
 
-def alarm_events(store: Store, asset: str, alarm_id: str | None) -> list[Event]:
-    """Those that raised an alarm, made it a danger or named its fault; as ``events`` gives them."""
-    return _events(store, asset, -1, f"kind IN ('alarm', 'danger', 'fault_named', 'undone') AND {OF_ALARM}", alarm_id)
+def alarm_events(store: Store, asset: str, alarm_id: str | None) -> list[StoredEvent]:
+    """Those that raised an alarm, made it a danger or named its fault; the newest first."""
+    kinds = (*RAISING, EventKind.FAULT_NAMED, EventKind.UNDONE)
+    return _events(store, asset, -1, f"kind IN (?, ?, ?, ?) AND {OF_ALARM}", *kinds, alarm_id)
 
 
-def waveform_events(store: Store, asset: str) -> list[Event]:
-    """Those whose waveform is kept; as ``events`` gives them."""
-    return _events(store, asset, -1, "kind IN ('alarm', 'danger') AND number IN (SELECT event FROM waveforms)")
+def waveform_events(store: Store, asset: str) -> list[StoredEvent]:
+    """Those whose waveform is kept; the newest first."""
+    return _events(store, asset, -1, "kind IN (?, ?) AND number IN (SELECT event FROM waveforms)", *RAISING)
 
 
-def _events(store: Store, asset: str | None, most: int, condition: str = "1", *values: Any) -> list[Event]:
+def _events(store: Store, asset: str | None, most: int, condition: str = "1", *values: Any) -> list[StoredEvent]:
     rows = store.sql(
         f"""SELECT number, body, acknowledged_s, number IN (SELECT event FROM waveforms),
-        (SELECT group_concat(sink, ', ') FROM outbox WHERE event = number) FROM events
+        (SELECT json_group_array(sink) FROM outbox WHERE event = number) FROM events
         WHERE asset IS ? AND {condition} ORDER BY number DESC LIMIT ?""",
         *(asset, *values, most),
     )
     found = []
-    for number, body, seen, kept, sinks in rows:
+    for number, body, seen_s, kept, sinks in rows:
         with store.decoding(f"row {number} of the table events"):
-            event = json.loads(body)
-            _ = event["event"], datetime.fromisoformat(event["time"])
-        marks = {"number": number, "acknowledged": seen is not None, "waveform": bool(kept), "waiting_for": sinks}
-        found.append(event | marks)
+            event = Event.from_json(json.loads(body))
+        found.append(StoredEvent(number, event, seen_s is not None, bool(kept), json.loads(sinks)))
     return found
 
 
@@ -165,7 +181,7 @@ def waveform(store: Store, event: int, *, worst: bool = False) -> AlarmWaveform 
     if not rows:
         return None
     asset, text, samples, content = rows[0]
-    state, model = store.asset_state(asset) or AssetState(), model_in(content)
+    state, model = store.asset_state(asset) or AssetRecord(), model_in(content)
     corrected = {"machine": state.machine_file} if state.machine_file or state.machine else {}
     with store.decoding(f"the row of event {event} in the table waveforms"):
         header = json.loads(text)

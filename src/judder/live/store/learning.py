@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from judder.data import Recording
 from judder.fleet.watched import LoadedModel, model_in
+from judder.live.record import AssetRecord
 from judder.live.store.store import Store
 from judder.live.waveforms import Waveform, stored_recording
+from judder.verdicts.events import EventKind
 
 BASELINE, EVIDENCE, HEALTHY = "baseline", "evidence", "healthy"
 """The purposes of excerpts: to learn a baseline from, to stand for the latest alarm or unfamiliar spell, and to be
@@ -18,6 +20,12 @@ class Taught(NamedTuple):
 
     model: str
     base: str
+
+
+class Undoable(NamedTuple):
+    number: int
+    kind: EventKind
+    before: AssetRecord
 
 
 def add_excerpt(store: Store, asset: str, purpose: str, excerpt: Waveform) -> None:
@@ -53,10 +61,25 @@ def latest_feedback(store: Store, asset: str) -> int:
     return store.sql("SELECT max(number) FROM feedback WHERE asset = ?", asset)[0][0] or 0
 
 
-def undoable(store: Store, asset: str) -> tuple[int, str, str] | None:
-    """The number and kind of the latest feedback or repair, and the state before it; None if it cannot be undone."""
-    query = "SELECT number, kind, standing FROM feedback WHERE asset = ? AND kind != 'learned' ORDER BY 1 DESC LIMIT 1"
-    return next((tuple(row) for row in store.sql(query, asset) if row["standing"] is not None), None)
+def undoable(store: Store, asset: str) -> Undoable | None:
+    """The latest feedback or repair; None if it cannot be undone."""
+    query = "SELECT number, kind, standing FROM feedback WHERE asset = ? AND kind != ? ORDER BY 1 DESC LIMIT 1"
+    for number, kind, standing in store.sql(query, asset, EventKind.LEARNED):
+        if standing is not None:
+            with store.decoding(f"row {number} of the table feedback"):
+                return Undoable(number, EventKind(kind), AssetRecord.model_validate_json(standing))
+    return None
+
+
+def changes_baseline(store: Store, asset: str, first: int) -> bool:
+    """Whether any feedback from this number on began or finished a new baseline."""
+    query = "SELECT 1 FROM feedback WHERE asset = ? AND number >= ? AND kind IN (?, ?)"
+    return bool(store.sql(query, asset, first, EventKind.REPLACED, EventKind.LEARNED))
+
+
+def forget_feedback(store: Store, asset: str, first: int) -> None:
+    """From this number on."""
+    store.sql("DELETE FROM feedback WHERE asset = ? AND number >= ?", asset, first)
 
 
 def taught(store: Store, asset: str) -> Taught | None:

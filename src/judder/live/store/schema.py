@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from judder.errors import InputError
+from judder.live.store.sentences_to_codes import add_functions
+from judder.messages import Remedy
 
 APPLICATION_ID = 0x4A554444  # "JUDD"
 OLDEST_SQLITE = (3, 25)
@@ -131,7 +133,16 @@ DROP INDEX files_of_time;
 CREATE INDEX files_of_content ON files (modified_ns, sha256)
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+_VERSION_3 = """
+ALTER TABLE verdicts ADD reason_code TEXT DEFAULT '';
+ALTER TABLE verdicts ADD reason_fields TEXT NOT NULL DEFAULT '';
+UPDATE verdicts SET reason_code = code_of(status, reason), reason_fields = fields_of(status, reason)
+WHERE status != 'healthy' OR reason != '';
+UPDATE events SET body = coded_event(body);
+UPDATE assets SET standing = coded_standing(standing)
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]
 """Entry n takes a store from version n to n + 1. Released entries never change: append one."""
 
 
@@ -177,7 +188,7 @@ def connect(path: Path | None, *, create: bool, patient: bool = False) -> Connec
             f"{sqlite3.sqlite_version}. Use a newer Python, such as one from python.org or conda-forge."
         )
     if path and not create and not path.is_file():
-        raise InputError(f"There is no store {path}. Check the path, or make one with judder monitor --store.")
+        raise InputError(f"There is no store {path}.", Remedy("make_store"))
     try:
         if path is None or create:
             return _for_writing(path, create=True, patient=patient)
@@ -239,9 +250,7 @@ def _version(connection: sqlite3.Connection, path: Path | None, *, create: bool)
     query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     application, version, tables = connection.execute(query).fetchone()
     if application != APPLICATION_ID and (tables or not create):
-        raise InputError(
-            f"{path} is not a Judder store. Name the file that judder monitor --store wrote, or a new one."
-        )
+        raise InputError(f"{path} is not a Judder store.", Remedy("name_store"))
     if version > len(MIGRATIONS):
         raise InputError(
             f"{path} has schema version {version}; this Judder reads up to version {len(MIGRATIONS)}. Upgrade Judder."
@@ -250,6 +259,7 @@ def _version(connection: sqlite3.Connection, path: Path | None, *, create: bool)
 
 
 def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
+    add_functions(connection)
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have got there first.
@@ -269,5 +279,5 @@ def claim(path: Path) -> closing[sqlite3.Connection]:
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.Error as error:
         lock.close()
-        raise InputError(f"Another monitor is writing to {path}. Stop it, or give this one its own --store.") from error
+        raise InputError(f"Another monitor is writing to {path}.", Remedy("own_store")) from error
     return closing(lock)

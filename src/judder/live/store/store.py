@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel
-from judder.live.alarms import AssetState, Event, new_event
+from judder.live.record import AssetRecord
 from judder.live.store.schema import connect
 from judder.live.waveforms import Waveform
+from judder.verdicts.events import RAISING, Event, EventKind
 from judder.verdicts.status import Status
+from judder.verdicts.stored import STORED_FOR, stored_row
 from judder.verdicts.verdict import Verdict
 
 MOST_ASSETS = 1000
@@ -109,39 +111,31 @@ class Store(AbstractContextManager["Store"]):
     def assets(self) -> set[str]:
         return {name for (name,) in self.sql("SELECT name FROM assets")}
 
-    def asset_states(self) -> dict[str, AssetState]:
+    def asset_states(self) -> dict[str, AssetRecord]:
         return {name: self._state(name, text) for name, text in self.sql("SELECT name, standing FROM assets")}
 
-    def asset_state(self, asset: str) -> AssetState | None:
+    def asset_state(self, asset: str) -> AssetRecord | None:
         rows = self.sql("SELECT standing FROM assets WHERE name = ?", asset)
         return self._state(asset, rows[0][0]) if rows else None
 
-    def _state(self, asset: str, text: str) -> AssetState:
+    def _state(self, asset: str, text: str) -> AssetRecord:
         with self.decoding(f"the row of {asset} in the table assets"):
-            return AssetState.model_validate_json(text)
+            return AssetRecord.model_validate_json(text)
 
     @contextmanager
-    def changing(self, asset: str) -> Iterator[AssetState]:
+    def changing(self, asset: str) -> Iterator[AssetRecord]:
         """A transaction on an asset. Its state is read afresh, since the dashboard changes it too."""
         with self.transaction():
             self.sql("INSERT OR IGNORE INTO assets VALUES (?, '{}')", asset)
-            state = self.asset_state(asset) or AssetState()
+            state = self.asset_state(asset) or AssetRecord()
             yield state
             self.sql("UPDATE assets SET standing = ? WHERE name = ?", state.model_dump_json(by_alias=True), asset)
 
     def add_verdict(self, verdict: Verdict, *, late: bool = False) -> None:
         asset = verdict.asset
         number = 1 + (self.sql("SELECT max(number) FROM verdicts WHERE asset = ?", asset)[0][0] or 0)
-        row = [getattr(verdict, name) for name in ("time_s", "duration_s", "source", "model", "status")]
-        row += [
-            verdict.score,
-            verdict.limit,
-            verdict.fault,
-            verdict.reason,
-            json.dumps({name: value for name, value in verdict.details.items() if value != ""}),
-        ]
-        row += [verdict.severity, verdict.rise_db, verdict.change, late]
-        self.sql(f"INSERT INTO verdicts VALUES (?, ?{', ?' * len(row)})", asset, number, *row)
+        row = stored_row(verdict) | {"number": number, "late": late}
+        self.sql(f"INSERT INTO verdicts ({', '.join(row)}) VALUES ({', '.join(['?'] * len(row))})", *row.values())
         self.sql("DELETE FROM verdicts WHERE asset = ? AND number <= ?", asset, number - VERDICTS_PER_ASSET)
         if (index := verdict.health_index) is None:
             return
@@ -160,8 +154,8 @@ class Store(AbstractContextManager["Store"]):
 
     def add_event(self, event: Event) -> int:
         """Keep an event, and queue it for each sink."""
-        group = event["asset"], event["event"]
-        self.sql("INSERT INTO events (asset, kind, body) VALUES (?, ?, ?)", *group, json.dumps(event))
+        group, body = (event.asset, event.kind), json.dumps(event.as_json(STORED_FOR))
+        self.sql("INSERT INTO events (asset, kind, body) VALUES (?, ?, ?)", *group, body)
         [[number]] = self.sql("SELECT last_insert_rowid()")
         self.sql("INSERT INTO outbox SELECT value, ? FROM json_each(?)", number, self.note("sinks") or "[]")
         surplus = "SELECT number FROM events WHERE asset IS ? AND kind = ? ORDER BY number DESC LIMIT -1 OFFSET ?"
@@ -193,7 +187,13 @@ class Store(AbstractContextManager["Store"]):
         )
 
     def add_feedback(
-        self, asset: str, kind: str, before: AssetState, *, model: LoadedModel | None = None, failed: bool | None = None
+        self,
+        asset: str,
+        kind: EventKind,
+        before: AssetRecord,
+        *,
+        model: LoadedModel | None = None,
+        failed: bool | None = None,
     ) -> None:
         """Keep what undoes it, and any model that it made. It ends a life if ``failed`` is given."""
         if model:
@@ -260,9 +260,12 @@ class Store(AbstractContextManager["Store"]):
 
     def undelivered(self) -> dict[str, Undelivered]:
         """By sink, for those that have events waiting."""
-        query = """SELECT sink, count(*), sum(kind IN ('alarm', 'danger')) FROM outbox JOIN events ON event = number
+        query = """SELECT sink, count(*), sum(kind IN (?, ?)) FROM outbox JOIN events ON event = number
                    GROUP BY sink"""
-        return {row[0]: Undelivered(row[1], row[2], self.note(f"problem:{row[0]}") or "") for row in self.sql(query)}
+        return {
+            sink: Undelivered(events, alarms, self.note(f"problem:{sink}") or "")
+            for sink, events, alarms in self.sql(query, *RAISING)
+        }
 
     def delivered(self, sink: str, event: int) -> None:
         with self.transaction():
@@ -277,30 +280,30 @@ class Store(AbstractContextManager["Store"]):
         """Record that someone has seen the alarm, and any danger so far. False if there is nothing new to see."""
         with self.changing(asset) as state:
             update = f"UPDATE events SET acknowledged_s = ? WHERE asset = ? AND {OF_ALARM} AND acknowledged_s IS NULL"
-            self.sql(f"{update} AND kind IN ('alarm', 'danger')", time.time(), asset, state.alarm_id)
+            self.sql(f"{update} AND kind IN (?, ?)", time.time(), asset, state.alarm_id, *RAISING)
             [[rows]] = self.sql("SELECT changes()")
             if rows:
-                self.add_event(new_event("acknowledged", asset, alarm=state.alarm_id, note=note))
+                self.add_event(Event(EventKind.ACKNOWLEDGED, asset, alarm=state.alarm_id, note=note))
         return bool(rows)
 
     def add_note(self, asset: str, note: str) -> None:
         with self.changing(asset) as state:
-            self.add_event(new_event("noted", asset, alarm=state.alarm_id, note=note))
+            self.add_event(Event(EventKind.NOTED, asset, alarm=state.alarm_id, note=note))
 
     def repair(self, asset: str, note: str) -> None:
         with self.changing(asset) as state:
-            self.end_life(asset, "repaired", state, note)
+            self.end_life(asset, EventKind.REPAIRED, state, note)
 
-    def end_life(self, asset: str, kind: str, state: AssetState, note: str, *, failed: bool = False) -> None:
+    def end_life(self, asset: str, kind: EventKind, state: AssetRecord, note: str, *, failed: bool = False) -> None:
         """Call it in a transaction on the asset."""
         self.add_feedback(asset, kind, state, failed=failed)
-        self.add_event(new_event(kind, asset, alarm=state.alarm_id, note=note, failed=failed))
+        self.add_event(Event(kind, asset, alarm=state.alarm_id, note=note, failed=failed))
         state.repair()
 
     def remove(self, asset: str) -> None:
         """Forget an asset and its history, except for the events that a sink has yet to take."""
         with self.changing(asset) as state:
-            self.add_event(new_event("removed", asset, alarm=state.alarm_id))
+            self.add_event(Event(EventKind.REMOVED, asset, alarm=state.alarm_id))
             self.sql("DELETE FROM waveforms WHERE event IN (SELECT number FROM events WHERE asset = ?)", asset)
             self.sql("UPDATE events SET asset = NULL WHERE asset = ? AND number IN (SELECT event FROM outbox)", asset)
             self.sql("DELETE FROM assets WHERE name = ?", asset)

@@ -1,12 +1,13 @@
 """Each remedy in the terms of each reader. No other part of the library names a flag."""
 
 from judder.messages import Message, Reader, Remedy
-from judder.wording.remedies import computing, learning, reading, research
+from judder.wording.remedies import computing, learning, monitoring, reading, research
 from judder.wording.remedies.terms import Terms
 
 REMEDIES: dict[str, Terms] = {
     **computing.REMEDIES,
     **learning.REMEDIES,
+    **monitoring.REMEDIES,
     **reading.REMEDIES,
     **research.REMEDIES,
 }

@@ -9,12 +9,16 @@ import numpy as np
 
 from judder.data import Tags
 from judder.live.intake.packets import JITTER_S, Loss, Packet
+from judder.messages import Message
 from judder.model.stream import StreamHeader
+from judder.verdicts.events import LossKind
 
 LAG_S = 0.5
 """How much later than one channel's values those of another, from the same moment, may come."""
 _STALL_PERIODS, _RAMP_PERIODS, _SLOW_RAMP_S = 5, 2.5, 0.1
 _MOST_BLOCKS, _MOST_VALUES = 256, 100_000
+_UNMATCHED = Message("a block of one channel has no match in time in another")
+_UNEVEN = Message("the arrays of one moment differ in length")
 
 
 class _Block(NamedTuple):
@@ -113,9 +117,9 @@ class Assembler:
             for channel in alike:
                 self._blocks[channel].popleft()
             if len(alike) < len(self._blocks):
-                yield Loss("lost", 1, self._asset, "a block of one channel has no match in time in another")
+                yield Loss(LossKind.LOST, 1, self._asset, _UNMATCHED)
             elif any(len(block.samples) != length for block in alike.values()):
-                yield Loss("malformed", 1, self._asset, "the arrays of one moment differ in length")
+                yield Loss(LossKind.MALFORMED, 1, self._asset, _UNEVEN)
             else:
                 times_s = first.time_s + np.arange(length) / self._rate
                 rows = [

@@ -24,7 +24,9 @@ from judder.live.sources.nodes import Node
 from judder.live.sources.opcua.assembly import Assembler
 from judder.live.sources.opcua.security import Security
 from judder.live.sources.source import SourceOptions
+from judder.messages import Message, Remedy
 from judder.model.stream import StreamHeader
+from judder.verdicts.events import LossKind
 
 CREDENTIALS = "JUDDER_OPCUA"
 PUBLISH_S, RETRY_NODES_S = 0.25, 30.0
@@ -63,7 +65,7 @@ class Controller(Link):
             self._variables += [_Variable(asset, name, node) for name, node in nodes.conditions.items()]
             if nodes.channels:
                 if not (rate := nodes.sample_rate):
-                    raise InputError(f"The nodes of {asset} state no sample rate. Pass --sample-rate.")
+                    raise InputError(f"The nodes of {asset} state no sample rate.", Remedy("state_stream_rate"))
                 channels = tuple(map(Channel, *split_units(list(nodes.channels))))
                 header = StreamHeader(f"opc.tcp://{address.where}", rate, channels, named=True)
                 tags = Tags(asset=asset, rpm=options.read.rpm, machine=options.read.machine)
@@ -81,8 +83,15 @@ class Controller(Link):
         return found + self._clock_problem()
 
     def summary(self) -> str:
-        security = "unsigned and unencrypted" if self._security.policy == "none" else "signed and encrypted"
-        return f"{len(self._variables)} node{'s' * (len(self._variables) > 1)} at {self.where}, {security}"
+        return f"{self._node_count} at {self.where}, {self._protection}"
+
+    @property
+    def _node_count(self) -> str:
+        return "1 node" if len(self._variables) == 1 else f"{len(self._variables)} nodes"
+
+    @property
+    def _protection(self) -> str:
+        return "unsigned and unencrypted" if self._security.policy == "none" else "signed and encrypted"
 
     def _clock_problem(self) -> list[str]:
         if abs(self._skew_s) <= _MOST_SKEW_S or not self._log:
@@ -144,7 +153,7 @@ class Controller(Link):
         # A server may update its clock only once a second.
         self._skew_s = clock_s - float(np.clip(clock_s, asked_s - 1, time.time())) if clock_s else 0.0
         refused = await self._monitor(client, subscription, range(len(self._variables)))
-        self._ready(self.summary().replace(f" at {self.where}", ""))
+        self._ready(f"{self._node_count}, {self._protection}")
         for problem in self._clock_problem():
             logging.getLogger("judder").warning("The OPC UA server at %s: %s.", self.where, problem)
         tried = time.monotonic()
@@ -166,7 +175,7 @@ class Controller(Link):
             number: code for number, code in zip(numbers, results, strict=True) if isinstance(code, ua.StatusCode)
         }
         for number, code in refused.items():
-            self._bad(self._variables[number], "bad_status", code.name, None)
+            self._bad(self._variables[number], LossKind.BAD_STATUS, code.name, None)
         return list(refused)
 
     def _after_session(self) -> None:
@@ -187,22 +196,24 @@ class Controller(Link):
         status = reported.StatusCode or ua.StatusCode()
         # The top two bits are 0 only for Good: Uncertain is no measurement either.
         if status.value >> 30:
-            return self._bad(variable, "bad_status", ua.StatusCode(ua.UInt32(status.value & 0xFFFF0000)).name, time_s)
+            return self._bad(
+                variable, LossKind.BAD_STATUS, ua.StatusCode(ua.UInt32(status.value & 0xFFFF0000)).name, time_s
+            )
         try:
             if variable.channel is None:
                 self._log.add(variable.asset, variable.name, time_s, _condition(variable, value))
             elif (samples := _samples(variable, value)).size:
                 assembler = self._assemblers[variable.asset]
                 if status.value & _OVERFLOW == _OVERFLOW:
-                    self._bad(variable, "lost", "the server's queue overflowed", None)
+                    self._bad(variable, LossKind.LOST, "the server's queue overflowed", None)
                 self._emit(assembler.add(variable.channel, time_s, samples))
             variable.problem = ""
         except InputError as error:
-            self._bad(variable, "malformed", str(error), time_s)
+            self._bad(variable, LossKind.MALFORMED, str(error), time_s)
 
-    def _bad(self, variable: _Variable, kind: str, problem: str, time_s: float | None) -> None:
+    def _bad(self, variable: _Variable, kind: LossKind, problem: str, time_s: float | None) -> None:
         variable.problem = problem
-        self._emit([Loss(kind, 1, variable.asset, f"{_title(variable)}: {problem}")])
+        self._emit([Loss(kind, 1, variable.asset, Message(f"{_title(variable)}: {problem}"))])
         if variable.channel is None:
             self._log.add(variable.asset, variable.name, time_s or time.time(), None)
         else:

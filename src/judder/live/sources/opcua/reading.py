@@ -8,6 +8,7 @@ from judder.live.intake.packets import Loss, Packet
 from judder.live.links.link import Link
 from judder.live.sources.backlog import Backlog
 from judder.live.sources.source import Source, SourceOptions
+from judder.messages import Remedy
 
 if TYPE_CHECKING:
     from judder.live.sources.opcua.controller import Controller
@@ -37,7 +38,7 @@ def _controller(options: SourceOptions, backlog: Backlog[Packet | Loss]) -> "Con
     allowed = ("node", "asset", "sample_rate", "rpm", "machine")
     options.allow_only(*allowed, kind="OPC UA, where each node has its own name, unit and scale")
     if not options.nodes:
-        raise InputError("An OPC UA source needs the nodes to read. Name each, as in --node 'x [g]=ns=2;s=Axis3.X'.")
+        raise InputError("An OPC UA source needs the nodes to read.", Remedy("name_nodes"))
     require("asyncua", extra="opcua", purpose="OPC UA")
     from judder.live.sources.opcua.controller import Controller
 

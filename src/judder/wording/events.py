@@ -1,0 +1,69 @@
+"""An event as a sentence, for people who read it in a chat or on a pager."""
+
+from judder.messages import Message, Reader
+from judder.times import local_time, with_zone
+from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
+
+_HEADLINES = {
+    EventKind.ALARM: "Alarm on {asset}",
+    EventKind.DANGER: "Danger on {asset}, act now",
+    EventKind.EASED: "The danger on {asset} has eased, but its alarm goes on",
+    EventKind.RECOVERED: "{asset} is healthy again",
+    EventKind.BAD_SIGNAL: "{asset} cannot be judged, as its signal is bad",
+    EventKind.SIGNAL_RESTORED: "The signal of {asset} is good again",
+    EventKind.UNFAMILIAR: "{asset} runs in conditions that its model does not cover",
+    EventKind.FAMILIAR: "{asset} runs in known conditions again",
+    EventKind.SILENT: "{asset} is silent",
+    EventKind.RESUMED: "{asset} is sending again",
+    EventKind.MODEL_CHANGED: "{asset} is judged by a new model",
+    EventKind.LOSS: "Some input was lost or incomplete",
+    EventKind.ACKNOWLEDGED: "The alarm on {asset} was acknowledged",
+    EventKind.NOTED: "A note on {asset}",
+    EventKind.REPAIRED: "A repair of {asset} was recorded",
+    EventKind.LEARNING: "The baseline of {asset} is being learned",
+    EventKind.OPINION: "A first opinion on {asset}",
+    EventKind.LEARNED: "The baseline of {asset} is learned",
+    EventKind.MARKED_NORMAL: "The change in {asset} was marked as normal",
+    EventKind.FAULT_NAMED: "The fault of {asset} was confirmed",
+    EventKind.REPLACED: "A part of {asset} was replaced",
+    EventKind.UNDONE: "The latest feedback on {asset} was undone",
+    EventKind.REMOVED: "{asset} was removed from the monitor",
+    EventKind.TEST: "This is a test from Judder, and no machine needs attention",
+}
+_EXPLANATIONS = {
+    MonitorReason.NOTHING_CAME: "nothing has come for {quiet_s} s",
+    MonitorReason.STILL_DRIFTING: "its baseline is still drifting",
+}
+
+
+def explanation_text(explanation: Explanation, reader: Reader) -> str:
+    if explanation.reason is MonitorReason.NOT_LEARNED:
+        return Message.from_json(explanation.fields["problem"]).worded(reader)
+    return _EXPLANATIONS[explanation.reason].format(**explanation.fields)
+
+
+def code_text(code: str) -> str:
+    """A state, or the kind of an event or a loss, as a label."""
+    return code.replace("_", " ")
+
+
+def loss_counts(event: Event) -> list[str]:
+    return [f"{count:,} {code_text(kind)}" for kind, count in event.counts.items()]
+
+
+def event_text(event: Event, reader: Reader) -> str:
+    """Plain text: what happened, to which asset, why and when."""
+    details = []
+    if event.candidates:
+        details.append(f"possibly {' or '.join(event.candidates.split(';'))}")
+    elif event.fault:
+        details.append(f"fault named: {event.fault}")
+    if event.reason:
+        details.append(event.reason.worded(reader))
+    if event.health_index:
+        details.append(f"health index {event.health_index:.3g}")
+    details += [*loss_counts(event), *(problem.worded(reader) for problem in event.problems.values()), event.note]
+    headline = _HEADLINES[event.kind].format(asset=event.asset)
+    said = "; ".join(detail.rstrip(".") for detail in details if detail)
+    when = local_time(with_zone(event.time).timestamp()).isoformat(" ", "seconds")
+    return f"{headline}: {said} ({when})." if said else f"{headline} ({when})."
