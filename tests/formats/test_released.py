@@ -13,6 +13,9 @@ import pytest
 import judder
 from judder.live import Feedback
 from judder.live.store import Store, history
+from judder.messages import Reader
+from judder.verdicts.events import Event
+from judder.verdicts.findings import Finding, Reason
 
 FOLDER, SECOND = (Path(__file__).parent / number for number in "12")
 
@@ -40,7 +43,8 @@ def test_a_store_of_schema_2_opens_whole(tmp_path):
     with Store(path) as store:
         assert (store.asset_state("joint").overall, store.asset_state("new").learning.count) == ("danger", 3)
         assert history.verdicts(store, "joint")["severity"].tolist()[-4:] == ["warning", "danger", "danger", "danger"]
-        assert {"learned", "alarm", "danger", "fault_named"} <= {e["event"] for e in history.events(store, "joint", 9)}
+        events = [stored.event for stored in history.events(store, "joint", 9)]
+        assert {"learned", "alarm", "danger", "fault_named"} <= {event.kind for event in events}
     assert history.alarm_waveforms(path)[0].recording.sample_rate == 2000
     feedback = Feedback(path, "joint")
     assert feedback.model().labels == ("healthy", "planet")
@@ -63,11 +67,14 @@ def check_verdicts(found, folder, name, windows):
 def test_a_store_opens_whole(tmp_path, run):
     path = shutil.copy(FOLDER / "history.db", tmp_path)
     with Store(path) as store:
-        verdicts, [event] = history.verdicts(store, "joint"), history.events(store, "joint", 10)
+        verdicts, [stored] = history.verdicts(store, "joint"), history.events(store, "joint", 10)
         assert store.asset_state("joint").overall == "alarm"
         assert store.acknowledge("joint", "seen")
         assert len(store.queued("webhook")) == 2
     assert verdicts["status"].tolist() == ["healthy"] * 4 + ["anomalous"] * 3
+    assert verdicts["reason_code"].tolist() == [""] * 4 + ["above_limit"] * 3
+    event = stored.event.as_json(Reader.PYTHON)
+    assert (event["reason"], event["reason_code"]) == ("score above the limit", "above_limit")
     assert (event["event"], event["fault"], event["time"]) == ("alarm", "planet", "2027-01-15T08:00:02.560000+00:00")
     [kept] = history.alarm_waveforms(path)
     assert kept.recording.sample_rate == 2000
@@ -88,26 +95,54 @@ def test_a_model_gains_the_fixes_that_need_no_refit():
     assert "axial is clipped" in verdicts["reason"][1]
 
 
-def test_every_row_of_a_store_survives_its_migration(tmp_path):
-    def rows(path):
-        with closing(sqlite3.connect(path)) as connection:
-            tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-            return {table: connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
+def rows(path):
+    with closing(sqlite3.connect(path)) as connection:
+        tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return {table: connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
 
+
+@pytest.mark.parametrize("folder", [FOLDER, SECOND])
+def test_every_row_of_a_store_survives_its_migration_and_gains_its_codes(tmp_path, folder):
+    before = rows(path := shutil.copy(folder / "history.db", tmp_path))
+    with Store(path) as store:
+        assert store.sql("PRAGMA user_version")[0][0] == 3
+        reasons = set(map(tuple, store.sql("SELECT reason, reason_code, reason_fields FROM verdicts")))
+    after = rows(path)
+    for table in before.keys() - {"sqlite_sequence", "assets", "events"}:
+        assert [new[: len(row)] for row, new in zip(before[table], after[table], strict=True)] == before[table]
+    expected = {("", "", ""), ("score above the limit", "above_limit", "")}
+    if folder == SECOND:
+        expected.add(("no model yet; nothing stands out", "no_model", '{"zone": "", "suspect": ""}'))
+    assert reasons == expected
+    for old, new in zip(before["events"], after["events"], strict=True):
+        assert (old[:3], old[4:]) == (new[:3], new[4:])
+        body, told = json.loads(old[3]), Event.from_json(json.loads(new[3])).as_json(Reader.COMMAND_LINE)
+        gained = {"reason_code", "reason_fields"} if "reason" in body else set()
+        assert folder == FOLDER or told.keys() == body.keys() | gained
+        # The sentence has the time in this computer's zone.
+        assert {key: told[key] for key in body} | {"text": ""} == body | {"text": ""}
+
+
+def test_an_assets_record_of_schema_2_survives_and_repeats_no_opinion(tmp_path):
+    old = {name: json.loads(text) for name, text in rows(shutil.copy(SECOND / "history.db", tmp_path))["assets"]}
+    with Store(tmp_path / "history.db") as store:
+        records = store.asset_states()
+    assert json.loads(records["joint"].model_dump_json(by_alias=True)) == old["joint"]
+    assert not records["new"].learning.is_news(Finding(Reason.NO_MODEL, {"zone": "", "suspect": ""}))
+    assert len(set(records["new"].learning.opinions)) == 1
+
+
+def test_an_assets_record_of_schema_1_survives_with_its_repair(tmp_path):
     path = shutil.copy(FOLDER / "history.db", tmp_path)
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("UPDATE assets SET standing = json_set(standing, '$.repaired_s', 1799999000.5)")
-    before = rows(path)
+    old = json.loads(rows(path)["assets"][0][1])
     with Store(path) as store:
-        state, [[version]] = store.asset_state("joint"), store.sql("PRAGMA user_version")
+        new = json.loads(store.asset_state("joint").model_dump_json(by_alias=True))
         assert history.verdicts(store, "joint")["severity"].tolist() == [""] * 4 + ["warning"] * 3
-    after, old = rows(path), json.loads(before.pop("assets")[0][1])
-    for table in before.keys() - {"sqlite_sequence"}:
-        assert [new[: len(row)] for row, new in zip(before[table], after[table], strict=True)] == before[table]
-    new = json.loads(state.model_dump_json(by_alias=True))
     assert new["alarm"]["warning"] == old["troubles"].pop("alarm")
     assert {name: new[name] for name in old} == old
-    assert (version, [row[2:4] for row in after["feedback"]]) == (2, [("repaired", 1799999000.5)])
+    assert [row[2:4] for row in rows(path)["feedback"]] == [("repaired", 1799999000.5)]
 
 
 def test_an_old_model_measures_the_rise_from_its_spectra():

@@ -10,7 +10,7 @@ import pytest
 
 import judder
 from judder.live import Monitor
-from judder.live.alarms import FOR_FILES
+from judder.live.record import FOR_FILES
 from judder.live.store import Store, history
 
 pytest.importorskip("fastapi")
@@ -43,7 +43,7 @@ def site(browser, joint, tmp_path_factory):
                 monitor.push(samples, asset=asset, time=START_S + 3600 * hour, **header, **joint.running)
 
         def kinds(asset):
-            return [event["event"] for event in history.events(monitor.store, asset, 50)][::-1]
+            return [stored.event.kind for stored in history.events(monitor.store, asset, 50)][::-1]
 
         patch.delenv("JUDDER_TOKEN", raising=False)
         with serving(path) as address:
@@ -153,7 +153,7 @@ def test_from_an_alarm_to_a_repair_and_back(browser, page, site, monkeypatch):
         page.get_by_text("Download them").click()
     assert download.value.suggested_filename.startswith("img_src_x_onerror_alert_1_DROP_TABLE_assets")
     download.value.save_as("alarm.csv")
-    kept = history.waveform(site.store, history.waveform_events(site.store, ODD)[0]["number"], worst=True)
+    kept = history.waveform(site.store, history.waveform_events(site.store, ODD)[0].number, worst=True)
     np.testing.assert_array_equal(judder.read("alarm.csv").samples(), kept.recording.samples())
 
     page.get_by_text("Acknowledge alarm").dblclick()

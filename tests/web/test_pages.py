@@ -12,26 +12,28 @@ import pytest
 
 import judder
 from judder.data import Tags
+from judder.errors import InputError
 from judder.live import Monitor
-from judder.live.alarms import FOR_FILES
-from judder.live.intake.packets import Packet
+from judder.live.intake.packets import Loss, Packet
+from judder.live.record import FOR_FILES
 from judder.live.store import learning
+from judder.messages import Message, Remedy
 from judder.model.stream import header_for
 from judder.simulation import record
 from judder.times import utc_time
-from judder.verdicts.findings import Reason
-from judder.verdicts.status import Status
+from judder.verdicts.events import LossKind
+from judder.verdicts.findings import NOTHING, Finding, Reason
 from judder.verdicts.verdict import Verdict
 
 testclient = pytest.importorskip("fastapi.testclient")
 pytest.importorskip("uvicorn")
 
 from judder.web.app import create_app  # noqa: E402
-from judder.web.wording import for_browser, next_step  # noqa: E402
 
 START_S = 1_893_456_000  # 2030-01-01 00:00 UTC
-HEALTHY = {"status": "healthy", "score": 0.5}
-BAD = {"status": "anomalous", "score": 14.0, "reason": "score above the limit", "severity": "warning"}
+HEALTHY = {"finding": NOTHING, "score": 0.5}
+BAD = {"finding": Finding(Reason.ABOVE_LIMIT), "score": 14.0, "severity": "warning"}
+QUIET, DEAD = {"finding": Finding(Reason.QUIET)}, {"finding": Finding(Reason.DEAD, {"sensors": ["ch1"]})}
 
 
 @pytest.fixture
@@ -46,7 +48,9 @@ def site(joint):
             for fields in verdicts:
                 end_s = getattr(monitor.store.asset_state(asset), "end_s", None)
                 began = utc_time(end_s + 3599 if end_s else START_S)
-                verdict = Verdict(asset, began, 1.0, "run.csv", "model", limit=1.0, **fields)
+                verdict = Verdict(
+                    path="run.csv", end_s=1.0, limit=1.0, asset=asset, time=began, model="model", **fields
+                )
                 monitor._ledger.keep(verdict, FOR_FILES, lambda: None, 0)
 
         def text(address):
@@ -78,8 +82,8 @@ def zone(monkeypatch):
 @pytest.mark.parametrize(
     ("later", "now"),
     [
-        ({"status": "idle", "reason": "the machine is quiet"}, "Now: the machine is quiet"),
-        ({"status": "bad_signal", "reason": "ch1 is dead"}, "Now: ch1 is dead"),
+        (QUIET, "Now: the machine is quiet"),
+        (DEAD, "Now: ch1 is dead"),
         (HEALTHY, "Now: the latest verdict is healthy"),
     ],
 )
@@ -93,11 +97,11 @@ def test_an_alarm_keeps_its_own_reason_with_the_present_condition_beside_it(site
 
 def test_a_high_score_is_near_the_top_before_it_is_an_alarm(site):
     site.give("alarmed", *3 * [BAD | {"score": 2.0}])
-    site.give("blind", *3 * [{"status": "bad_signal", "reason": "ch1 is dead"}])
+    site.give("blind", *3 * [DEAD])
     site.give("calm", HEALTHY)
     site.give("just over", HEALTHY, BAD | {"score": 1.1})
-    site.give("sudden", *10 * [HEALTHY], BAD, BAD, {"status": "idle"})
-    site.give("unsure", {"status": "unfamiliar"})
+    site.give("sudden", *10 * [HEALTHY], BAD, BAD, QUIET)
+    site.give("unsure", {"finding": Finding(Reason.NEW_REGIME)})
     assert site.names() == ["alarmed", "sudden", "just over", "blind", "unsure", "calm"]
     assert "just over unconfirmed 1.1 Now: 1 of the last 2 verdicts are anomalous" in site.text("/fleet")
 
@@ -112,12 +116,13 @@ def test_a_silent_sensor_has_a_time_and_no_index_and_times_have_their_zone(site,
 
 
 def test_joints_candidates_and_forecasts_reach_the_fleet(site, until):
-    joint = {"reason": "friction of joint 2 is up 40%", "details": {"joint": "2", "friction_change_2": 40.0}}
+    worn = Finding(Reason.JOINT_FRICTION, {"joint": "2", "percent": 40})
+    joint = {"finding": worn, "measures": {"joint": "2", "friction_change_2": 40.0}}
     site.give("robot", *3 * [BAD | joint])
-    site.give("mill", *3 * [BAD | {"fault": "unknown", "details": {"candidates": "inner;outer"}}])
+    site.give("mill", *3 * [BAD | {"fault": "unknown", "measures": {"candidates": "inner;outer"}}])
     site.give("press", *(BAD | {"rise_db": 1 + hour / 4} for hour in range(13)))
     until(lambda: "About 16 hours until danger" in site.text("/fleet"))
-    assert all(said in site.text("/fleet") for said in ("Friction of joint 2 is up 40%", "One of inner or outer"))
+    assert all(said in site.text("/fleet") for said in ("Friction of joint 2 is up 40 %", "One of inner or outer"))
     assert "Friction change of joint 2 (%)" in site.text("/asset/trend?name=robot")
     assert site.names("/fleet?search=OUTER") == ["mill"]
 
@@ -162,13 +167,29 @@ def test_a_large_fleet_comes_in_pages_and_is_searched_as_a_whole(site, monkeypat
     assert "No asset matches" in site.text("/fleet?state=danger")
 
 
-def test_advice_names_no_option_that_a_browser_cannot_give():
-    unjudged = [one for one in Reason if one.status in (Status.BAD_SIGNAL, Status.UNFAMILIAR)]
-    texts = [next_step(reason.status, reason.wording.format("x")) for reason in unjudged]
-    assert [text for text in texts if re.search("--|score .*again|record again", text)] == []
-    assert (
-        for_browser("It has no rate. Pass --sample-rate.") == "It has no rate. Restart the monitor with --sample-rate."
-    )
+def test_the_next_step_follows_the_reason_and_suits_a_monitor(site):
+    site.give("blind", *3 * [DEAD])
+    site.give("scaled", *3 * [{"finding": Finding(Reason.WRONG_UNIT, {"factor": 1e3})}])
+    assert "Check the sensor's cable, connector and power supply. " in site.text("/asset?name=blind")
+    assert "or the unit in the monitor's settings" in site.text("/asset?name=scaled")
+
+
+def test_no_page_shows_a_flag(site):
+    problem = Message("run.csv has no rate.", Remedy("state_stream_rate"))
+    site.give("pump", *3 * [{"finding": Finding.unreadable(InputError(problem))}])
+    site.monitor.take(Loss(LossKind.MALFORMED, problem=problem))
+    site.monitor.flush()
+    fleet, asset = site.text("/fleet"), site.text("/asset?name=pump")
+    assert [page.count("run.csv has no rate.") for page in (fleet, asset)] == [2, 2]
+    assert "--" not in fleet + asset
+    assert "--sample-rate" in site.monitor.store.sql("SELECT reason FROM verdicts")[0][0]
+
+
+def test_a_stored_sentence_that_has_no_code_is_still_shown(site):
+    site.give("blind", *3 * [DEAD])
+    site.monitor.store.sql("UPDATE verdicts SET reason = 'the sensor sulks', reason_code = NULL, reason_fields = ''")
+    assert "Now: the sensor sulks Check the sensor" in site.text("/asset?name=blind")
+    assert "Nothing has been judged" in site.text("/asset/trend?name=blind")
 
 
 def test_a_corrected_machine_file_names_the_part_of_an_earlier_alarm(joint, until):
@@ -226,7 +247,11 @@ def test_each_kind_of_feedback_shows_and_is_undone(site, joint):
     assert site.act("fault", "a", fault="chipped tooth") == 204
     assert re.search("Confirmed: chipped tooth.*Undo the fault's name", site.text("/asset?name=a"))
     refused = site.client.post("/asset/normal?name=a", json={})
-    assert (refused.status_code, "name it here" in refused.text) == (409, True)
+    assert (refused.status_code, "press “The fault was this”" in refused.text, "--" in refused.text) == (
+        409,
+        True,
+        False,
+    )
     assert site.act("replaced", "a") == 204
     assert re.search("Learning its baseline: 0% of 24 hours.*Undo the replacement", site.text("/asset?name=a"))
     assert [site.act("undo", "a") for _ in range(3)] == [204, 204, 409]

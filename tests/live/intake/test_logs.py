@@ -56,7 +56,7 @@ def test_an_append_is_read_alone_and_judged_as_that_part_of_the_whole_log(joint,
             verdicts += scan(monitor, sample_rate=RATE)
             assert share == 0.8 or max(parsed) < len(text) / 5
     assert (len(verdicts), verdicts[0].status, verdicts[-1].status) == (4, "healthy", "anomalous")
-    assert verdicts[-1].end_s - verdicts[0].time_s == pytest.approx(60 if clock == "none" else 3660, abs=2e-4)
+    assert verdicts[-1].end_time_s - verdicts[0].time_s == pytest.approx(60 if clock == "none" else 3660, abs=2e-4)
     for verdict in verdicts:
         start_s = round(verdict.time_s - verdicts[0].time_s, 4)
         part = Recording.in_file(path, ReadOptions(RATE, rpm=400)).part(start_s, start_s + verdict.duration_s)

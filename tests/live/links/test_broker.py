@@ -15,10 +15,10 @@ from pathlib import Path
 import pytest
 
 from judder import InputError
-from judder.live.alarms import new_event
 from judder.live.links.broker import Broker, check_client_ids
 from judder.live.sinks.delivery import delivering
 from judder.live.store import Store
+from judder.verdicts.events import Event, EventKind
 
 pytest.importorskip("paho.mqtt")
 
@@ -61,7 +61,7 @@ def test_an_alarm_that_the_access_rules_refuse_waits_until_they_allow_it(mosquit
     broker = mosquitto(f"allow_anonymous true\nacl_file {rules}")
     with Store("history.db", create=True) as store, Broker(broker.url) as sink:
         store.queue_for(["mqtt"])
-        store.add_event(new_event("alarm", None))
+        store.add_event(Event(EventKind.ALARM, None))
         with delivering(Path("history.db"), "mqtt", sink):
             until(lambda: "refuses messages on judder/events (Not authorized)" in caplog.text)
         assert store.undelivered()["mqtt"].alarms == 1

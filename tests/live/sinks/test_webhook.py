@@ -2,18 +2,27 @@
 
 import json
 import urllib.request
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from judder.live import Monitor
-from judder.live.alarms import new_event
 from judder.live.sinks.delivery import ThrottledError, delivering
 from judder.live.sinks.webhook import Webhook, format_for
 from judder.live.store import Store
+from judder.messages import Reader
+from judder.verdicts.events import Event, EventKind
+from judder.verdicts.findings import Finding, Reason
 
 PATH = Path("history.db")
-ALARM = {"time": "2025-03-01T12:00:00+00:00", "score": 3.0, "limit": 1.2, "fault": "planet", "reason": "too loud"}
+ALARM = {
+    "time": datetime(2025, 3, 1, 12, tzinfo=UTC),
+    "score": 3.0,
+    "limit": 1.2,
+    "fault": "planet",
+    "reason": Finding(Reason.ABOVE_LIMIT),
+}
 
 
 @pytest.fixture
@@ -38,11 +47,11 @@ def teams_workflow(body):
 
 def test_events_are_retried_in_order_and_no_secret_is_logged(server, store, until, caplog):
     server.answers += [503, 302, (404, "Cannot POST /secret-path as secret-token")]
-    for kind in "abc":
-        store.add_event(new_event(kind, None))
+    for name in "abc":
+        store.add_event(Event(EventKind.TEST, id=name))
     with delivering(PATH, "webhook", Webhook(server.url, "secret-token")):
         until(lambda: not store.queued("webhook"))
-    assert [event["event"] for *_, event in server.requests] == list("aaaabc")
+    assert [event["id"] for *_, event in server.requests] == list("aaaabc")
     assert {request[:2] for request in server.requests} == {("/secret-path", "Bearer secret-token")}
     assert "HTTP 503" in caplog.text and "HTTP 404 Cannot POST" in caplog.text
     assert "secret" not in caplog.text
@@ -50,18 +59,19 @@ def test_events_are_retried_in_order_and_no_secret_is_logged(server, store, unti
 
 @pytest.mark.parametrize(("form", "rule"), [(None, slack), ("slack", slack), ("teams", teams_workflow)])
 def test_a_chat_service_takes_an_alarm_even_from_an_older_judder(server, store, until, form, rule):
-    server.rule, event = rule, new_event("alarm", "axis3", **ALARM)
+    server.rule, event = rule, Event(EventKind.ALARM, "axis3", **ALARM)
     store.add_event(event)
-    store.add_event({name: value for name, value in event.items() if name != "text"})
+    store.sql("UPDATE events SET body = json_remove(body, '$.text')")
+    store.add_event(event)
     with delivering(PATH, "webhook", Webhook(server.url, form=form)):
         until(lambda: not store.queued("webhook"))
     first, second = (body["text"] for *_, body in server.requests)
     assert first == second
-    assert first.startswith("Alarm on axis3: fault named: planet; too loud; health index 2.5 (2025-03-0")
+    assert first.startswith("Alarm on axis3: fault named: planet; score above the limit; health index 2.5 (2025-03-0")
 
 
 def test_a_name_is_text_and_not_a_mention_or_a_link(server):
-    body = json.dumps(new_event("silent", "<!channel> [a](b) & c"))
+    body = json.dumps(Event(EventKind.SILENT, "<!channel> [a](b) & c").as_json(Reader.COMMAND_LINE))
     for form in ("slack", "teams"):
         Webhook(server.url, form=form).send(body)
     for_slack, for_teams = (body for *_, body in server.requests)
@@ -85,7 +95,7 @@ def test_the_host_tells_the_format():
 
 def test_throttling_is_no_delivery(server):
     server.answers += [(200, "Microsoft Teams endpoint returned HTTP error 429"), (429, "slow", {"Retry-After": "30"})]
-    body = json.dumps(new_event("test", None))
+    body = json.dumps(Event(EventKind.TEST, None).as_json(Reader.COMMAND_LINE))
     with pytest.raises(OSError, match="HTTP 429"):
         Webhook(server.url).send(body)
     with pytest.raises(ThrottledError) as throttled:
@@ -99,8 +109,8 @@ def test_a_rejected_alarm_stays_in_sight_holds_up_nothing_and_is_sent_again(join
     from judder.live.sinks.metrics import exporting
     from judder.web.app import create_app
 
-    store.add_event(new_event("alarm", "axis3", **ALARM))
-    store.add_event(new_event("silent", "axis3"))
+    store.add_event(Event(EventKind.ALARM, "axis3", **ALARM))
+    store.add_event(Event(EventKind.SILENT, "axis3"))
     server.answers.append((400, "invalid_payload <b>"))
     with delivering(PATH, "webhook", Webhook(server.url)):
         until(lambda: len(store.queued("webhook")) == 1)
@@ -124,12 +134,12 @@ def test_a_rejected_alarm_stays_in_sight_holds_up_nothing_and_is_sent_again(join
 
 
 def test_a_damaged_event_holds_up_no_other(server, store, until, caplog):
-    for kind in "ab":
-        store.add_event(new_event(kind, None))
-    store.sql("UPDATE events SET body = '{' WHERE kind = 'a'")
+    for name in "ab":
+        store.add_event(Event(EventKind.TEST, id=name))
+    store.sql("UPDATE events SET body = '{' WHERE number = 1")
     with delivering(PATH, "webhook", Webhook(server.url)):
         until(lambda: server.requests)
-    assert [event["event"] for *_, event in server.requests] == ["b"]
+    assert [event["id"] for *_, event in server.requests] == ["b"]
     assert "damaged" in caplog.text
 
 

@@ -64,7 +64,7 @@ def test_arrays_keep_their_source_times_through_a_bad_status_and_a_restart(plc, 
     np.testing.assert_array_equal([p.samples for p in found], samples[:, [0, 1, 3, 4, 6]].swapaxes(0, 1) * [[1], [2]])
     assert [(channel.name, channel.unit) for channel in found[0].header.channels] == [("x", "g"), ("y", None)]
     [bad] = (item for item in items if isinstance(item, Loss) and item.kind == "bad_status")
-    assert bad.reason == "y of a (nsu=urn:plant;s=a_y): UncertainSensorNotAccurate"
+    assert str(bad.problem) == "y of a (nsu=urn:plant;s=a_y): UncertainSensorNotAccurate"
 
 
 def test_joint_signals_that_are_reported_on_change_become_even_samples(plc):

@@ -92,7 +92,7 @@ def test_damaged_json_is_named(table, column, damage):
         store.sql(f"UPDATE {table} SET {column} = ?", damage)
         with pytest.raises(InputError, match=rf"history\.db is damaged: .* table {table}"):
             store.asset_states()
-            history.waveform(store, history.events(store, "joint", 1)[0]["number"])
+            history.waveform(store, history.events(store, "joint", 1)[0].number)
 
 
 def test_an_old_sqlite_is_named(monkeypatch):

@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 
 import judder
-from judder.data import Tags
 from judder.live import Monitor, Verdict
-from judder.live.alarms import FOR_FILES, FOR_STREAMS, AssetState
 from judder.live.intake.packets import Loss
+from judder.live.record import FOR_FILES, FOR_STREAMS, AssetRecord
 from judder.live.store import Store
+from judder.messages import Reader
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.events import LossKind
+from judder.verdicts.findings import Finding, Reason
 
 
 def kinds(events):
@@ -23,11 +25,12 @@ def kinds(events):
 
 def story(statuses, rule=FOR_FILES, every_s=600):
     """The events of verdicts written as letters, each with the number of its verdict."""
-    names = {"h": "healthy", "a": "anomalous", "i": "idle", "b": "bad_signal", "u": "unfamiliar", "x": "unreadable"}
-    state, events = AssetState(), []
+    reasons = {"h": "", "a": "above_limit", "i": "quiet", "b": "spike", "u": "new_regime", "x": "unreadable"}
+    state, events = AssetRecord(), []
     for number, letter in enumerate(statuses):
-        verdict = Verdict("a", datetime.fromtimestamp(1e9 + every_s * number, UTC), 1, "s", "m", names[letter])
-        events += [(number, event["event"]) for event in state.take(verdict, rule)]
+        began = datetime.fromtimestamp(1e9 + every_s * number, UTC)
+        verdict = Verdict(Finding(Reason(reasons[letter])), end_s=1, asset="a", time=began, model="m")
+        events += [(number, event.kind) for event in state.take(verdict, rule)]
     return state, events
 
 
@@ -88,7 +91,7 @@ def test_the_state_comes_back_from_its_json():
     state = story("aaauuu")[0]
     stored = json.loads(state.model_dump_json(by_alias=True))
     assert (stored["alarm"]["warning"]["since"], stored["troubles"]["unfamiliar"]["since"]) == (1e9, 1e9 + 1800)
-    assert AssetState.model_validate_json(state.model_dump_json(by_alias=True)) == state
+    assert AssetRecord.model_validate_json(state.model_dump_json(by_alias=True)) == state
 
 
 def test_a_stuck_sensor_is_an_event_and_no_alarm(joint):
@@ -160,15 +163,15 @@ def test_a_flood_of_losses_is_few_events_that_count_them_all(joint):
     events = []
     with Monitor(joint.model, on_event=events.append) as monitor:
         for number in range(1000):
-            monitor.take(Loss("no_model", 1, f"stranger{number}"))
+            monitor.take(Loss(LossKind.NO_MODEL, 1, f"stranger{number}"))
     assert [event["counts"] for event in events] == [{"no_model": 1}, {"no_model": 999}]
     assert len(events[1]["assets"]) == 20
 
 
 def test_an_alarm_says_its_severity_candidates_and_joint():
-    row = {"start_s": 0, "end_s": 1, "status": "anomalous", "score": 2, "limit": 1, "reason": "above the limit"}
-    row |= {"fault": "unknown", "candidates": "inner;outer", "severity": "warning", "joint": "3"}
-    verdict = Verdict.of(row, Tags(), asset="arm", time=datetime(2025, 3, 1), source="", model="m")
-    [alarm] = AssetState().take(verdict, Persistence(1, 1, 1))
+    row = {"end_s": 1, "score": 2, "limit": 1, "fault": "unknown", "severity": "warning"}
+    measures = {"candidates": "inner;outer", "joint": "3"}
+    verdict = Verdict(Finding(Reason.ABOVE_LIMIT), **row, measures=measures, asset="arm", time=datetime(2025, 3, 1))
+    [alarm] = (event.as_json(Reader.PYTHON) for event in AssetRecord().take(verdict, Persistence(1, 1, 1)))
     assert (alarm["severity"], alarm["candidates"], alarm["joint"]) == ("warning", "inner;outer", "3")
     assert "possibly inner or outer" in alarm["text"]
