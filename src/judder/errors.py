@@ -14,6 +14,18 @@ class InputError(Worded, ValueError):
         self.message = Message(*parts)
 
     def worded(self, reader: Reader = Reader.PYTHON) -> str:
+        """Put the message into words.
+
+        Parameters
+        ----------
+        reader : Reader
+            Whose terms the remedies take: keywords for Python, or flags for the command line.
+
+        Returns
+        -------
+        str
+            The whole message.
+        """
         return self.message.worded(reader)
 
 
