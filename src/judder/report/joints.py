@@ -7,8 +7,7 @@ import pandas as pd
 
 from judder.assessors.batches import judge_all
 from judder.assessors.joints.assessor import Joints, JointStates
-from judder.assessors.joints.signals import without_frozen
-from judder.assessors.joints.wear import FRICTION, measure_wear
+from judder.assessors.joints.wear import FRICTION
 from judder.assessors.judge import Judge
 from judder.data import Recording
 from judder.windows.joints import HISTORY_S, joint_logs
@@ -46,8 +45,8 @@ def examine_joint(model: Judge, recording: Recording, verdict: pd.Series) -> Joi
     log = next(joint_logs(recording.part(max(end_s - HISTORY_S, 0), end_s), model.inputs), None)
     if log is None:
         return None
-    motion, joint = without_frozen(robot.joints, log, robot.arm.kinematics(log)), robot.joints[column]
-    if (residual := measure_wear(robot.joints, log, motion).residuals[column]) is None:
+    motion, joint = robot.arm.kinematics(log), robot.joints[column]
+    if (residual := robot.wear_in(log, motion).residuals[column]) is None:
         return None
     samples = {
         "position": log.position[joint.number],

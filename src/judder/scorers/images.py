@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from judder.scorers.graph import Value
 
 # The input spans [-1, 1], so this floor lies under a 16-bit converter's noise and over float32's.
-_ENERGY_FLOOR = np.float32(1e-10)
+_FLOOR = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,16 +90,17 @@ class LogEnergy:
     """The log of the mean square over each of ``frames`` equal stretches of the last axis."""
 
     frames: int
+    floor: float = _FLOOR
 
     def __call__(self, x: np.ndarray, windows: Windows) -> np.ndarray:
         length = x.shape[-1] // self.frames
         stretches = x[..., : self.frames * length].reshape(*x.shape[:-1], self.frames, length)
-        return np.log(np.square(stretches).mean(axis=-1) + _ENERGY_FLOOR)
+        return np.log(np.square(stretches).mean(axis=-1) + np.float32(self.floor))
 
     def onnx(self, x: "Value") -> "Value":
         length = x.shape[-1] // self.frames
         energy = x.frames(length, length, self.frames).square().reduce("Mean").reshape(*x.shape[:-1], self.frames)
-        return (energy + _ENERGY_FLOOR).log()
+        return (energy + np.float32(self.floor)).log()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +108,10 @@ class BandEnergy:
     """The log of each wavelet packet's mean square over the whole window, shaped ``(windows, channels, bands)``."""
 
     stages: tuple[np.ndarray, ...]
+    floor: float = _FLOOR
 
     def __call__(self, x: np.ndarray, windows: Windows) -> np.ndarray:
-        return np.log(self._bank.energies(x) + _ENERGY_FLOOR)
+        return np.log(self._bank.energies(x) + np.float32(self.floor))
 
     @cached_property
     def _bank(self) -> PacketBank:
@@ -122,7 +124,7 @@ class BandEnergy:
         for filters in self.stages:
             x = Packets(filters).onnx(replace(x.reshape(*shape), shape=shape))
             shape = (shape[0] * len(filters), shape[1] // len(filters))
-        return (x.square().reduce("Mean").reshape(channels, -1).take(order) + _ENERGY_FLOOR).log()
+        return (x.square().reduce("Mean").reshape(channels, -1).take(order) + np.float32(self.floor)).log()
 
 
 @dataclass(frozen=True, eq=False)

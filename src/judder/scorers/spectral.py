@@ -105,6 +105,8 @@ class Impulsiveness(Measure):
     hop: int
     bands: np.ndarray
     floor: np.ndarray
+    least_unevenness: float = 0.01
+    """Added before the last logarithm, for a band whose power is steady."""
 
     @cached_property
     def key(self) -> Hashable:
@@ -120,7 +122,7 @@ class Impulsiveness(Measure):
         levels = transformed + self.floor[:, None, None]
         even = even_weights(levels.shape[2])
         between = even @ np.log(levels)
-        return [np.log(np.log(even @ levels) - between + np.float32(0.01)), between]
+        return [np.log(np.log(even @ levels) - between + np.float32(self.least_unevenness)), between]
 
     def onnx(self, x: "Value") -> "Value":
         (channels, samples), (length, outputs) = x.shape, self.filters.shape
@@ -129,7 +131,12 @@ class Impulsiveness(Measure):
         squares = (pieces @ self.filters).square().reshape(channels, -1, len(self.bands))
         levels = squares @ self.bands + self.floor[:, None, None]
         between = levels.log().reduce("Mean", 2)
-        return (levels.reduce("Mean", 2).log() - between + 0.01).log().reshape(-1).beside(between.reshape(-1))
+        return (
+            (levels.reduce("Mean", 2).log() - between + self.least_unevenness)
+            .log()
+            .reshape(-1)
+            .beside(between.reshape(-1))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +158,10 @@ class OrderSpectrum(Measure):
     pooled: bool = False
     filters: np.ndarray | None = None
     """As from ``frame_filters``, for frames of ``step`` samples."""
+    speed_exponent: float = 4.0
+    """The forces of unbalance grow with the square of the speed, so a signal's power is divided by this power of it."""
+    slowest: float = 0.01
+    """That holds down to this share of the usual speed."""
 
     @property
     def key(self) -> Hashable:
@@ -162,8 +173,7 @@ class OrderSpectrum(Measure):
         cycles = rpm / 60 * windows.inputs.window_s if self.usual_rpm else np.ones(len(rpm))
         levels = np.log(np.maximum(band_means(transformed, 2 * cycles[:, None] * self.edges), 0) + self.floor[:, None])
         if self.usual_rpm and not self.envelope:
-            # The forces of unbalance grow with the square of the speed.
-            levels -= 4 * np.log(np.maximum(rpm / self.usual_rpm, 0.01))[:, None, None]
+            levels -= self.speed_exponent * np.log(np.maximum(rpm / self.usual_rpm, self.slowest))[:, None, None]
         levels[np.isnan(given) & (not self.steady)] = np.nan
         return [levels.astype(np.float32)]
 
@@ -221,7 +231,7 @@ class OrderSpectrum(Measure):
             edges = edges * rpm * (samples / 60 / rate)
         levels = (_band_means(spectra, edges, length + 1, len(self.edges)).maximum(0) + self.floor[:, None]).log()
         if self.usual_rpm and not self.envelope:
-            levels = levels - 4 * (rpm / self.usual_rpm).maximum(0.01).log()
+            levels = levels - self.speed_exponent * (rpm / self.usual_rpm).maximum(self.slowest).log()
         return (levels.where(given.op("IsNaN"), np.nan) if self.usual_rpm and not self.steady else levels).reshape(-1)
 
 

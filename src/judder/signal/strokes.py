@@ -4,7 +4,8 @@ import numpy as np
 
 #: Below this share of a stroke's top speed the drive is starting or stopping, and backlash impacts are normal.
 SLOWEST_SHARE = 0.25
-_AT_REST_SHARE = 0.02
+#: Below this share of the top speed of all strokes, it is at rest.
+AT_REST_SHARE = 0.02
 _FRAME_S, _LONGEST_RING_DOWN_S = 0.04, 0.12
 
 
@@ -23,14 +24,20 @@ def runs(mask: np.ndarray) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 
-def find_strokes(speed: np.ndarray, *, min_samples: int = 1) -> list[slice]:
+def find_strokes(
+    speed: np.ndarray,
+    *,
+    min_samples: int = 1,
+    slowest_share: float = SLOWEST_SHARE,
+    at_rest_share: float = AT_REST_SHARE,
+) -> list[slice]:
     """The stretches that move one way, in order, without their dwells and reversals. ``speed`` is signed."""
     strokes = []
-    at_rest = _AT_REST_SHARE * np.abs(speed).max()
+    at_rest = at_rest_share * np.abs(speed).max()
     for onward in (speed, -speed):
         for move in runs(onward > at_rest):
             if move.stop - move.start >= min_samples:
-                fast = runs(onward[move] >= SLOWEST_SHARE * onward[move].max())
+                fast = runs(onward[move] >= slowest_share * onward[move].max())
                 strokes += [slice(move.start + part.start, move.start + part.stop) for part in fast]
     return sorted((s for s in strokes if s.stop - s.start >= min_samples), key=lambda s: s.start)
 

@@ -12,11 +12,7 @@ import numpy as np
 from judder.signal.strokes import moving_mean
 from judder.windows.joints import JointLog
 
-_SMOOTHING_S = 0.05
-BLOCK_S = 0.1
-"""Regressions run on means over this long, in which ripple and the noise of the acceleration cancel."""
-SLOW, FAST = 0.05, 1.3
-"""A joint is judged from this share of its usual speed, below which it may stick, to this much of its top speed."""
+SLOWEST = 0.05
 
 
 class Kinematics(NamedTuple):
@@ -40,9 +36,11 @@ class Arm:
 
     scale: np.ndarray
     speed_scale: np.ndarray
+    smoothing_s: float = 0.05
+    """Differences of position and of speed are averaged over this long."""
 
     def kinematics(self, log: JointLog) -> Kinematics:
-        width = max(round(_SMOOTHING_S * log.sample_rate), 2)
+        width = max(round(self.smoothing_s * log.sample_rate), 2)
         position = log.position * self.scale[:, None]
         differenced = moving_mean(np.gradient(position, axis=1), width) * log.sample_rate
         speed = np.where(np.isnan(log.speed), differenced, log.speed * self.speed_scale[:, None])
@@ -67,17 +65,23 @@ class Joint:
     """The lowest and the highest that were learned."""
     usual_friction: float
     noise: float
-    """The RMS of what training left unexplained, in means over ``BLOCK_S``."""
+    """The RMS of what training left unexplained, in means over ``block_s``."""
+    block_s: float = 0.1
+    """Regressions run on means over this long, in which ripple and the noise of the acceleration cancel."""
+    slowest: float = SLOWEST
+    """It is judged from this share of its usual speed, below which it may stick."""
+    fastest: float = 1.3
+    """It is judged up to this much of its top speed."""
 
     def moving(self, motion: Kinematics) -> np.ndarray:
         """The samples in which it slides, at a speed that was learned."""
         speed = np.abs(motion.speed[self.number])
-        return (speed > SLOW * self.usual_speed) & (speed < FAST * self.top_speed) & motion.smooth
+        return (speed > self.slowest * self.usual_speed) & (speed < self.fastest * self.top_speed) & motion.smooth
 
     def friction_terms(self, speed: np.ndarray, load: np.ndarray, temperature: np.ndarray) -> np.ndarray:
         """Shaped ``(6, n)``: Coulomb, two viscous, and load-dependent friction, then two terms in temperature."""
         speed = speed / self.usual_speed
-        sign, warmth = np.tanh(2 * speed / SLOW), np.zeros_like(speed)
+        sign, warmth = np.tanh(2 * speed / self.slowest), np.zeros_like(speed)
         if self.temperatures:
             # In tens of degrees.
             warmth = (temperature.clip(*self.temperatures) - np.mean(self.temperatures)) / 10
@@ -86,6 +90,14 @@ class Joint:
 
     def friction(self, speed: np.ndarray, load: np.ndarray, temperature: np.ndarray) -> np.ndarray:
         return self.friction_weights @ self.friction_terms(speed, load, temperature)
+
+    def block_means(self, values: np.ndarray, wanted: np.ndarray, sample_rate: float) -> np.ndarray:
+        """The means of ``(..., n)`` values over each ``block_s`` in which every sample is ``wanted``."""
+        length = max(1, round(self.block_s * sample_rate))
+        count = len(wanted) // length
+        whole = wanted[: count * length].reshape(count, length).all(axis=1)
+        blocks = values[..., : count * length].reshape(*values.shape[:-1], count, length)
+        return (blocks @ np.full(length, 1 / length, values.dtype))[..., whole].astype(float)
 
 
 def rigid_terms(terms: np.ndarray, joint: int, motion: Kinematics) -> np.ndarray:
@@ -116,12 +128,3 @@ def rigid_terms(terms: np.ndarray, joint: int, motion: Kinematics) -> np.ndarray
     of_accelerations = is_k * acceleration[m] + is_m * acceleration[k]
     effort[rows] = of_accelerations * effort[rows] + of_speeds * np.sin(angle[rows], dtype=np.float32)
     return effort
-
-
-def block_means(values: np.ndarray, wanted: np.ndarray, sample_rate: float) -> np.ndarray:
-    """The means of ``(..., n)`` values over each ``BLOCK_S`` in which every sample is ``wanted``."""
-    length = max(1, round(BLOCK_S * sample_rate))
-    count = len(wanted) // length
-    whole = wanted[: count * length].reshape(count, length).all(axis=1)
-    blocks = values[..., : count * length].reshape(*values.shape[:-1], count, length)
-    return (blocks @ np.full(length, 1 / length, values.dtype))[..., whole].astype(float)

@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from judder.assessors.joints.dynamics import BLOCK_S, SLOW, Arm, Joint, Kinematics, block_means, rigid_terms
+from judder.assessors.joints.dynamics import SLOWEST, Arm, Joint, Kinematics, rigid_terms
 from judder.data.units import conversion_factor, quantity
 from judder.windows.joints import JointLog
 
@@ -27,7 +27,8 @@ def fit_arm(logs: Sequence[JointLog], units: Sequence[str | None]) -> Arm:
     factors = [conversion_factor(unit, "rad") if quantity(unit) == "angle" else None for unit in stated]
     arm = Arm(np.array([factor or other for factor, other in zip(factors, strokes, strict=True)]), np.ones(len(units)))
     motions = [arm.kinematics(log) for log in logs]
-    logged, shown = (np.hstack([one[field][:, one.smooth] for one in motions]) for field in (1, 3))
+    logged = np.hstack([one.speed[:, one.smooth] for one in motions])
+    shown = np.hstack([one.differenced[:, one.smooth] for one in motions])
     ratios = []
     for theirs, ours in zip(logged, shown, strict=True):
         fast = np.abs(theirs) > 0.3 * np.quantile(np.abs(theirs), 0.99)
@@ -54,10 +55,10 @@ def fit_joint(number: int, logs: Sequence[JointLog], motions: Sequence[Kinematic
     top = float(np.quantile(speeds, 0.999)) if len(speeds) else 0.0
     if top < 10 * _STILL:
         return None
-    usual, none = float(np.sqrt(np.mean(speeds[speeds > SLOW * top] ** 2))), np.empty(0)
+    usual, none = float(np.sqrt(np.mean(speeds[speeds > SLOWEST * top] ** 2))), np.empty(0)
     joint = Joint(number, none, none, none, usual, top, None, 1.0, 0.0)
     blocks = [
-        block_means(
+        joint.block_means(
             np.vstack([*one[:3], log.effort[number], log.temperature[number]]), joint.moving(one), log.sample_rate
         )
         for log, one in zip(logs, motions, strict=True)
@@ -67,7 +68,8 @@ def fit_joint(number: int, logs: Sequence[JointLog], motions: Sequence[Kinematic
     table, owner = np.hstack(blocks)[:, thinned], owner[thinned]
     position, speed, acceleration = np.split(table[:-2], 3)
     motion, (effort, temperature) = Kinematics(position, speed, acceleration, speed, owner >= 0), table[-2:]
-    if min(np.sum(speed[number] > 0), np.sum(speed[number] < 0)) * BLOCK_S < _FEWEST_S / 2 or not np.ptp(effort):
+    each_way_s = joint.block_s * min(np.sum(speed[number] > 0), np.sum(speed[number] < 0))
+    if each_way_s < _FEWEST_S / 2 or not np.ptp(effort):
         return None
     if np.isfinite(temperature).all():
         joint = replace(joint, temperatures=(float(temperature.min()), float(temperature.max())))
@@ -111,7 +113,8 @@ def _pick_terms(joint: int, motion: Kinematics, effort: np.ndarray, friction: np
             candidates += fresh
         # The ridge passes over a term that is nearly a sum of the others: their large weights would not extrapolate.
         gains = (rests @ left) ** 2 / (np.vecdot(rests, rests) + _RIDGE * sizes + 1e-12)
-        if gains[best := int(gains.argmax())] <= _LEAST_GAIN * (left @ left):
+        best = int(gains.argmax())
+        if gains[best] <= _LEAST_GAIN * (left @ left):
             break
         direction = rests[best] / np.linalg.norm(rests[best])
         rests -= np.outer(rests @ direction, direction)

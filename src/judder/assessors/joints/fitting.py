@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from judder.assessors.joints.dynamics import Arm, Joint, Kinematics
 from judder.assessors.joints.dynamics_fitting import fit_arm, fit_joint
+from judder.assessors.joints.settings import Settings
 from judder.assessors.joints.signals import without_frozen
 from judder.assessors.joints.wear import FRICTION, SIGNS, measure_wear
 from judder.data import Recording
@@ -23,7 +25,7 @@ _LEAST_SPREAD = np.array([0.02, 0.05, 0.04])
 """Of each sign. Another program moves them by this much, however well the robot repeats itself in training."""
 _UNSEEN_DAYS = 0.025
 """How much friction is taken to vary from day to day, where too few days were logged to tell."""
-_MEASURED = 0.1
+_LARGEST_ERROR = 0.1
 """A held-out measurement with a larger error says nothing of the spread."""
 
 _log = logging.getLogger("judder")
@@ -46,11 +48,13 @@ class Learned(NamedTuple):
     independent: float
 
 
-def learn_joints(recordings: Sequence[Recording], inputs: Inputs) -> Learned:
+def learn_joints(recordings: Sequence[Recording], inputs: Inputs, settings: Settings) -> Learned:
     """Learn the joints of ``inputs`` from healthy recordings."""
     step = sum(recording.duration_s for recording in recordings) // (HISTORY_S * _MOST_LOGS) + 1
     every = ((log, recording) for recording in track(recordings, "Reading") for log in joint_logs(recording, inputs))
-    kept = [(log, recording) for number, (log, recording) in enumerate(every) if number % step == 0 and len(log) >= 8]
+    kept = [
+        (log, recording) for log, recording in islice(every, 0, None, int(step)) if len(log) >= settings.fewest_samples
+    ]
     if not kept:
         raise InputError("The logs are too short to learn the joints from. Log a few minutes of the robot at work.")
     arm = fit_arm([log for log, _ in kept], [inputs.used[joint.position].unit for joint in inputs.joints])
@@ -65,12 +69,14 @@ def learn_joints(recordings: Sequence[Recording], inputs: Inputs) -> Learned:
         )
     if left := [joint.name for joint in inputs.joints if joint.name not in names]:
         _log.warning("Not watched: joint %s. It must move both ways, with a current that changes.", listing(left))
-    sound = [piece._replace(motion=without_frozen(joints, piece.log, piece.motion)) for piece in pieces]
+    sound = [
+        piece._replace(motion=without_frozen(joints, piece.log, piece.motion, settings.signals)) for piece in pieces
+    ]
     if any((new.motion.smooth != old.motion.smooth).any() for new, old in zip(sound, pieces, strict=True)):
         _log.info("Left out the times in which a joint moves while its current or torque is frozen.")
         refitted = {joint.number: joint for joint in _fit([joint.number for joint in joints], sound)}
         joints = tuple(refitted.get(joint.number, joint) for joint in joints)
-    return Learned(names, arm, joints, *_held_out_signs([joint.number for joint in joints], sound))
+    return Learned(names, arm, joints, *_held_out_signs([joint.number for joint in joints], sound, settings))
 
 
 def _fit(numbers: Sequence[int], pieces: Sequence[_Piece]) -> tuple[Joint, ...]:
@@ -84,19 +90,22 @@ def _groups(pieces: list[_Piece]) -> tuple[list[_Piece], np.ndarray, str]:
     days = [time.date() for time in times if time]
     choices: dict[str, Sequence[object]] = {"days": days if len(days) == len(pieces) else []}
     choices["recordings"] = [piece.recording.source for piece in pieces]
-    choices["stretches"] = list(range(len(pieces)))
+    choices["pieces"] = list(range(len(pieces)))
     for name, keys in choices.items():
-        if len(distinct := list(dict.fromkeys(keys))) >= _FEWEST_GROUPS:
+        distinct = list(dict.fromkeys(keys))
+        if len(distinct) >= _FEWEST_GROUPS:
             return pieces, np.array([distinct.index(key) for key in keys]), name
     thirds = [
         _Piece(log.part(start, stop), Kinematics(*(values[..., start:stop] for values in motion)), recording)
         for log, motion, recording in pieces
         for start, stop in ((len(log) * third // 3, len(log) * (third + 1) // 3) for third in range(3))
     ]
-    return thirds, np.arange(len(thirds)), "stretches"
+    return thirds, np.arange(len(thirds)), "pieces"
 
 
-def _held_out_signs(numbers: list[int], pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray, float]:
+def _held_out_signs(
+    numbers: list[int], pieces: list[_Piece], settings: Settings
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Each sign's healthy value and spread, and how many independent measurements the spreads are worth."""
     pieces, groups, kind = _groups(pieces)
     count, shape = int(groups.max()) + 1, (len(pieces), len(SIGNS), len(numbers))
@@ -106,8 +115,9 @@ def _held_out_signs(numbers: list[int], pieces: list[_Piece]) -> tuple[np.ndarra
         joints = _fit(numbers, [piece for piece, own in zip(pieces, folds, strict=True) if own != fold])
         columns = [numbers.index(joint.number) for joint in joints]
         for row in np.flatnonzero(folds == fold):
-            values[row][:, columns], errors[row][:, columns], *_ = measure_wear(joints, *pieces[row][:2])
-    measured = errors < _MEASURED
+            wear = measure_wear(joints, pieces[row].log, pieces[row].motion, settings.wear)
+            values[row][:, columns], errors[row][:, columns] = wear.value, wear.error
+    measured = errors < _LARGEST_ERROR
     if not measured[:, FRICTION].any():
         raise InputError(
             "The joints move too little, or too differently in each log, to set limits on their friction. Log a few "

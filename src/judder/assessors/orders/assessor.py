@@ -13,10 +13,10 @@ from judder.assessors.defaults import MARGIN
 from judder.assessors.detection.assessor import Detection
 from judder.assessors.detection.scores import Scores
 from judder.assessors.judge import Assessor, Judge
-from judder.assessors.orders.history import History, is_due, runs_of, traced
+from judder.assessors.orders.history import History, is_due, runs_of, traced_windows
 from judder.assessors.orders.settings import Settings
-from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed, sampled, tell_unlike
-from judder.assessors.orders.view import Evidence, Excess, View
+from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed_spans, sampled_spans, tell_unlike
+from judder.assessors.orders.view import Excess, SpanAverage, View
 from judder.assessors.screen.assessor import Screen
 from judder.assessors.teaching import Calibration, Lesson, Training
 from judder.data import Recording
@@ -52,14 +52,14 @@ class Excesses(Assessment):
 
 @dataclass(frozen=True, eq=False)
 class Orders(Assessor):
-    """Lays a drive's strokes over each other, as its ``view`` does, and compares the result with the healthy one."""
+    """Order analysis: averages a drive's strokes, as its ``view`` does, and compares that with the healthy average."""
 
     needs: ClassVar = (Screen, Detection)
     remembers: ClassVar = True
     view: View
     sensors: np.ndarray
     span: int
-    """The most windows that are pooled. With more, what is healthy would stand out further than in training."""
+    """The windows of an analysis span. With more, what is healthy would stand out further than in training."""
     references: tuple[np.ndarray, ...]
     """Of each kind of healthy running. The nearest counts."""
     held_out: np.ndarray
@@ -79,7 +79,7 @@ class Orders(Assessor):
         from judder.assessors.orders.fitting import learn_strokes
 
         settings, old_view = Settings(), previous.view if previous and previous.patterns else None
-        learned = learn_strokes(training, earlier, settings.analyses, old_view)
+        learned = learn_strokes(training, earlier, settings, old_view)
         if learned is None:
             return None
         patterns = previous.patterns if previous and learned.view is old_view else {}
@@ -93,7 +93,8 @@ class Orders(Assessor):
         """With a wider limit, if these healthy recordings need one. It never narrows, as they may have been learned."""
         spans = self._spans_in(calibration.recordings, judge)
         excess = np.array([self._worst([span]).sigmas for span in spans])
-        odd = (excess > MARGIN * np.median(self.held_out)) & (not calibration.force)
+        usual_up_to = math.inf if calibration.force else MARGIN * np.median(self.held_out)
+        odd = excess > usual_up_to
         tell_unlike(
             [span.recording for span, is_odd in zip(spans, odd, strict=True) if is_odd], Remedy("force_outlier")
         )
@@ -128,8 +129,8 @@ class Orders(Assessor):
         return replace(self, patterns={**self.patterns, label: total / np.linalg.norm(total)})
 
     def _spans_in(self, recordings: Sequence[Recording], judge: Judge) -> list[AnalysisSpan]:
-        found = sampled(judge.having(self), recordings, self.view, self.sensors, self.span)
-        return analysed(self.view, found, self.span, self.settings.analyses)
+        found = sampled_spans(judge.having(self), recordings, self.view, self.sensors, self.span)
+        return analysed_spans(self.view, found, self.span, self.settings)
 
     def _worst(self, spans: list[AnalysisSpan]) -> Excess:
         return max((self.excess(one) for span in spans for one in span.analyses), key=lambda one: one.sigmas)
@@ -147,9 +148,9 @@ class Orders(Assessor):
             logs.mean() + self.settings.prior.offset_bound(logs.std(ddof=1), len(logs), self.recordings, rate)
         )
 
-    def excess(self, evidence: Evidence) -> Excess:
+    def excess(self, average: SpanAverage) -> Excess:
         """Over the nearest reference."""
-        return min((self.view.excess(evidence, one) for one in self.references), key=lambda one: one.sigmas)
+        return min((self.view.excess(average, one) for one in self.references), key=lambda one: one.sigmas)
 
     def assess(self, windows: Windows, output: None, earlier: Earlier) -> Excesses:
         count, limit = len(windows), self.limit()
@@ -177,12 +178,12 @@ class Orders(Assessor):
         history = self.history
         if history is None:
             return
-        for row, window in enumerate(traced(self.view, self.sensors, windows, earlier)):
+        for row, window in enumerate(traced_windows(self.view, self.sensors, windows, earlier)):
             history.add(window)
             if is_due(history.count, self.span, self.settings.analyses):
-                runs = runs_of(history.windows)
-                evidence = self.view.measure(runs) if runs else None
-                history.excess = self.excess(evidence) if evidence else None
+                runs = runs_of(history.windows, self.settings.gap_share)
+                average = self.view.measure(runs) if runs else None
+                history.excess = self.excess(average) if average else None
             if window.usable and history.excess:
                 yield row, history.excess
 
@@ -199,10 +200,9 @@ class Orders(Assessor):
         # The first analysis that passes rests on the span before it.
         first, last = rows[ratios > 1][[0, -1]]
         pooled = running[(running > first - self.span) & (running <= last)]
-        # A mishap in a few of its windows has no part in the finding, and should not be named with it.
         mishaps = verdicts.of(Scores).caveats
         assert mishaps is not None
         struck = mishaps[pooled].astype(bool)
-        return Conclusion(
-            found.findings[rows[ratios.argmax()]], pooled[~struck] if struck.mean() < 0.5 else pooled, columns
-        )
+        if struck.mean() < self.settings.mishap_share:
+            pooled = pooled[~struck]
+        return Conclusion(found.findings[rows[ratios.argmax()]], pooled, columns)

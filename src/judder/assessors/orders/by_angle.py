@@ -1,4 +1,4 @@
-"""Evidence by shaft angle: harmonic families in the envelope order spectrum that the healthy one lacks.
+"""Order analysis by shaft angle: harmonic families in the envelope order spectrum that the healthy one lacks.
 
 There are two kinds of envelope. Those of the resonance bands are averaged in power over strokes, so a part may slip.
 The other is of the residual of the synchronous average: strokes that go the same way are averaged by position, and the
@@ -16,22 +16,18 @@ from scipy import fft
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 from scipy.sparse import csr_array
 
-from judder.assessors.orders.traces import HALF_TAPS, band_envelopes, low_bands, modulation, overlap_added
-from judder.assessors.orders.view import Evidence, Excess, Run
+from judder.assessors.orders.traces import Tracer
+from judder.assessors.orders.view import Excess, Run, SpanAverage
 from judder.signal.envelope import edge_tapered_spectrum, whitened_spectrum
 from judder.signal.orders import band_limited_kernel
 from judder.signal.spectra import power
-from judder.signal.strokes import find_strokes
+from judder.signal.strokes import AT_REST_SHARE, SLOWEST_SHARE, find_strokes
 from judder.signal.strokes import runs as true_runs
 from judder.verdicts.findings import Finding, Reason, significant
 from judder.windows.inputs import Input
 from judder.windows.shaft import ShaftMotion
 
-_SHORTEST, _LONGEST = 256, 8192
-"""Of a stroke, in steps of the angle."""
-_OVERSAMPLE = 3
-_LINE_SIGMAS, _PATTERN_SIGMAS = 2.5, 2.0
-"""A cell of an order spectrum that stands out this far holds a healthy line, or is part of a fault's pattern."""
+_LONGEST_STEPS = 8192
 
 
 class _Trace(NamedTuple):
@@ -58,7 +54,7 @@ def _sigmas(mean: np.ndarray, count: np.ndarray) -> np.ndarray:
 class ByAngle:
     """A View. Angles are in shaft turns where the ``channel`` converts to them, and otherwise in its own unit.
 
-    Its evidence is order spectra over their noise floor, shaped ``(envelopes, cells)``.
+    Its averages are order spectra over their noise floor, shaped ``(envelopes, cells)``.
     """
 
     channel: Input
@@ -70,7 +66,7 @@ class ByAngle:
     """Of the machine's faults, if they are known."""
     step: float = 1.0
     """The angle between two points at the top speed."""
-    span: int = _LONGEST
+    stroke_steps: int = _LONGEST_STEPS
     """The steps of a long stroke. Longer ones are cut, so that healthy lines stand no higher than in training."""
     speeds: tuple[float, float] = (0.1, 1.5)
     """The shares of the top speed between which motion counts."""
@@ -86,6 +82,25 @@ class ByAngle:
     """The share by which the mean power of a family may differ from day to day."""
     slip: float = 0.01
     """The share by which a family may lie off a fault's order."""
+    shortest_steps: int = 256
+    """A shorter stroke is left out. The residual's level is averaged over as many steps."""
+    slowest_share: float = SLOWEST_SHARE
+    at_rest_share: float = AT_REST_SHARE
+    """As ``find_strokes`` takes them."""
+    piece_lengths: tuple[float, float] = (0.5, 1.1)
+    """The shortest and the longest piece of a stroke that is transformed, in shares of ``stroke_steps``."""
+    residual_band: float = 0.4
+    """The residual is demodulated up to this many cycles a step."""
+    residual_edge: int = 50
+    """One part in so many is blanked at each end of the residual, where it is tapered."""
+    oversample: int = 3
+    """The cells of an order spectrum to each line's width."""
+    floor_pieces: int = 6
+    """Its floor is a moving mean over one part in so many."""
+    line_sigmas: float = 2.5
+    pattern_sigmas: float = 2.0
+    """A cell that stands out this far holds a healthy line, or is part of a fault's pattern."""
+    tracer: Tracer = field(default_factory=Tracer)
 
     @property
     def motion_points(self) -> int:
@@ -93,43 +108,47 @@ class ByAngle:
 
     def trace(self, samples: np.ndarray, motion: np.ndarray | None) -> list[_Trace]:
         assert motion is not None
-        return list(map(_Trace, low_bands(samples, self.points), band_envelopes(samples, self.points), motion))
+        low_bands = self.tracer.low_bands(samples, self.points)
+        return list(map(_Trace, low_bands, self.tracer.band_envelopes(samples, self.points), motion))
 
     def suited_to(self, healthy: Sequence[Run]) -> Self | None:
         speeds = [np.abs(np.gradient(self._angle(run)))[run.usable.repeat(self.points)] for run in healthy]
-        if not (step := float(np.quantile(np.concatenate(speeds), 0.95))):
+        step = float(np.quantile(np.concatenate(speeds), 0.95))
+        if not step:
             return None
         view = replace(self, step=step)
         lengths = [stroke.low_band.shape[1] for run in healthy for stroke in view._strokes(run)]
-        return replace(view, span=min(int(np.quantile(lengths, 0.9, method="higher")), _LONGEST)) if lengths else None
+        if not lengths:
+            return None
+        return replace(view, stroke_steps=min(int(np.quantile(lengths, 0.9, method="higher")), _LONGEST_STEPS))
 
-    def measure(self, runs: Sequence[Run]) -> Evidence | None:
+    def measure(self, runs: Sequence[Run]) -> SpanAverage | None:
         residuals, envelopes = [], []
         for run in runs:
             strokes = list(self._strokes(run))
             envelopes += [piece for stroke in strokes for piece in self._pieces(stroke.envelopes)]
-            ways = [[stroke for stroke in strokes if stroke.forward == way] for way in (True, False)]
-            # An angle that is summed from a speed drifts, so those strokes cannot be laid over each other.
-            for alike in [[stroke] for stroke in strokes] if self.channel.role == "speed" else filter(None, ways):
+            for alike in self._averaged_together(strokes):
                 residuals += [piece for residual in self._residuals(alike) for piece in self._pieces(residual)]
         if not residuals or not envelopes:
             return None
-        return Evidence(*map(np.concatenate, zip(self._spectra(residuals), self._spectra(envelopes), strict=True)))
+        return SpanAverage(*map(np.concatenate, zip(self._spectra(residuals), self._spectra(envelopes), strict=True)))
 
-    def learn(self, healthy: Sequence[Evidence]) -> np.ndarray:
+    def learn(self, healthy: Sequence[SpanAverage]) -> np.ndarray:
         """The lines that stand out in healthy running, on a floor of 1."""
         total = np.sum([one.counts for one in healthy], axis=0)
         mean = np.sum([one.means * one.counts for one in healthy], axis=0) / total
-        return maximum_filter1d(np.where(_sigmas(mean, total) > _LINE_SIGMAS, mean, 1), _OVERSAMPLE).astype(np.float32)
+        lines = np.where(_sigmas(mean, total) > self.line_sigmas, mean, 1)
+        return maximum_filter1d(lines, self.oversample).astype(np.float32)
 
-    def excess(self, evidence: Evidence, reference: np.ndarray) -> Excess:
+    def excess(self, average: SpanAverage, reference: np.ndarray) -> Excess:
         """The strongest harmonic family in the ratio to the healthy spectrum."""
-        ratio, (orders, members, sizes, odds) = evidence.means / reference, self._families
+        orders, members, sizes, odds = self._families
+        ratio = average.means / reference
         means = (members @ ratio.T).T.reshape(len(ratio), *sizes.shape)
-        counts = 1 / (1 / (evidence.counts[..., None] * sizes) + self.drift**2)
+        counts = 1 / (1 / (average.counts[..., None] * sizes) + self.drift**2)
         squares = _sigmas(means, counts).max(axis=(0, 1)).clip(min=0) ** 2 + 2 * np.log(odds)
-        lines = (_sigmas(ratio, evidence.counts) - _PATTERN_SIGMAS).clip(min=0)
-        pattern = uniform_filter1d(lines, 2 * _OVERSAMPLE + 1).ravel().astype(np.float32)
+        lines = (_sigmas(ratio, average.counts) - self.pattern_sigmas).clip(min=0)
+        pattern = uniform_filter1d(lines, 2 * self.oversample + 1).ravel().astype(np.float32)
         pattern /= np.linalg.norm(pattern) or 1
         return Excess(math.sqrt(squares.max()), self._finding(orders[squares.argmax()]), pattern)
 
@@ -137,9 +156,9 @@ class ByAngle:
     def _families(self) -> tuple[np.ndarray, csr_array, np.ndarray, np.ndarray]:
         """The orders that are tried; a matrix that averages the cells of each family; their numbers; and prior odds.
 
-        Half of the search's false alarms are spent on the machine's fault orders, so these need less evidence.
+        Half of the search's false alarms are spent on the machine's fault orders, so these need less average.
         """
-        lowest, top, most = _OVERSAMPLE * self.fewest_periods, self._cells - 1, max(self.harmonics)
+        lowest, top, most = self.oversample * self.fewest_periods, self._cells - 1, max(self.harmonics)
         # Steps that move no family's last harmonic by more than a cell.
         knee = max(top / most, lowest)
         first = np.r_[np.arange(lowest, knee, 1 / most), np.exp(np.arange(np.log(knee), np.log(top / 2), 1 / top))]
@@ -154,7 +173,7 @@ class ByAngle:
 
     @property
     def _length(self) -> int:
-        return fft.next_fast_len(_OVERSAMPLE * self.span, real=True)
+        return fft.next_fast_len(self.oversample * self.stroke_steps, real=True)
 
     @property
     def _cells(self) -> int:
@@ -175,20 +194,22 @@ class ByAngle:
         steps = self._angle(run) / self.step
         speed = np.gradient(steps)
         # The filter reaches into the neighbouring windows.
-        usable = minimum_filter1d(run.usable.repeat(self.points), 2 * HALF_TAPS + 1, mode="constant")
-        speed *= usable & (np.abs(speed) > self.speeds[0]) & (np.abs(speed) < self.speeds[1])
-        low_band = overlap_added([trace.low_band for trace in run.traces])
+        usable = minimum_filter1d(run.usable.repeat(self.points), 2 * self.tracer.half_taps + 1, mode="constant")
+        counted = usable & (np.abs(speed) > self.speeds[0]) & (np.abs(speed) < self.speeds[1])
+        speed[~counted] = 0
+        low_band = self.tracer.overlap_added([trace.low_band for trace in run.traces])
         envelopes = np.array([trace.envelopes for trace in run.traces])
         # What every window has at the same point comes from cutting them, and would be a harmonic family.
         envelopes = np.concatenate(envelopes - envelopes[run.usable].mean(axis=0), axis=-1)
         # With their mean, for impacts that ring in every band.
         envelopes = np.concatenate([envelopes, envelopes.mean(axis=1, keepdims=True)], axis=1)
         totals = envelopes.reshape(-1, len(speed)).cumsum(axis=1, dtype=float)
-        for stroke in find_strokes(speed, min_samples=_SHORTEST):
+        shares = {"slowest_share": self.slowest_share, "at_rest_share": self.at_rest_share}
+        for stroke in find_strokes(speed, min_samples=self.shortest_steps, **shares):
             forward = bool(speed[stroke.start] > 0)
             times = np.arange(stroke.start, stroke.stop)[:: 1 if forward else -1]
             grid = np.arange(math.ceil(steps[times[0]]), steps[times[-1]])
-            if len(grid) >= _SHORTEST:
+            if len(grid) >= self.shortest_steps:
                 index, weight = band_limited_kernel(np.interp(grid, steps[times], times))
                 resampled = np.einsum("snk,nk->sn", low_band.take(index, axis=1, mode="clip"), weight)
                 # An envelope is averaged over each step, however long that took.
@@ -196,29 +217,40 @@ class ByAngle:
                 sums = np.diff([np.interp(edges - 0.5, np.arange(len(speed)), total) for total in totals])
                 yield _Stroke(forward, int(grid[0]), resampled, (sums / np.diff(edges)).astype(np.float32))
 
+    def _averaged_together(self, strokes: list[_Stroke]) -> list[list[_Stroke]]:
+        """Those of each direction. An angle that is summed from a speed drifts, so then each stroke stands alone."""
+        if self.channel.role == "speed":
+            return [[stroke] for stroke in strokes]
+        directions = ([stroke for stroke in strokes if stroke.forward == forward] for forward in (True, False))
+        return [alike for alike in directions if alike]
+
     def _residuals(self, strokes: list[_Stroke]) -> Iterator[np.ndarray]:
         """The envelopes of the whitened synchronous average, each point weighted by the strokes that pass it."""
         # A position that jumps must not ask for an array as long as the jump.
         places = np.unique(np.concatenate([one.first + np.arange(one.low_band.shape[1]) for one in strokes]))
         total, passes = np.zeros((len(strokes[0].low_band), len(places))), np.zeros(len(places))
         for stroke in strokes:
-            own = slice(start := places.searchsorted(stroke.first), start + stroke.low_band.shape[1])
+            start = places.searchsorted(stroke.first)
+            own = slice(start, start + stroke.low_band.shape[1])
             total[:, own] += stroke.low_band
             passes[own] += 1
         for covered in true_runs(np.diff(places, prepend=places[0] - 1) == 1):
             spectrum, n = edge_tapered_spectrum(total[:, covered] / passes[covered]), covered.stop - covered.start
             spectra = np.vstack([whitened_spectrum(spectrum, cells=n // 2 // bins) for bins in self.notch_bins])
-            envelopes = modulation(power(fft.ifft(spectra[:, : int(0.4 * n)], n)), _SHORTEST)
-            envelopes[:, : n // 50] = envelopes[:, -(n // 50) :] = 0
+            squares = power(fft.ifft(spectra[:, : int(self.residual_band * n)], n))
+            envelopes = self.tracer.modulation(squares, self.shortest_steps)
+            edge = n // self.residual_edge
+            envelopes[:, :edge] = envelopes[:, -edge:] = 0
             yield envelopes * passes[covered].astype(np.float32)
 
     def _pieces(self, envelopes: np.ndarray) -> list[np.ndarray]:
         """A short piece would widen the healthy lines, and is left out."""
-        n = envelopes.shape[1]
-        return np.array_split(envelopes, math.ceil(n / self.span / 1.1), axis=1) if n >= self.span / 2 else []
+        shortest, longest = self.piece_lengths
+        length = envelopes.shape[1] / self.stroke_steps
+        return np.array_split(envelopes, math.ceil(length / longest), axis=1) if length >= shortest else []
 
-    def _spectra(self, pieces: list[np.ndarray]) -> Evidence:
+    def _spectra(self, pieces: list[np.ndarray]) -> SpanAverage:
         total = sum(power(fft.rfft(piece, self._length)[:, : self._cells]) for piece in pieces)
         energies = np.array([np.square(piece).sum(axis=1, keepdims=True, dtype=float) for piece in pieces]) + 1e-12
-        floor = uniform_filter1d(total, self._cells // 6) + 1e-30
-        return Evidence((total / floor).astype(np.float32), energies.sum(axis=0) ** 2 / (energies**2).sum(axis=0))
+        floor = uniform_filter1d(total, self._cells // self.floor_pieces) + 1e-30
+        return SpanAverage((total / floor).astype(np.float32), energies.sum(axis=0) ** 2 / (energies**2).sum(axis=0))

@@ -1,24 +1,23 @@
-"""Evidence by the phase of a work cycle, for vibration that comes with no channel of motion.
+"""Comparison by the phase of a work cycle, for vibration that comes with no channel of motion.
 
 Band levels are aligned with those of the healthy cycle by dynamic time warping. The repeats are then averaged, and each
 phase is compared with the same phase in level and in impulsiveness.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
-from judder.assessors.orders.traces import band_envelopes
-from judder.assessors.orders.view import Evidence, Excess, Run
+from judder.assessors.orders.traces import Tracer
+from judder.assessors.orders.view import Excess, Run, SpanAverage
 from judder.signal.cycles import aligned_cycles, cycle_length, warped_phases
 from judder.signal.spectra import welch
 from judder.signal.windows import frames
 from judder.verdicts.findings import Finding, Reason
 
-_SEGMENT, _BANDS = 32, 7
 _SHORTEST, _LONGEST = 16, 1024
 """Of a cycle, in frames."""
 
@@ -27,7 +26,7 @@ _SHORTEST, _LONGEST = 16, 1024
 class ByPhase:
     """A View. A trace is shaped ``(sensors, features, frames)``: log band levels, their mean, and impulsiveness.
 
-    Its evidence is the mean of each feature and of its square, shaped ``(2, sensors, features, phases)``.
+    Its average is the mean of each feature and of its square, shaped ``(2, sensors, features, phases)``.
     """
 
     frames: int
@@ -51,6 +50,20 @@ class ByPhase:
     """By how much a phase's log power may differ from day to day."""
     impulsiveness_drift: float = 0.1
     """The same, in standard deviations of one frame."""
+    clip_drifts: float = 2.0
+    """The clip is widened by so many drifts, or no rise of a steady level could ever pass it."""
+    segment: int = 32
+    bands: int = 7
+    """The levels are those of so many pairs of bins, in a spectrum of ``segment`` samples."""
+    top_quantile: float = 0.9
+    """The cycle's top is this quantile of its level."""
+    dwell_frames: int = 7
+    """A frame is judged only if none of so many round it is quiet."""
+    fewest_judged: int = 16
+    """A span with fewer such frames is not analysed."""
+    warp_cost: float = 4.0
+    """What holding or skipping a phase costs in the alignment."""
+    tracer: Tracer = field(default_factory=Tracer)
 
     @property
     def motion_points(self) -> int:
@@ -59,9 +72,10 @@ class ByPhase:
     def trace(self, samples: np.ndarray, motion: np.ndarray | None) -> list[np.ndarray]:
         count, sensors, n = samples.shape
         pieces = frames(samples, length=n // self.frames, stride=n // self.frames)[:, :, : self.frames]
-        bins = welch(pieces.reshape(count, -1, pieces.shape[-1]), segment=_SEGMENT)[..., 1 : 2 * _BANDS + 1]
-        levels = np.log(bins.reshape(count, sensors, self.frames, _BANDS, 2).sum(axis=-1) + 1e-30).swapaxes(2, 3)
-        peaks = np.square(band_envelopes(samples, self.points).mean(axis=2, keepdims=True).clip(min=0))
+        bins = welch(pieces.reshape(count, -1, pieces.shape[-1]), segment=self.segment)[..., 1 : 2 * self.bands + 1]
+        levels = np.log(bins.reshape(count, sensors, self.frames, self.bands, 2).sum(axis=-1) + 1e-30).swapaxes(2, 3)
+        envelopes = self.tracer.band_envelopes(samples, self.points)
+        peaks = np.square(envelopes.mean(axis=2, keepdims=True).clip(min=0))
         starts = np.arange(self.frames) * self.points // self.frames
         impulsiveness = np.cbrt(np.add.reduceat(peaks, starts, axis=-1))
         return list(np.concatenate([levels, levels.mean(axis=2, keepdims=True), impulsiveness], axis=2))
@@ -69,7 +83,7 @@ class ByPhase:
     def suited_to(self, healthy: Sequence[Run]) -> Self | None:
         """With the mean cycle. Where no run repeats within itself, each may be one cycle of a test motion."""
         traces = [np.concatenate(run.traces, axis=-1) for run in healthy]
-        levels = [trace[:, _BANDS] for trace in traces]
+        levels = [trace[:, self.bands] for trace in traces]
         period = cycle_length(levels, shortest=_SHORTEST, longest=_LONGEST)
         first = max(traces, key=lambda trace: trace.shape[-1])[..., : round(period or _LONGEST + 1)]
         if not _SHORTEST <= first.shape[-1] <= _LONGEST:
@@ -82,33 +96,35 @@ class ByPhase:
         phases = np.concatenate(list(map(view._phases, traces)))
         counts = np.bincount(phases, minlength=first.shape[-1])
         cycle = ((_sums(every, phases, len(counts)) + first) / (counts + 1)).astype(np.float32)
-        left = every - cycle[..., phases]
-        repeats = left[:, _BANDS].var() < (1 - self.likeness) * every[:, _BANDS].var(axis=-1).mean()
+        residual = every - cycle[..., phases]
+        repeats = residual[:, self.bands].var() < (1 - self.likeness) * every[:, self.bands].var(axis=-1).mean()
         view = replace(view, cycle=cycle)
-        if not repeats or not (working := view._working(cycle)[phases]).any():
+        working = view._working(cycle)[phases]
+        if not repeats or not working.any():
             return None
-        return replace(view, noise=left[..., working].std(axis=-1, keepdims=True) + 1e-6)
+        return replace(view, noise=residual[..., working].std(axis=-1, keepdims=True) + 1e-6)
 
-    def measure(self, runs: Sequence[Run]) -> Evidence | None:
+    def measure(self, runs: Sequence[Run]) -> SpanAverage | None:
         assert self.cycle is not None and self.noise is not None
         traces = [np.concatenate(run.traces, axis=-1) for run in runs]
         trace, phases = np.concatenate(traces, axis=-1), np.concatenate(list(map(self._phases, traces)))
         usable = np.concatenate([run.usable for run in runs]).repeat(self.frames)
         usable &= self._working(self.cycle)[phases] & self._working(trace)
-        if usable.sum() < _SHORTEST:
+        if usable.sum() < self.fewest_judged:
             return None
-        left = (trace - self.cycle[..., phases])[..., usable]
+        residual = (trace - self.cycle[..., phases])[..., usable]
         # A change of level that lasts the whole cycle is for the detector to judge.
-        left[:, :-1] -= np.median(left[:, :-1], axis=-1, keepdims=True)
-        # The drift widens the clip, or no rise of a steady level could ever pass it.
-        most = self.clip * np.hypot(1, 2 * self._drift)
-        left = (left / self.noise).clip(-most, most)
+        residual[:, :-1] -= np.median(residual[:, :-1], axis=-1, keepdims=True)
+        most = self.clip * np.hypot(1, self.clip_drifts * self._drift)
+        residual = (residual / self.noise).clip(-most, most)
         # Impacts are in few frames, and would be lost in a plain mean. Normal noise keeps about its deviation of 1.
-        left[:, -1] = np.square(left[:, -1].clip(min=0))
+        residual[:, -1] = np.square(residual[:, -1].clip(min=0))
         counts = np.bincount(phases[usable], minlength=self.cycle.shape[-1])
-        return Evidence(_sums(np.array([left, left**2]), phases[usable], len(counts)) / np.maximum(counts, 1), counts)
+        return SpanAverage(
+            _sums(np.array([residual, residual**2]), phases[usable], len(counts)) / np.maximum(counts, 1), counts
+        )
 
-    def learn(self, healthy: Sequence[Evidence]) -> np.ndarray:
+    def learn(self, healthy: Sequence[SpanAverage]) -> np.ndarray:
         """The mean, the standard deviation, and the frames that they rest on, at each phase."""
         counts = np.sum([one.counts for one in healthy], axis=0)
         sums, squares = np.sum([one.means * one.counts for one in healthy], axis=0)
@@ -118,17 +134,18 @@ class ByPhase:
         variance = np.maximum(variance, np.average(variance, axis=-1, weights=counts, keepdims=True))
         return np.array(np.broadcast_arrays(mean, np.sqrt(variance), counts), np.float32)
 
-    def excess(self, evidence: Evidence, reference: np.ndarray) -> Excess:
-        """The highest rise of any feature, over any stretch of the cycle."""
+    def excess(self, average: SpanAverage, reference: np.ndarray) -> Excess:
+        """The highest rise of any feature, over any part of the cycle."""
         mean, deviation, seen = reference
-        weights = evidence.counts * seen[0, 0] / np.maximum(evidence.counts + seen[0, 0], 1)
-        rises, drift = weights * (evidence.means[0] - mean) / deviation, self._drift
+        weights = average.counts * seen[0, 0] / np.maximum(average.counts + seen[0, 0], 1)
+        rises, drift = weights * (average.means[0] - mean) / deviation, self._drift
         sigmas = np.zeros(drift.shape[1])
         for width in {min(width, len(weights)) for width in self.widths}:
             total, weight = (width * uniform_filter1d(values, width, mode="wrap") for values in (rises, weights))
             variance = np.maximum(weight, self.fewest_frames) + (drift * weight) ** 2
             sigmas = np.maximum(sigmas, (total / np.sqrt(variance)).max(axis=(0, 2)))
-        return Excess(float(sigmas.max()), Finding(Reason.PHASE_CHANGED, {"impulsive": bool(sigmas.argmax() > _BANDS)}))
+        impulsive = bool(sigmas.argmax() == len(sigmas) - 1)
+        return Excess(float(sigmas.max()), Finding(Reason.PHASE_CHANGED, {"impulsive": impulsive}))
 
     @property
     def _drift(self) -> np.ndarray:
@@ -141,13 +158,14 @@ class ByPhase:
     def _working(self, trace: np.ndarray) -> np.ndarray:
         """The frames that are judged. Dwells hold only the background, and reversals knock when healthy."""
         assert self.cycle is not None
-        top = np.quantile(self.cycle[:, _BANDS].mean(axis=0), 0.9)
-        return minimum_filter1d(trace[:, _BANDS].mean(axis=0), 7, mode="wrap") > top - self.quiet
+        top = np.quantile(self.cycle[:, self.bands].mean(axis=0), self.top_quantile)
+        level = trace[:, self.bands].mean(axis=0)
+        return minimum_filter1d(level, self.dwell_frames, mode="wrap") > top - self.quiet
 
     def _phases(self, trace: np.ndarray) -> np.ndarray:
         assert self.cycle is not None and self.noise is not None
-        levels, cycle = ((one / self.noise)[:, :_BANDS].reshape(-1, one.shape[-1]) for one in (trace, self.cycle))
-        return warped_phases(levels, cycle, rests=~self._working(self.cycle))
+        levels, cycle = ((one / self.noise)[:, : self.bands].reshape(-1, one.shape[-1]) for one in (trace, self.cycle))
+        return warped_phases(levels, cycle, rests=~self._working(self.cycle), slip=self.warp_cost)
 
 
 def _sums(values: np.ndarray, phases: np.ndarray, count: int) -> np.ndarray:

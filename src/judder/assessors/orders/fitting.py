@@ -13,7 +13,8 @@ from judder.assessors.judge import Judge
 from judder.assessors.orders.by_angle import ByAngle
 from judder.assessors.orders.by_phase import ByPhase
 from judder.assessors.orders.history import runs_of
-from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed, sampled, tell_unlike
+from judder.assessors.orders.settings import Settings
+from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed_spans, sampled_spans, tell_unlike
 from judder.assessors.orders.view import View
 from judder.assessors.screen.assessor import Screen
 from judder.assessors.sensors import ac_coupled
@@ -47,7 +48,7 @@ class Learned(NamedTuple):
     recordings: int
 
 
-def learn_strokes(training: Training, judge: Judge, analyses: int, old_view: View | None) -> Learned | None:
+def learn_strokes(training: Training, judge: Judge, settings: Settings, old_view: View | None) -> Learned | None:
     """None if the drive runs steadily. ``old_view`` is kept if it suits the new strokes too."""
     inputs, healthy = judge.inputs, training.by_label().get(HEALTHY)
     sensors = np.flatnonzero(ac_coupled(inputs.sensors) & (inputs.bands >= SHARED_BAND))
@@ -58,11 +59,12 @@ def learn_strokes(training: Training, judge: Judge, analyses: int, old_view: Vie
     span, windows = max(1, int(span_s / inputs.window_s + 1e-6)), training.sample.windows
     for blank in _views(judge, windows.where(windows.labels == HEALTHY), sensors):
         tracing = replace(judge, inputs=replace(inputs, motion_points=blank.motion_points))
-        found = sampled(tracing, healthy, blank, sensors, span)
-        view: View | None = blank.suited_to([run for _, own in found for run in runs_of(own)]) if found else None
+        found = sampled_spans(tracing, healthy, blank, sensors, span)
+        runs = [run for _, own in found for run in runs_of(own, settings.gap_share)]
+        view: View | None = blank.suited_to(runs) if found else None
         if _alike(view, old_view):
             view = old_view
-        spans = analysed(view, found, span, analyses) if view else []
+        spans = analysed_spans(view, found, span, settings) if view else []
         if view and len(spans) >= _FEWEST_SPANS:
             how = "shaft angle" if isinstance(view, ByAngle) else "the phase of their work cycle"
             message = "Strokes are also compared by %s, over %.3g s at a time."
@@ -80,7 +82,7 @@ def _alike(new: View | None, old: View | None) -> bool:
     """Whether the old view suits the new strokes too, so that its patterns still hold."""
     if not (isinstance(new, ByAngle) and isinstance(old, ByAngle) and new.points == old.points):
         return False
-    return np.allclose([new.step, new.span], [old.step, old.span], rtol=_UNSTEADY)
+    return np.allclose([new.step, new.stroke_steps], [old.step, old.stroke_steps], rtol=_UNSTEADY)
 
 
 def _views(judge: Judge, healthy: Windows, sensors: np.ndarray) -> Iterator[ByAngle | ByPhase]:

@@ -16,7 +16,7 @@ from judder.verdicts.status import JUDGED
 from judder.windows.windows import Windows
 
 
-class Traced(NamedTuple):
+class TracedWindow(NamedTuple):
     """What is remembered of one window."""
 
     trace: Any
@@ -25,19 +25,20 @@ class Traced(NamedTuple):
     end_s: float
 
 
-def traced(view: View, sensors: np.ndarray, windows: Windows, earlier: Earlier) -> Iterator[Traced]:
+def traced_windows(view: View, sensors: np.ndarray, windows: Windows, earlier: Earlier) -> Iterator[TracedWindow]:
     """A window is usable if it is running and familiar, and its sensors work."""
     usable = ~earlier[Screening].caveats.astype(bool)
     for assessment in earlier.values():
         usable &= [finding.status in JUDGED for finding in assessment.findings]
     traces = view.trace(windows.samples[:, sensors], windows.motion)
-    return map(Traced, traces, usable.tolist(), windows.spans.start_s.tolist(), windows.spans.end_s.tolist())
+    return map(TracedWindow, traces, usable.tolist(), windows.spans.start_s.tolist(), windows.spans.end_s.tolist())
 
 
-def runs_of(span: Iterable[Traced]) -> list[Run]:
+def runs_of(span: Iterable[TracedWindow], gap_share: float) -> list[Run]:
     """Cut at the gaps, without the runs that have no usable window."""
     traces, usable, start_s, end_s = zip(*span, strict=True)
-    after_gap = np.flatnonzero(np.abs(np.subtract(start_s[1:], end_s[:-1])) > 0.005 * (end_s[0] - start_s[0])) + 1
+    gaps_s = np.abs(np.subtract(start_s[1:], end_s[:-1]))
+    after_gap = np.flatnonzero(gaps_s > gap_share * (end_s[0] - start_s[0])) + 1
     edges = [0, *after_gap.tolist(), len(traces)]
     return [Run(traces[a:b], np.array(usable[a:b])) for a, b in pairwise(edges) if any(usable[a:b])]
 
@@ -52,11 +53,11 @@ def is_due(count: int, span: int, analyses: int) -> bool:
 class History:
     """The latest span of one source, and what the last analysis of it found."""
 
-    windows: deque[Traced]
+    windows: deque[TracedWindow]
     count: int = 0
     excess: Excess | None = None
 
-    def add(self, window: Traced) -> None:
+    def add(self, window: TracedWindow) -> None:
         """It starts afresh when time goes back, and after a gap that is longer than a span."""
         if self.windows:
             gap = (window.start_s - self.windows[-1].end_s) / (window.end_s - window.start_s)

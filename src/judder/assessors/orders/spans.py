@@ -10,8 +10,9 @@ import numpy as np
 
 from judder.assessors.batches import judged_batches
 from judder.assessors.judge import Judge
-from judder.assessors.orders.history import Traced, is_due, runs_of, traced
-from judder.assessors.orders.view import Evidence, View
+from judder.assessors.orders.history import TracedWindow, is_due, runs_of, traced_windows
+from judder.assessors.orders.settings import Settings
+from judder.assessors.orders.view import SpanAverage, View
 from judder.assessors.screen.assessor import Screen
 from judder.data import Recording
 from judder.data.channels import listing
@@ -25,18 +26,18 @@ _MOST_SPANS = 24
 
 class AnalysisSpan(NamedTuple):
     recording: Recording
-    analyses: list[Evidence]
+    analyses: list[SpanAverage]
     """The last is of the whole span."""
 
 
-def sampled(
+def sampled_spans(
     judge: Judge, recordings: Sequence[Recording], view: View, sensors: np.ndarray, span: int
-) -> list[tuple[Recording, list[Traced]]]:
+) -> list[tuple[Recording, list[TracedWindow]]]:
     """The first spans in which the drive runs, of recordings spread over all."""
 
-    def spans_of(recording: Recording) -> Iterator[list[Traced]]:
+    def spans_of(recording: Recording) -> Iterator[list[TracedWindow]]:
         batches = judged_batches(judge.only(Screen), recording)
-        every = (one for windows, found in batches for one in traced(view, sensors, windows, found.assessments))
+        every = (one for windows, found in batches for one in traced_windows(view, sensors, windows, found.assessments))
         while own := list(islice(every, span)):
             if 2 * len(own) >= span and any(one.usable for one in own):
                 yield own
@@ -49,12 +50,14 @@ def sampled(
     ]
 
 
-def analysed(view: View, found: list[tuple[Recording, list[Traced]]], span: int, analyses: int) -> list[AnalysisSpan]:
+def analysed_spans(
+    view: View, found: list[tuple[Recording, list[TracedWindow]]], span: int, settings: Settings
+) -> list[AnalysisSpan]:
     """Each span is analysed as often as in scoring, as its worst analysis decides there."""
     spans = []
     for recording, own in found:
-        ends = [end for end in range(1, len(own) + 1) if end == len(own) or is_due(end, span, analyses)]
-        each_runs = filter(None, (runs_of(own[:end]) for end in ends))
+        ends = [end for end in range(1, len(own) + 1) if end == len(own) or is_due(end, span, settings.analyses)]
+        each_runs = filter(None, (runs_of(own[:end], settings.gap_share) for end in ends))
         if measured := list(filter(None, map(view.measure, each_runs))):
             spans.append(AnalysisSpan(recording, measured))
     return spans

@@ -15,15 +15,15 @@ class Run(NamedTuple):
     usable: np.ndarray
 
 
-class Evidence(NamedTuple):
-    """Means over the strokes, and how many independent values each is the mean of."""
+class SpanAverage(NamedTuple):
+    """Means over the strokes of an analysis span, and how many independent values each is the mean of."""
 
     means: np.ndarray
     counts: np.ndarray
 
 
 class Excess(NamedTuple):
-    """How far evidence passes the healthy one, in standard deviations, and in what."""
+    """How far a span's average passes the healthy one, in standard deviations, and in what."""
 
     sigmas: float
     finding: Finding
@@ -44,11 +44,11 @@ class View(Protocol):
     def suited_to(self, healthy: Sequence[Run]) -> Self | None:
         """With the settings for strokes like these; None if it cannot compare them."""
 
-    def measure(self, runs: Sequence[Run]) -> Evidence | None:
+    def measure(self, runs: Sequence[Run]) -> SpanAverage | None:
         """None if there is too little motion."""
 
-    def learn(self, healthy: Sequence[Evidence]) -> np.ndarray:
+    def learn(self, healthy: Sequence[SpanAverage]) -> np.ndarray:
         """The reference that ``excess`` compares with."""
 
-    def excess(self, evidence: Evidence, reference: np.ndarray) -> Excess:
+    def excess(self, average: SpanAverage, reference: np.ndarray) -> Excess:
         """The strongest sign of damage."""

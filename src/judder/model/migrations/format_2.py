@@ -18,6 +18,76 @@ _RATING = {
     "running_in_db": -5.0,
     "running_in_index": 3.0,
 }
+_TRACER = {
+    "bands": ((0.0, 0.1), (0.1, 0.2), (0.2, 0.3), (0.3, 0.4)),
+    "tapered": 0.08,
+    "level_points": 128,
+    "cell_bins": 16,
+    "tone_ratio": 8.0,
+    "clip_ratio": 10.0,
+    "half_taps": 8,
+    "kaiser_beta": 6.0,
+}
+_BY_ANGLE = {
+    "shortest_steps": 256,
+    "slowest_share": 0.25,
+    "at_rest_share": 0.02,
+    "piece_lengths": (0.5, 1.1),
+    "residual_band": 0.4,
+    "residual_edge": 50,
+    "oversample": 3,
+    "floor_pieces": 6,
+    "line_sigmas": 2.5,
+    "pattern_sigmas": 2.0,
+}
+_BY_PHASE = {
+    "clip_drifts": 2.0,
+    "segment": 32,
+    "bands": 7,
+    "top_quantile": 0.9,
+    "dwell_frames": 7,
+    "fewest_judged": 16,
+    "warp_cost": 4.0,
+}
+_HARMONIC_FAMILIES = {
+    "harmonics": 4,
+    "slip": 0.015,
+    "slip_steps": 13,
+    "speed_range": 1.18,
+    "speed_steps": 67,
+    "shaft_weight": 2.0,
+    "oversample": 2,
+    "headroom": 1.1,
+    "fewest_bins": 96,
+    "floor_pieces": 6,
+}
+_WEAR = {
+    "fewest_blocks": 10,
+    "correlation_s": 0.5,
+    "friction_priors": (10.0, 0.1),
+    "payload_priors": (0.03, 0.12, 0.5),
+    "load_error": 0.04,
+    "largest_load_change": 1.5,
+    "error_per_degree": 0.005,
+    "noise_allowance": 1.5,
+    "misfit_errors": (0.7, 0.7, 0.15),
+    "jolt_error": 0.15,
+    "backlash_travel_s": 0.01,
+    "fewest_reversals": 3,
+    "ripple_bin_s": 0.0025,
+    "ripple_bins": (64, 65536),
+    "ripple_trend_s": 0.5,
+    "fewest_ripple_cycles": 8,
+    "fewest_bins_per_cycle": 4,
+}
+_JOINT_SIGNALS = {
+    "frozen_s": 0.5,
+    "frozen_speed_change": 0.5,
+    "compared_speed": 0.2,
+    "compared_s": 0.5,
+    "speed_mismatch": 0.6,
+    "mismatch_share": 0.75,
+}
 
 
 def from_format_2(part: Part) -> None:
@@ -48,13 +118,33 @@ def from_format_2(part: Part) -> None:
         case "repeats":
             part.kind, fields["span"] = "orders", fields.pop("spell")
             settings = _moved(fields, "rate_share", "same_pattern", "unlike_pattern", "pattern_odds")
-            settings |= {"analyses": fields.pop("looks"), "ruled_out": -1e4}
+            settings |= {"analyses": fields.pop("looks"), "ruled_out": -1e4, "gap_share": 0.005, "mishap_share": 0.5}
             settings["prior"] = Part("prior", {"drift": 0.08, "recordings": 4})
             fields["settings"] = Part("orders-settings", settings)
         case "robot":
             part.kind = "joints"
-            settings = _moved(fields, "rate_shares", "widest", "most_misfit", "most_shared", "unevenness", "bad_share")
+            settings = _moved(fields, "rate_shares", "most_misfit", "most_shared", "unevenness", "bad_share")
+            settings |= {"widest_limit": fields.pop("widest"), "limit_widening": 1.5, "lowest_score": 0.01}
+            settings |= {"shared_quantile": 0.5, "fewest_sharing": 3, "fewest_samples": 8, "moving_share": 0.05}
+            settings |= {"pooled_logs": 2, "wear": Part("wear-settings", dict(_WEAR))}
+            settings["signals"] = Part("joint-signal-settings", dict(_JOINT_SIGNALS))
             fields["settings"] = Part("joints-settings", settings)
+        case "by-angle":
+            fields |= _BY_ANGLE | {"stroke_steps": fields.pop("span"), "tracer": Part("tracer", dict(_TRACER))}
+        case "by-phase":
+            fields |= _BY_PHASE | {"tracer": Part("tracer", dict(_TRACER))}
+        case "harmonic-families":
+            fields |= _HARMONIC_FAMILIES
+        case "arm":
+            fields["smoothing_s"] = 0.05
+        case "joint":
+            fields |= {"block_s": 0.1, "slowest": 0.05, "fastest": 1.3}
+        case "impulsiveness":
+            fields["least_unevenness"] = 0.01
+        case "order-spectrum":
+            fields |= {"speed_exponent": 4.0, "slowest": 0.01}
+        case "log-energy" | "band-energy":
+            fields["floor"] = 1e-10
 
 
 def _moved(fields: dict[str, Any], *names: str) -> dict[str, Any]:
