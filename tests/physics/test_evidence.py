@@ -59,6 +59,13 @@ def test_names_nothing_without_cause(recording, caveat):
     assert says(evidence, caveat)
 
 
+def test_a_cages_line_alone_gives_no_speed_and_so_names_nothing():
+    """Without harmonics of the shaft, almost any slow modulation lies near FTF at some likely speed."""
+    evidence = gather_evidence(impacts(25 * 0.4, size=40, duration_s=6), BEARING)
+    assert (evidence.suspects, evidence.speed_from) == ([], "stated")
+    assert evidence.unnamed_hz == pytest.approx(10, abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("component", "order", "suspect"),
     [

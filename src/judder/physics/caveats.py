@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from judder.machines import Line
 from judder.physics.line_search import LineMatch
-from judder.physics.spectra import STATED_SPEED_TOLERANCE, Average
+from judder.physics.spectra import Average
 from judder.physics.velocity import VELOCITY_BAND_HZ
+from judder.signal.speeds import STATED_SPEED_TOLERANCE
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.windows.shaft import ShaftMotion
 

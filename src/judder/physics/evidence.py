@@ -19,8 +19,8 @@ from judder.physics.indicators import worst_indicators
 from judder.physics.line_search import LineSearch
 from judder.physics.location import locate, strength_by_position
 from judder.physics.shaft_faults import shaft_faults
-from judder.physics.spectra import MEASURED_SPEED_TOLERANCE, STATED_SPEED_TOLERANCE
 from judder.physics.survey import Survey
+from judder.signal.speeds import MEASURED_SPEED_TOLERANCE, SAME_CANDIDATE, STATED_SPEED_TOLERANCE
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.windows.inputs import choose_inputs
 from judder.windows.shaft import ShaftMotion
@@ -150,7 +150,9 @@ def gather_evidence(
     confirmed = speed_from in ("channel", "signal")
     candidates = () if confirmed or speed_from == "line" else tuple(60 * assumed_hz * one for one in speed.candidates)
     unnamed_hz = impacts.unnamed.order * average.shaft_hz if impacts.unnamed else None
-    candidates = tuple(sorted(candidates, key=lambda rpm: math.isclose(rpm / 60, unnamed_hz or 0, rel_tol=0.005)))
+    candidates = tuple(
+        sorted(candidates, key=lambda rpm: math.isclose(rpm / 60, unnamed_hz or 0, rel_tol=SAME_CANDIDATE))
+    )
     rows = line_rows(
         impacts.matches, impacts.found, names, survey.averages, tracked=bool(tracked_by), speed_confirmed=confirmed
     )

@@ -7,12 +7,12 @@ import numpy as np
 from judder.machines import Line
 from judder.physics.harmonics import count_sidebands
 from judder.physics.line_search import UNLISTED, LineMatch, LineSearch, long_enough
+from judder.signal.mains import MAINS_HZ, MAINS_WANDER
 
 #: A race's line is N (1 ± g) / 2 for N rolling elements. With six or more, BPFO is above the first and BPFI above
 #: the second.
 LOWEST_RACE_ORDER, LOWEST_INNER_ORDER = 1.8, 4.2
 _SPECTRA, _PEAKS = 3, 3
-_MAINS_ERROR = 0.002
 
 
 def strongest_family(search: LineSearch, *, lowest: float, speed_error: float | None) -> LineMatch | None:
@@ -22,8 +22,8 @@ def strongest_family(search: LineSearch, *, lowest: float, speed_error: float | 
     """
 
     def explained(orders: np.ndarray | float, slack: float = 0.0) -> np.ndarray:
-        hums = np.array([100, 120]) / search.average.shaft_hz
-        hum = (np.abs(np.subtract.outer(orders, hums)) <= _MAINS_ERROR * hums + slack).any(axis=-1)
+        hums = 2 * np.array(MAINS_HZ) / search.average.shaft_hz
+        hum = (np.abs(np.subtract.outer(orders, hums)) <= MAINS_WANDER * hums + slack).any(axis=-1)
         off = np.abs(orders - np.rint(2 * np.asarray(orders)) / 2)
         return hum | (np.less(orders, lowest)) | (off <= speed_error * orders + slack if speed_error else False)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judder.physics.indicators import Indicators
+from judder.physics.indicators import RecordingIndicators
 from judder.signal.spectra import welch
 from judder.windows.inputs import Input
 
@@ -17,7 +17,7 @@ class FeatureRow:
 
     def __init__(self, sensors: Sequence[Input], sample_rate: float) -> None:
         self._sensors, self._rate = sensors, sample_rate
-        self._indicators = Indicators(sensors, sample_rate=sample_rate)
+        self._indicators = RecordingIndicators(sensors, sample_rate=sample_rate)
         self._centres = OCTAVES_HZ[sample_rate / 2 >= OCTAVES_HZ * 2**0.5]
         self._energy, self._count = np.zeros((len(sensors), len(self._centres))), 0
 

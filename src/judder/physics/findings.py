@@ -33,7 +33,7 @@ def usual_name(line: Line) -> str:
 def markers(lines: Sequence[Line]) -> tuple[tuple[str, float], ...]:
     """The label and the order of each line. Where there are several components, the label names its own."""
     several = len({line.component for line in lines}) > 1
-    owners = [f" ({line.component})" * (several and line.part != "shaft") for line in lines]
+    owners = [f" ({line.component})" if several and line.part != "shaft" else "" for line in lines]
     return tuple((usual_name(line) + owner, line.order) for line, owner in zip(lines, owners, strict=True))
 
 
@@ -96,5 +96,5 @@ def _evidence(match: LineMatch, frequency_hz: float, channel: str) -> str:
     if match.line.part != UNLISTED:
         said += f", the {usual_name(match.line)} line"
         return said + (f", with {match.sidebands} of 6 sidebands." if match.sidebands else ".")
-    inner = " Sidebands at 1X point to the inner race." * (_part(match, match.line) == "inner")
+    inner = " Sidebands at 1X point to the inner race." if _part(match, match.line) == "inner" else ""
     return f"{said}, out of step with the shaft, as a bearing's are.{inner}"

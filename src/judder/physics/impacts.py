@@ -6,11 +6,11 @@ from typing import NamedTuple
 from judder.machines import Line
 from judder.physics.families import LOWEST_RACE_ORDER, is_modulated, strongest_family
 from judder.physics.line_search import UNLISTED, LineMatch, LineSearch
-from judder.physics.spectra import STATED_SPEED_TOLERANCE
 from judder.physics.speed import speed_from_line
 from judder.physics.survey import Survey
 from judder.physics.suspects import fault_matches
-from judder.signal.speed import SPEED_RANGE
+from judder.signal.mains import MAINS_HZ
+from judder.signal.speeds import SAME_CANDIDATE, SPEED_RANGE, STATED_SPEED_TOLERANCE
 
 
 class Impacts(NamedTuple):
@@ -57,12 +57,12 @@ def _without_shaft_harmonics(
     family = listed.found[0] if listed.found else strongest_family(search, lowest=lowest, speed_error=None)
     doubted = listed._replace(found=(), unnamed=family)
     # Impacts and hum have harmonics as a shaft has, but are no rivals to the stated speed.
-    others = [hz / search.average.shaft_hz for hz in (50, 60)] + ([family.order] if family else [])
+    others = [hz / search.average.shaft_hz for hz in MAINS_HZ] + ([family.order] if family else [])
     # Heavy impacts bury the shaft's lines in the spectrum, but are modulated at 1X.
     once = search.best_match(Line(UNLISTED, "1X", 1.0, "", slip=(1 / SPEED_RANGE, SPEED_RANGE)))
     modulation = once.order if once and once.present else None
     rivals = [one for one in survey.speed.candidates if not modulation or abs(one / (2 * modulation) - 1) > 0.02]
-    if any(all(abs(one / other - 1) > 0.005 for other in others) for one in rivals):
+    if any(all(abs(one / other - 1) > SAME_CANDIDATE for other in others) for one in rivals):
         return Impacts("stated", unnamed=family, contradicted=True)
     if family is None:
         return doubted

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.fft import next_fast_len
 
-from judder.data.units import conversion_factor
+from judder.physics.overall import overall_channels
 from judder.physics.velocity import velocity_weights
 from judder.signal.envelope import taper
 from judder.signal.fourier import rfft
@@ -20,7 +20,7 @@ _ENVELOPE_FROM_HZ = 1000.0
 _PIECE_S = 4
 
 
-class Indicators:
+class RecordingIndicators:
     """Gathers INDICATORS over ``(sensors, n)`` blocks, without their DC."""
 
     def __init__(self, sensors: Sequence[Input], *, sample_rate: float) -> None:
@@ -65,9 +65,7 @@ class Indicators:
 
 def worst_indicators(table: pd.DataFrame) -> dict[str, float | str]:
     """The highest of each among the vibration channels, or all if there are none, in the ``unit`` of the first."""
-    rows = np.array([kind == "vibration" for kind in table["kind"].tolist()])
-    rows |= not rows.any()
-    units = table["unit"].to_numpy()[rows]
-    gains = np.array([conversion_factor(own, units[0]) or np.nan for own in units])
+    units = table["unit"].tolist()
+    rows, gains = overall_channels(table["kind"].tolist(), units)
     scaled = {name: table[name].to_numpy()[rows] * (gains if name in _IN_OWN_UNIT else 1) for name in INDICATORS}
-    return {"unit": units[0]} | {name: float(np.fmax.reduce(values)) for name, values in scaled.items()}
+    return {"unit": units[rows[0]]} | {name: float(np.fmax.reduce(values)) for name, values in scaled.items()}

@@ -18,6 +18,7 @@ from judder.physics.harmonics import (
 )
 from judder.physics.spectra import Average
 from judder.signal.envelope import BANDS, OF_ONE_WIDTH, WHITENING_CELLS, width
+from judder.signal.mains import MAINS_HZ
 
 #: The chance, over all channels and bands, that noise alone makes one line significant.
 SIGNIFICANCE = 1e-4
@@ -104,7 +105,7 @@ class LineSearch:
         waiting = [line for line in [*lines, *self._mains()] if long_enough(line, self.average)]
         done: list[LineMatch] = []
         while True:
-            matches = [match for line in waiting if (match := self.best_match(line))]
+            matches = list(filter(None, map(self.best_match, waiting)))
             # Lines that healthy machines have too, such as 1X, are subtracted however weak they are.
             detected = [m for m in matches if m.present or (m.significant and not m.line.fault)]
             if not detected:
@@ -162,7 +163,7 @@ class LineSearch:
 
     def _mains(self) -> list[Line]:
         """Magnetic forces and electrical pickup modulate at twice the mains frequency (2FL), at any shaft speed."""
-        return [Line("mains", f"{2 * hz} Hz hum", 2 * hz / self.average.shaft_hz, "") for hz in (50, 60)]
+        return [Line("mains", f"{2 * hz:g} Hz hum", 2 * hz / self.average.shaft_hz, "") for hz in MAINS_HZ]
 
     def best_match(self, line: Line) -> LineMatch | None:
         """In what remains of the spectra; None if too few of its harmonics fit in them."""

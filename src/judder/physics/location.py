@@ -50,7 +50,10 @@ def locate(profile: pd.DataFrame) -> float | None:
     """The middle of the region where the line is strongest; None if it is about as strong all along the stroke."""
     mean = profile.groupby("position")["strength"].mean()
     strength = mean.to_numpy()
-    if not len(strength) or strength.max() < 2 * (quiet := np.quantile(strength, 0.1)):
+    if not len(strength):
+        return None
+    quiet = np.quantile(strength, 0.1)
+    if strength.max() < 2 * quiet:
         return None
     loud = max(runs(strength > (strength.max() + quiet) / 2), key=lambda run: strength[run].sum())
     return float(mean.index[loud.start] + mean.index[loud.stop - 1]) / 2

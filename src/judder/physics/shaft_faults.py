@@ -8,6 +8,7 @@ import numpy as np
 from judder.data.channels import words
 from judder.physics.spectra import OVERSAMPLE, StretchSpectra
 from judder.physics.velocity import VELOCITY_BAND_HZ, velocity_gain
+from judder.signal.mains import MAINS_HZ
 from judder.signal.spectra import power
 from judder.signal.speed import local_median
 from judder.windows.inputs import Input
@@ -119,9 +120,11 @@ def shaft_faults(
     along = strongest(once, low_orders & axial & (once >= radial_once) & (not axial.all()))
     if (row := strongest(twice, low_orders & (twice >= radial_once / 2))) is not None:
         said = f"2X is {twice[row]:.1f} mm/s on {names[row]}, against {once[row]:.1f} at 1X."
-        electrical = min(abs(shaft_hz / mains_hz - 1) for mains_hz in (50, 60)) < 0.01
-        said += " The axial 1X is high too." * (along is not None)
-        said += " It lies near twice the mains frequency, where electrical faults show too." * electrical
+        electrical = min(abs(shaft_hz / mains_hz - 1) for mains_hz in MAINS_HZ) < 0.01
+        if along is not None:
+            said += " The axial 1X is high too."
+        if electrical:
+            said += " It lies near twice the mains frequency, where electrical faults show too."
         sure = along is not None or (twice[row] >= high and not electrical)
         yield fault("misalignment", row, 2, twice[row], said, sure=sure)
     elif along is not None:

@@ -12,9 +12,6 @@ from judder.physics.stretches import Stretch
 from judder.signal.envelope import BANDS, edge_tapered_spectrum, envelope_spectra
 from judder.signal.speed import low_spectrum
 
-#: How far a stated rpm may be from the real one; load alone changes an induction motor's speed this much.
-STATED_SPEED_TOLERANCE = 0.025
-MEASURED_SPEED_TOLERANCE = 0.003
 OVERSAMPLE = 4
 _PERIODS_PER_STRETCH = 50
 _MOST_CELLS = 1 << 16

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from judder.machines import Line
-from judder.physics.spectra import OVERSAMPLE, STATED_SPEED_TOLERANCE, StretchSpectra
+from judder.physics.spectra import OVERSAMPLE, StretchSpectra
 from judder.signal.spectra import power
-from judder.signal.speed import HARMONICS, SPEED_RANGE, Fit, fit_speeds, local_median
+from judder.signal.speed import HARMONICS, Fit, fit_speeds, local_median
+from judder.signal.speeds import SPEED_RANGE, STATED_SPEED_TOLERANCE
 
 #: Other speeds are looked at too, to notice that the stated one is far off.
 AROUND_STATED = (0.4, 2.5)
@@ -70,7 +71,8 @@ def speed_from_line(order: float, modulated: Sequence[bool], lines: Sequence[Lin
     """
     fitting = [line for line, shown in zip(lines, modulated, strict=True) if shown]
     fitting = fitting or [line for line in lines if line.part not in ("inner", "ball")]
-    speeds = [speed for line in fitting if 1 / SPEED_RANGE <= (speed := order / line.order) <= SPEED_RANGE]
+    speeds = [order / line.order for line in fitting]
+    speeds = [speed for speed in speeds if 1 / SPEED_RANGE <= speed <= SPEED_RANGE]
     if not speeds or max(speeds) / min(speeds) > 1 + 2 * STATED_SPEED_TOLERANCE:
         return None
     return min(speeds, key=lambda speed: abs(speed - 1))

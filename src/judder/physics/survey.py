@@ -8,12 +8,13 @@ from itertools import chain, islice
 from judder.data import Recording
 from judder.data.units import AC_COUPLED_KINDS
 from judder.machines import Line
-from judder.physics.indicators import Indicators
+from judder.physics.indicators import RecordingIndicators
 from judder.physics.shaft_faults import ORDERS, OrderVelocities
 from judder.physics.spectra import Average, StretchSpectra, extent, stretch_spectra
 from judder.physics.speed import ANY_SPEED, AROUND_STATED, ShaftSpeed, find_speed, follow_speed, mesh_orders
 from judder.physics.stretches import BLOCK_SAMPLES, Stretch, cut_stretches
-from judder.signal.speed import HARMONICS, SPEED_RANGE
+from judder.signal.speed import HARMONICS
+from judder.signal.speeds import SPEED_RANGE
 from judder.windows.inputs import Input
 from judder.windows.shaft import ShaftMotion
 from judder.workers.threads import map_ahead
@@ -31,7 +32,9 @@ class Survey:
         self.sensors = [row for row, channel in enumerate(channels) if not channel.role]
         #: The rows of the channels that lines are sought in.
         self.searched = [row for row in self.sensors if channels[row].kind in AC_COUPLED_KINDS] or self.sensors
-        self.indicators = Indicators([channels[row] for row in self.sensors], sample_rate=recording.require_rate())
+        self.indicators = RecordingIndicators(
+            [channels[row] for row in self.sensors], sample_rate=recording.require_rate()
+        )
         self.velocities = OrderVelocities([channels[row] for row in self.searched])
         self.averages: dict[bool, Average] = {}
         self.positions = math.inf, -math.inf

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from judder.machines import Line
 from judder.physics.line_search import CLEAR_RATIO, LineMatch
-from judder.physics.spectra import STATED_SPEED_TOLERANCE
+from judder.signal.speeds import STATED_SPEED_TOLERANCE
 
 
 def fault_matches(matches: Sequence[LineMatch], lines: Sequence[Line]) -> list[LineMatch]:
@@ -49,7 +49,10 @@ def _fault_first(match: LineMatch) -> LineMatch:
 def _is_sideband(match: LineMatch, carrier: LineMatch, shaft_order: float) -> bool:
     """Whether a family is made of another's sidebands: harmonic h of ``f + k`` is sideband ``h k`` of ``h f``."""
     apart = abs(match.order - carrier.order) / shaft_order
-    if not 1 <= round(apart) <= 3 or abs((speed := apart / round(apart)) - 1) > STATED_SPEED_TOLERANCE:
+    if not 1 <= round(apart) <= 3:
+        return False
+    speed = apart / round(apart)
+    if abs(speed - 1) > STATED_SPEED_TOLERANCE:
         return False
     if max(carrier.prominence, match.prominence) > CLEAR_RATIO**2 * min(carrier.prominence, match.prominence):
         return carrier.prominence > match.prominence

@@ -48,11 +48,11 @@ class Features:
 
 def run_together(scorers: Sequence[Scorer], windows: Windows) -> list[np.ndarray]:
     """Each scorer's output. Those that begin with Features share one pass over the samples."""
-    shared = [first for scorer in scorers if isinstance(first := scorer.steps[0], Features)]
+    shared = [scorer.steps[0] for scorer in scorers if isinstance(scorer.steps[0], Features)]
     features = dict(zip(shared, _extract(shared, windows.samples, windows), strict=True)) if shared else {}
     return [
-        Scorer(scorer.steps[1:])(features[first], windows)
-        if isinstance(first := scorer.steps[0], Features)
+        Scorer(scorer.steps[1:])(features[scorer.steps[0]], windows)
+        if isinstance(scorer.steps[0], Features)
         else scorer(windows.samples, windows)
         for scorer in scorers
     ]

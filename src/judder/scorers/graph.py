@@ -35,7 +35,8 @@ class Graph:
 
     def constant(self, values: ArrayLike, dtype: DTypeLike | None = None) -> "Value":
         array = np.asarray(values, dtype)
-        self._body.initializer.append(numpy_helper.from_array(array, name := f"c{len(self._body.initializer)}"))
+        name = f"c{len(self._body.initializer)}"
+        self._body.initializer.append(numpy_helper.from_array(array, name))
         return Value(self, name, array.dtype)
 
     def node(self, operator: str, inputs: list[str], outputs: int = 1, **attributes: Any) -> list[str]:

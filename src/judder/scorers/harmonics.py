@@ -7,8 +7,8 @@ import numpy as np
 
 from judder.scorers.features import Measure
 from judder.signal.envelope import edge_tapered_spectrum, envelope_spectra
-from judder.signal.spectra import joined, median
-from judder.signal.speed import HARMONICS, SPEED_RANGE, fit_speeds, low_spectrum
+from judder.signal.speed import HARMONICS, fit_speeds, local_median, low_spectrum
+from judder.signal.speeds import SPEED_RANGE
 from judder.windows.splits import rows_by
 from judder.windows.windows import Windows
 
@@ -110,7 +110,5 @@ class HarmonicFamilies(Measure):
             x, sample_rate=rate, max_hz=max_hz, oversample=self.oversample, spectrum=spectrum
         )
         spectra = np.square(depth).reshape(len(x), -1, len(frequency_hz))
-        width = len(frequency_hz) // self.floor_pieces
-        floors = median(spectra[..., : width * self.floor_pieces].reshape(*spectra.shape[:2], -1, width))
-        floor = joined(floors, (np.arange(self.floor_pieces) + 0.5) * width, len(frequency_hz))
+        floor = local_median(spectra, cell=1, pieces=self.floor_pieces)
         return frequency_hz[1], depth, np.log1p(spectra / (floor + np.float32(1e-8)))

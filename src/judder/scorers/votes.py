@@ -94,7 +94,8 @@ class Vote:
         for view, weight, doubt in zip(self.views, self.weights, self.doubts, strict=True):
             size, raw = len(view.features), x.through(view)
             # A distance of 1 to every label is no vote.
-            distances.append(distance := (raw.maximum(0) + self.softening).where(raw.op("IsNaN"), 1))
+            distance = (raw.maximum(0) + self.softening).where(raw.op("IsNaN"), 1)
+            distances.append(distance)
             trust = ((size + self.softening) / distance.reduce("Min")).minimum(1) ** doubt
             logits = logits - weight * np.sqrt(size) * trust * distance.log()
         likeliest, others = (logits * -1).smallest(1), distances[1:] or distances

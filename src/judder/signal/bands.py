@@ -51,7 +51,8 @@ class Bands:
         pieces, reached = [], []
         for start in range(0, (self.firsts + self.lengths).max(), _PIECE_BINS):
             own = self.matrix(start, start + _PIECE_BINS)
-            reached.append(used := np.flatnonzero(own.any(axis=0)))
+            used = np.flatnonzero(own.any(axis=0))
+            reached.append(used)
             pieces.append((slice(start, start + _PIECE_BINS), np.ascontiguousarray(own[:, used])))
         return pieces, np.eye(len(self.firsts), dtype=np.float32)[np.concatenate(reached)]
 

@@ -131,5 +131,6 @@ def envelope_spectra(
     for _, alike in groupby(bands, width):
         envelopes = squared_envelopes(spectrum, list(alike), n=n, cycles=bins / oversample + _LEAKAGE)
         depth = modulation_depth(envelopes, bins=bins, oversample=oversample)
-        depths[..., first : (first := first + depth.shape[-2]), : depth.shape[-1]] = depth
+        depths[..., first : first + depth.shape[-2], : depth.shape[-1]] = depth
+        first += depth.shape[-2]
     return np.arange(bins) * step_hz, depths

@@ -48,7 +48,8 @@ def _measure(rows: np.ndarray) -> np.ndarray:
     extremes = np.arange(count), np.array([centred.argmax(axis=1), centred.argmin(axis=1)])
     high, low = peaks = centred[extremes]
     centred[extremes] = (high + low) / 2
-    if len(tied := ((centred.max(axis=1) == high) | (centred.min(axis=1) == low)).nonzero()[0]):
+    tied = ((centred.max(axis=1) == high) | (centred.min(axis=1) == low)).nonzero()[0]
+    if len(tied):
         own = rows[tied]
         counts = np.count_nonzero((own == own.max(axis=1, keepdims=True)) | (own == own.min(axis=1, keepdims=True)), 1)
         clipped[tied] = counts * (counts >= max(CLIPPED_SAMPLES, CLIPPED_SHARE * length)) / length

@@ -9,8 +9,6 @@ from scipy.fft import next_fast_len
 from judder.signal.fourier import irfft, rfft
 from judder.signal.spectra import hann, joined, median, power
 
-#: The real speed is sought from the stated one divided by this, to the stated one multiplied by it.
-SPEED_RANGE = 1.18
 HARMONICS, ENVELOPE_HARMONICS = 8, 4
 _FLOOR_CELLS = 32
 # No single line may count for more than 40 dB.
@@ -38,11 +36,14 @@ def low_spectrum(spectrum: np.ndarray, *, n: int, cycles: float, oversample: int
     return np.ascontiguousarray(fine[..., : min(kept, n // 2) * oversample + 1])
 
 
-def local_median(values: np.ndarray, *, cell: int) -> np.ndarray:
-    """The floor under each bin of ``(..., bins)``, from medians of pieces much wider than a line of one ``cell``."""
+def local_median(values: np.ndarray, *, cell: int, pieces: int | None = None) -> np.ndarray:
+    """The floor under each bin of ``(..., bins)``, which joins the medians of its pieces.
+
+    Unless their number is given, the pieces are much wider than a line of one ``cell``.
+    """
     coarse = values[..., ::cell]
-    size = min(_FLOOR_CELLS, coarse.shape[-1])
-    count = coarse.shape[-1] // size
+    size = coarse.shape[-1] // pieces if pieces else min(_FLOOR_CELLS, coarse.shape[-1])
+    count = pieces or coarse.shape[-1] // size
     medians = median(coarse[..., : count * size].reshape(*values.shape[:-1], count, size))
     return joined(medians, (np.arange(count) + 0.5) * cell * size, values.shape[-1])
 

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 import judder
+from judder.assessors.joints.assessor import Joints
 from judder.data import Recording
 from judder.errors import InputError
+from judder.model.fitting import relearn
 from judder.report.health import write_report
 from judder.simulation import robot_log
 
@@ -55,6 +57,15 @@ def test_the_rise_of_friction_is_measured_under_a_payload_too(model):
     np.testing.assert_allclose(verdicts["friction_change_2"][:2], 30, atol=7)
     assert list(verdicts["joint"]) == ["2", "2", ""]
     assert verdicts["status"][2] in ("healthy", "unfamiliar")
+
+
+def test_relearning_keeps_the_false_alarm_rate():
+    logs = sweeps(3)
+    strict = judder.fit(logs, false_alarm_rate=0.001)
+    anew = relearn(strict, logs).judge[Joints]
+    assert anew.false_alarm_rate == 0.001
+    np.testing.assert_allclose(anew.limits(), strict.judge[Joints].limits())
+    assert (anew.limits()[0] > judder.fit(logs).judge[Joints].limits()[0]).all()
 
 
 def test_cold_is_not_wear(model):

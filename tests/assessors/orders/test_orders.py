@@ -1,4 +1,4 @@
-"""Evidence that builds up over strokes. Every recording is simulated."""
+"""Order analysis of strokes. Every recording is simulated."""
 
 import json
 import logging
@@ -70,7 +70,7 @@ def test_a_fault_that_no_window_shows_is_found_at_its_order(model, fault, part, 
 def test_healthy_running_stays_healthy_however_long_and_wherever_it_starts(model):
     long = joint(duration_s=80)
     assert statuses(model, long, long.part(3.3, 30), joint(seed=21)) == ["healthy"] * 3
-    assert model.judge[Orders].limit(spells=100) > model.judge[Orders].limit()
+    assert model.judge[Orders].limit(spans=100) > model.judge[Orders].limit()
 
 
 @pytest.mark.parametrize(("channel", "words"), [("position", "deg of travel"), ("speed", "order 0.32")])
@@ -98,7 +98,7 @@ def test_a_stream_and_a_saved_model_agree_with_the_file(model, by_phase, view, t
         stream.flush()
 
 
-def test_the_monitor_raises_an_alarm_from_stretches_shorter_than_a_spell(model, run, tmp_path):
+def test_the_monitor_raises_an_alarm_from_stretches_shorter_than_a_span(model, run, tmp_path):
     model.save(tmp_path / "joint.judder")
     save([joint("pin", severity=0.5, duration_s=80)], tmp_path / "worn")
     events = run("monitor", tmp_path / "joint.judder", *tmp_path.rglob("*.parquet"), "--stretch", 5).out
@@ -106,7 +106,7 @@ def test_the_monitor_raises_an_alarm_from_stretches_shorter_than_a_spell(model, 
     assert alarm["reason"].startswith("the envelope has new harmonics")
 
 
-def test_an_alarm_ends_a_spell_after_its_cause(model):
+def test_an_alarm_ends_a_span_after_its_cause(model):
     stream = model.stream(rpm=400, load=60)
     assert stream.push(joint("pin").samples())["status"][-1] == "anomalous"
     stream.flush()
@@ -128,7 +128,7 @@ def test_a_steady_drive_has_none_of_it_and_imports_none_of_it(tmp_path):
     program = """
 import sys, numpy, judder, judder.cli.score
 judder.load("steady.judder").score(judder.Recording(numpy.ones(9000), sample_rate=2000))
-print([name for name in sys.modules if "repeats" in name or name.startswith("judder.physics.by_")])
+print([name for name in sys.modules if "orders.by_" in name or "orders.fitting" in name])
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"

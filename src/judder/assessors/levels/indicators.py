@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from judder.assessors.levels.settings import Settings
-from judder.data.units import conversion_factor
+from judder.physics.overall import overall_channels
 from judder.physics.velocity import velocity_weights
 from judder.scorers import Scorer
 from judder.scorers.features import Features
@@ -23,10 +23,9 @@ INDICATOR_COLUMNS = ("rms", "velocity_rms_mm_s", "kurtosis")
 
 
 def indicated_channels(sensors: Sequence[Input]) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of the vibration sensors, or of all if there are none, and their factors to the first one's unit."""
-    channels = [number for number, sensor in enumerate(sensors) if sensor.kind == "vibration"] or range(len(sensors))
-    units = [sensors[channel].unit for channel in channels]
-    return np.array(channels), np.array([conversion_factor(unit, units[0]) or 1.0 for unit in units])
+    """The ``overall_channels`` and their factors. Sensors whose units do not convert are compared as they are."""
+    channels, factors = overall_channels([one.kind for one in sensors], [one.unit for one in sensors])
+    return channels, np.nan_to_num(factors, nan=1.0)
 
 
 @dataclass(frozen=True, eq=False)

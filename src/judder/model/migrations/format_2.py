@@ -88,10 +88,19 @@ _JOINT_SIGNALS = {
     "speed_mismatch": 0.6,
     "mismatch_share": 0.75,
 }
+_UNSTATED_IN_FORMAT_1: dict[str, dict[str, Any]] = {
+    "conditions": {"orders": {}, "position": None, "speeds": None},
+    "input": {"to_shaft": None},
+    "inputs": {"motion_points": 0, "rate_error": 0.0},
+    "order-spectrum": {"filters": None, "pooled": False},
+}
+"""The fields that the migration from format 1 leaves to their defaults."""
 
 
 def from_format_2(part: Part) -> None:
     fields = part.fields
+    for name, value in _UNSTATED_IN_FORMAT_1.get(part.kind, {}).items():
+        fields.setdefault(name, value)
     match part.kind:
         case "model":
             _list_assessors(fields)
