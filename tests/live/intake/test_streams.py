@@ -22,7 +22,7 @@ T0 = datetime(2025, 3, 1, tzinfo=UTC).timestamp()
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=T0, time=lambda: clock.now, monotonic=lambda: clock.now)
-    for module in ("monitor", "silence", "stream_intake"):
+    for module in ("monitor", "intake.silence", "intake.stream_intake"):
         monkeypatch.setattr(f"judder.live.{module}.time", clock)
     return clock
 

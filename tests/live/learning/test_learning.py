@@ -7,7 +7,8 @@ import pytest
 
 import judder
 from judder.live import Feedback, Monitor
-from judder.live.store import Store
+from judder.live.store import Store, history
+from judder.messages import Reader, Remedy
 from judder.simulation import record
 
 HEADER = {"sample_rate": 2000, "channels": ["axial"], "units": ["g"]}
@@ -92,6 +93,31 @@ def test_normal_serves_that_asset_alone_and_can_be_undone(guarded, joint):
     assert statuses(monitor, humming, asset="a", **joint.running) == {"anomalous"}
     with pytest.raises(judder.InputError, match="no feedback"):
         feedback.undo()
+
+
+def test_damage_is_refused_as_normal_with_the_callers_own_remedy(joint, run):
+    with Monitor(joint.path, store="history.db") as monitor:
+        monitor.push(joint.worn[:, :180_000], asset="a", **joint.running)
+    with pytest.raises(judder.InputError, match="call normal with force=True"):
+        Feedback("history.db", "a").normal()
+    assert "pass --normal --force" in run("feedback", "history.db", "a", "--normal").err
+    assert run("feedback", "history.db", "a", "--normal", "--force").code == 0
+
+
+def test_learning_that_fails_says_why_in_codes_and_starts_again(joint, monkeypatch):
+    def refuse(*_):
+        raise judder.InputError("They are short.", Remedy("record_longer", window=512))
+
+    monkeypatch.setattr("judder.model.fitting.fit", refuse)
+    events = []
+    with Monitor("models", store="history.db", learn_s=75, on_event=events.append) as monitor:
+        monitor.push(joint.healthy, **HEADER, **joint.running)
+        stored = history.events(monitor.store, "machine", 1)[0].event
+    again = events[-1]
+    assert (again["event"], again["reason_code"], stored.id) == ("learning", "not_learned", again["id"])
+    assert again["reason_fields"] == {"problem": ["They are short.", {"remedy": "record_longer", "window": 512}]}
+    assert "pass a window below 512" in again["reason"]
+    assert stored.reason.worded(Reader.PAGE) == "They are short. Record for longer."
 
 
 def test_a_replacement_and_a_repair_are_undone_in_turn(guarded):

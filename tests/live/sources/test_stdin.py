@@ -12,6 +12,7 @@ from judder.data import ReadOptions
 from judder.live import Monitor
 from judder.live.sources.source import SourceOptions
 from judder.live.sources.stdin import read_stdin
+from judder.messages import Reader
 
 
 def piped(joint, content, form="text", **options):
@@ -63,8 +64,9 @@ def test_a_bad_line_is_counted_and_no_window_spans_it(joint):
     ids=["rate", "width", "names", "raw"],
 )
 def test_input_that_cannot_work_is_refused_at_once(joint, content, options, message):
-    with pytest.raises(judder.InputError, match=message):
+    with pytest.raises(judder.InputError) as refused:
         piped(joint, content, **options)
+    assert message in refused.value.message.worded(Reader.COMMAND_LINE)
 
 
 def test_the_command_reports_an_alarm_and_then_silence_while_the_pipe_is_open(joint, start, until):

@@ -16,6 +16,8 @@ from judder.prognosis.state import State
 from judder.verdicts.events import Event, EventKind
 
 LEARN_S = 86_400.0
+_OWN_REMEDIES: dict[str | Remedy, Remedy] = {Remedy("name_fault_or_force"): Remedy("name_fault_or_force_normal")}
+"""For the remedies of ``Model.update`` that are carried out differently through feedback."""
 
 
 class Feedback:
@@ -139,7 +141,10 @@ class Feedback:
             recordings = learning.excerpts(store, asset, learning.EVIDENCE)
             if not recordings:
                 raise InputError(f"No samples of an alarm on {asset} are kept.", Remedy("update_from_recordings"))
-            taught = LoadedModel.of(self._model(store).update(recordings, fault=fault, force=force))
+            try:
+                taught = LoadedModel.of(self._model(store).update(recordings, fault=fault, force=force))
+            except InputError as error:
+                raise InputError(*(_OWN_REMEDIES.get(part, part) for part in error.message.parts)) from error
             with store.changing(asset) as state:
                 if learning.latest_feedback(store, asset) != seen:
                     raise InputError(f"Other feedback on {asset} came meanwhile. Look at it, and try again.")

@@ -91,7 +91,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "missing": lambda text: {name: round(float(percent) / 100, 3) for name, percent in re.findall(_GAP, text)},
 }
 _NAMED_CONDITIONS = ("program", "asset")
-_UNNAMED_FILE = "a file has no asset; put it in a subfolder named after one, or pass --asset"
+_UNNAMED_FILE = "a file has no asset; put it in a subfolder named after one"
 
 Coded = tuple[str | None, dict[str, Any]]
 """A code and its fields. The code is None for a sentence that is not recognised."""
@@ -172,7 +172,7 @@ def _event_reason(event: dict[str, Any]) -> Coded:
 
 
 def _problem(text: str) -> list[Any]:
-    return ["A file has no asset.", {"remedy": "name_file_asset"}] if text == _UNNAMED_FILE else [text]
+    return ["A file has no asset.", {"remedy": "name_file_asset"}] if text.startswith(_UNNAMED_FILE) else [text]
 
 
 def _code_opinions(standing: dict[str, Any]) -> None:

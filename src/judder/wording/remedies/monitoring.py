@@ -25,6 +25,11 @@ REMEDIES = {
     "update_from_recordings": Terms(
         "Give recordings to judder update.", "Give recordings to Model.update.", "There is nothing to learn from."
     ),
+    "name_fault_or_force_normal": Terms(
+        "If it is a fault, give its name with --fault; if it is sound, pass --normal --force.",
+        "If it is a fault, call fault with its name; if it is sound, call normal with force=True.",
+        "If it is a fault, give its name and press “The fault was this”. Only the command line can overrule this.",
+    ),
     "drop_source_option": Terms(
         "--{flag} does not apply to {source}. Leave it out.", "{keyword} does not apply to {source}. Leave it out."
     ),
