@@ -172,7 +172,7 @@ def test_what_cannot_be_done_with_joints_is_refused(model, tmp_path):
         model.export(tmp_path / "robot.onnx")
     with pytest.raises(InputError, match="Fit again"):
         model.calibrate(false_alarm_rate=0.05)
-    with pytest.raises(InputError, match="no --detector"):
+    with pytest.raises(InputError, match="Leave out detector"):
         judder.fit(sweeps(1), detector="ocsvm")
     with pytest.raises(InputError, match="No joint moves both ways"):
         judder.fit(edited(moves(), lambda table: table.assign(**{f"current_{n} [A]": 0.0 for n in range(1, 7)})))

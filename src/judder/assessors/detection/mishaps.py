@@ -44,6 +44,8 @@ class Mishaps:
     """Two spectra may be the same machine's if their bands differ by no more than this on average."""
     same_speed: float = SAME_SPEED
     idle_level: float = IDLE_LEVEL
+    trend_terms: int = 4
+    """The terms of the polynomial that stands for a smooth change of the spectrum."""
     mains_hz: tuple[float, ...] = MAINS_HZ
     mains_wander: float = MAINS_WANDER
     hum_harmonics: tuple[int, ...] = (1, 3, 5)
@@ -71,7 +73,7 @@ class Mishaps:
         if (vibrating := np.flatnonzero(ac_coupled(windows.inputs.sensors))).size:
             now, healthy = self._band_levels(windows, vibrating, healthy_db)
             # Filters give both the same slope and roll-off, so only the detail counts.
-            trends = np.linalg.qr(np.vander(np.linspace(-1, 1, now.shape[2]), min(4, now.shape[2])))[0]
+            trends = np.linalg.qr(np.vander(np.linspace(-1, 1, now.shape[2]), min(self.trend_terms, now.shape[2])))[0]
             detail, fall = healthy - healthy @ trends @ trends.T, (now - healthy).mean(axis=2)
             alike = (now * detail).sum(axis=(1, 2)) > self.idle_level * (detail * detail).sum(axis=(1, 2))
             for factor in self.unit_factors:

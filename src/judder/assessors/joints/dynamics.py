@@ -38,6 +38,8 @@ class Arm:
     speed_scale: np.ndarray
     smoothing_s: float = 0.05
     """Differences of position and of speed are averaged over this long."""
+    gap_margin: int = 2
+    """A gap spoils the acceleration for that long, and for this many samples more."""
 
     def kinematics(self, log: JointLog) -> Kinematics:
         width = max(round(self.smoothing_s * log.sample_rate), 2)
@@ -45,7 +47,8 @@ class Arm:
         differenced = moving_mean(np.gradient(position, axis=1), width) * log.sample_rate
         speed = np.where(np.isnan(log.speed), differenced, log.speed * self.speed_scale[:, None])
         acceleration = moving_mean(np.gradient(speed, axis=1), width) * log.sample_rate
-        near_gap = np.convolve(log.after_gap, np.ones(2 * width + 5))[width + 2 : -width - 2] > 0
+        reach = width + self.gap_margin
+        near_gap = np.convolve(log.after_gap, np.ones(2 * reach + 1))[reach:-reach] > 0
         return Kinematics(position, speed, acceleration, differenced, ~near_gap)
 
 

@@ -37,8 +37,10 @@ class WearSettings:
     """Ripple is measured only if the whole travel has a number of bins between these."""
     ripple_trend_s: float = 0.5
     """What changes more slowly than this is no ripple."""
+    ripple_oversample: int = 4
     fewest_ripple_cycles: int = 8
     fewest_bins_per_cycle: int = 4
+    """Ripple is sought from so many cycles over the travel, up to a cycle of so many bins."""
 
 
 @dataclass(frozen=True)

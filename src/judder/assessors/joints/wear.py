@@ -183,7 +183,7 @@ def _ripple(
     fewest, most = settings.ripple_bins
     if not fewest < bins.max() < most:
         return 0.0, math.inf
-    length = 4 << int(bins.max()).bit_length()
+    length = settings.ripple_oversample << int(bins.max()).bit_length()
     # Ripple has another phase in each direction.
     forward = motion.speed[joint.number, moving] > 0
     sums = np.array([np.bincount(bins, detrended * way) for way in (forward, ~forward)], np.float32)

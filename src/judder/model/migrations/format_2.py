@@ -77,6 +77,7 @@ _WEAR = {
     "ripple_bin_s": 0.0025,
     "ripple_bins": (64, 65536),
     "ripple_trend_s": 0.5,
+    "ripple_oversample": 4,
     "fewest_ripple_cycles": 8,
     "fewest_bins_per_cycle": 4,
 }
@@ -111,7 +112,7 @@ def from_format_2(part: Part) -> None:
             settings |= _moved(validity, "dead_level") | {"commanded_speed": 0.5}
             fields["settings"] = Part("screen-settings", settings)
         case "mishaps":
-            fields |= {"mains_hz": (50.0, 60.0), "mains_wander": 0.002, "hum_harmonics": (1, 3, 5)}
+            fields |= {"mains_hz": (50.0, 60.0), "mains_wander": 0.002, "hum_harmonics": (1, 3, 5), "trend_terms": 4}
             fields |= {"unit_factors": (9.80665, 1 / 9.80665, 1e3, 1e-3), "bands": 32, "usable_band": 0.9}
         case "detection":
             known = fields["conditions"].fields
@@ -145,7 +146,7 @@ def from_format_2(part: Part) -> None:
         case "harmonic-families":
             fields |= _HARMONIC_FAMILIES
         case "arm":
-            fields["smoothing_s"] = 0.05
+            fields |= {"smoothing_s": 0.05, "gap_margin": 2}
         case "joint":
             fields |= {"block_s": 0.1, "slowest": 0.05, "fastest": 1.3}
         case "impulsiveness":
