@@ -139,7 +139,7 @@ def test_any_recording_can_be_found_and_opened_and_the_lists_print(browser, page
     search.fill("0003_DAY_1")
     assert rows.locator("a").all_inner_texts() == ["pump_0003_day_1_.wav"]
     rows.locator("a").press("Enter")
-    assert "judder score MODEL DATA --only=pump_0003_day_1_.wav --report" in dialog.inner_text()
+    assert "judder.write_report(model, 'pump_0003_day_1_.wav', 'one.html')" in dialog.inner_text()
 
 
 def check_the_print(page, path, *, numbered):

@@ -33,7 +33,7 @@ def test_a_growing_fault_is_dated_named_and_put_first(report, pump):
 
 
 def test_without_a_machine_or_times_it_names_nothing_and_says_what_is_missing(report, pump):
-    summary, text = report([pump.record(), pump.record(1)])
+    summary, text = report([pump.record(), pump.record(1), pump.record(1), pump.record(1)])
     assert summary.tone == "anomalous"
     assert "outer" not in text
     assert "machine file" in summary.steps[-1]
@@ -58,15 +58,17 @@ def test_a_repaired_machine_is_not_sent_for_inspection_again(report, pump):
 
 
 def test_one_healthy_recording_does_not_cancel_an_alarm(report, pump):
-    assert report([pump.record(1, day=0), pump.record(day=1)])[0].tone == "anomalous"
+    assert report([pump.record(day < 3, day=day) for day in range(4)])[0].tone == "anomalous"
 
 
-@pytest.mark.parametrize(("index", "tone"), [(1.001, "unfamiliar"), (50, "anomalous")])
-def test_one_alarm_in_a_hundred_may_be_chance_unless_it_is_high(report, pump, detector, index, tone):
-    recordings = [pump.record()] * 100
-    verdicts = detector.score(recordings[0]).loc[[0] * 100].reset_index(drop=True)
-    verdicts.loc[7, ["score", "status"]] = index * verdicts["limit"][7], "anomalous"
-    assert report(recordings, verdicts=verdicts)[0].tone == tone
+@pytest.mark.parametrize(("index", "state", "tone"), [(1.001, "unconfirmed", "unfamiliar"), (50, "alarm", "anomalous")])
+def test_three_undated_in_300_may_be_chance_unless_they_are_high(report, pump, detector, index, state, tone):
+    recordings = [pump.record()] * 300
+    verdicts = detector.score(recordings[0]).loc[[0] * 300].reset_index(drop=True)
+    verdicts.loc[[7, 90, 200], ["score", "status"]] = index * verdicts["limit"][7], "anomalous"
+    summary, text = report(recordings, verdicts=verdicts)
+    assert (summary.states, summary.tone) == ({"": state}, tone)
+    assert ("false-alarm rate explains" in text) == (state == "unconfirmed")
 
 
 def test_each_asset_is_judged_by_its_own_history(report, pump):

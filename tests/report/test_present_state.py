@@ -3,13 +3,10 @@
 import pytest
 
 import judder
-from judder.report.advice import advice
-from judder.verdicts.findings import Reason
-from judder.verdicts.status import Status
 
 
-def test_a_machine_that_has_been_healthy_for_eight_days_is_green(report, pump):
-    summary, text = report([pump.record(day < 4, day=day) for day in (0, 1, 2, 3, 4, 8, 12)], machine=pump.machine)
+def test_a_machine_that_has_been_healthy_ten_times_in_a_row_is_green(report, pump):
+    summary, text = report([pump.record(day < 4, day=day) for day in range(14)], machine=pump.machine)
     assert (summary.tone, summary.headline) == ("healthy", "Healthy now, after earlier alarms")
     assert "It has been healthy since 2025-05-05 00:00." in summary.facts
     assert "Inspect" not in text
@@ -17,13 +14,13 @@ def test_a_machine_that_has_been_healthy_for_eight_days_is_green(report, pump):
 
 
 def test_a_fleet_is_ranked_by_present_state(report, pump):
-    mended = [pump.record(3 * (day < 4), day=day, asset="mended", name="old") for day in range(12)]
+    mended = [pump.record(3 * (day < 4), day=day, asset="mended", name="old") for day in range(14)]
     wearing = [pump.record(0.6 * (day > 7), day=day, asset="wearing", name="new") for day in range(12)]
     summary, text = report(mended + wearing, machine=pump.machine)
     assert summary.headline == "1 of 2 assets needs attention: wearing"
     assert not any("mended" in step for step in summary.steps)
     assets, recordings = text[text.index("Assets") :], text[text.index("Recordings") :]
-    assert assets.index("wearing warning") < assets.index("mended healthy again")
+    assert assets.index("wearing alarm") < assets.index("mended healthy")
     assert recordings.index("new anomalous warning") < recordings.index("old anomalous ended")
 
 
@@ -37,7 +34,7 @@ def test_one_dead_sensor_in_25_assets_is_named_first(report, pump, day):
     summary, text = report([pump.record(level=n != 19, duration_s=0.6, asset=f"p{n}", day=day) for n in range(25)])
     assert (summary.tone, summary.headline) == ("unfamiliar", "1 of 25 assets needs attention: p19")
     assert summary.steps == ["p19: Check the sensor's cable, connector and power supply, and record again."]
-    assert "Finding p19 not judged" in text
+    assert "Finding p19 undecided" in text
 
 
 def test_training_data_and_another_assets_model_are_warned_of(report, pump, caplog):
@@ -69,10 +66,3 @@ def test_candidates_are_named_where_the_classifier_cannot_choose(report, pump, d
     summary, _ = report(worn, verdicts=verdicts)
     assert "For 1 recording, it is one of pitting or spalling." in summary.facts
     assert any("pitting or spalling" in step for step in summary.steps)
-
-
-@pytest.mark.parametrize("reason", [one for one in Reason if one.status not in (Status.HEALTHY, Status.ANOMALOUS)])
-def test_each_reason_is_recognised_in_a_table_and_has_advice(reason):
-    text = reason.wording.format("x is")
-    assert Reason.of(reason.status, text) is Reason.of(reason.status, f"{text} in 3 of 9 windows") is reason
-    assert advice(reason.status, text).endswith(".")

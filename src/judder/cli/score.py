@@ -69,8 +69,10 @@ def command(
     if output:
         write_table(verdicts, output)
     if report:
+        from judder.report.health import write_report_for
+
         by_recording = tabulate(rows) if windows else verdicts
-        _print_summary(judder.write_report(model, recordings, report, verdicts=by_recording))
+        _print_summary(write_report_for(Reader.COMMAND_LINE, model, recordings, report, by_recording))
         logging.getLogger("judder").info("Wrote %s.", report)
     elif not output:
         print_table(_for_reading(verdicts, windows))

@@ -12,7 +12,7 @@ from judder.keywords import takes
 from judder.live.store import Store, history
 from judder.live.store.schema import is_store
 from judder.messages import Remedy
-from judder.prognosis.forecast import Forecast, History, forecast_of, histories
+from judder.prognosis.forecast import COLUMNS, Forecast, History, forecast_of, histories
 from judder.report.tables import read_table
 
 Verdicts: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -44,7 +44,7 @@ def forecast(verdicts: Verdicts, *, lives: Verdicts | None = None) -> pd.DataFra
             found = [asset_forecast(asset, history.lives(store, asset), past) for asset in sorted(store.assets())]
     else:
         found = [forecast_of(one, past or ()) for one in _in_table(verdicts)]
-    return pd.DataFrame(filter(None, found), columns=Forecast._fields)
+    return pd.DataFrame([one.row() for one in found if one], columns=list(COLUMNS))
 
 
 def asset_forecast(asset: str, lives: Sequence[pd.DataFrame], past: Sequence[History] | None = None) -> Forecast | None:

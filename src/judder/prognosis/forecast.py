@@ -3,48 +3,74 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, stdtrit
 
 from judder.errors import InputError
+from judder.messages import Worded
 from judder.prognosis.lifetimes import Life, time_left
-from judder.prognosis.rate import duration, recent_rate
-from judder.prognosis.verdicts import verdict_assets, verdict_numbers, verdict_texts, verdict_times
-from judder.verdicts.status import DANGER_DB, JUDGED, Severity
+from judder.prognosis.persistence import Persistence
+from judder.prognosis.rate import recent_rate
+from judder.prognosis.replay import in_time_order, replay
+from judder.prognosis.state import State
+from judder.prognosis.verdicts import verdict_assets, verdict_numbers, verdict_texts
+from judder.signal.speeds import SAME_SPEED
+from judder.verdicts.status import DANGER_DB, JUDGED
 
 _LEVELS = np.array([0.05, 0.5, 0.95])
 _CLIMB_DB, _CLIMB_SPREAD = 3.0, 1.2
 """A damaged machine lasts about as long again as its last 3 dB took, within this standard deviation of the log."""
 _DAMAGED_DB, _MOST_DAMAGED = 5.5, 0.8
 """At this rise a machine is half as likely to be near its end as at any greater one. Some rises pass."""
-_OTHER_CONDITIONS, _SAME_CONDITION = 0.5, 0.03
+_OTHER_CONDITIONS = 0.5
+"""The weight of a past life at another speed or load. Loads are told apart as speeds are."""
 _LEAST_TREND_DB, _RATE_SPREAD = 1.0, 0.5
 """Wear speeds up and slows down, so even an exact rate is unsure by this much in its log."""
 _SURVIVED = {"false", "no", "0", "0.0"}
+COLUMNS = ("asset", "time", "until", "hours_left_low", "hours_left", "hours_left_high", "basis")
 
 
-class Forecast(NamedTuple):
+@dataclass(frozen=True)
+class Grounds(Worded):
+    """What a forecast rests on. With no field set, there is nothing to go by."""
+
+    wording: ClassVar[str] = "judder.wording.prognosis:grounds_text"
+    in_danger: bool = False
+    #: The past lives that ended in a failure, and the others.
+    failures: int = 0
+    survivors: int = 0
+    #: Over the baseline or, with ``span_hours``, within that time.
+    rise_db: float | None = None
+    span_hours: float | None = None
+
+
+@dataclass(frozen=True)
+class Forecast(Worded):
     """The 5, 50 and 95 % points of the hours from ``time`` until ``failure`` or ``danger``; NaN if nothing is known."""
 
+    wording: ClassVar[str] = "judder.wording.prognosis:forecast_text"
     asset: str
     time: pd.Timestamp
     until: str = ""
     hours_left_low: float = math.nan
     hours_left: float = math.nan
     hours_left_high: float = math.nan
-    basis: str = "no past life has ended in a failure, and the vibration has no upward trend to extend"
+    grounds: Grounds = Grounds()
+
+    @property
+    def basis(self) -> str:
+        return self.grounds.worded()
 
     @property
     def summary(self) -> str:
-        if not self.until:
-            return f"No forecast: {self.basis}."
-        if not self.hours_left_high:
-            return "It has reached the danger level. With no past failure to go by, the time left is not known."
-        low, middle, high = map(duration, (self.hours_left_low, self.hours_left, self.hours_left_high))
-        return f"About {middle} until {self.until} (90 % interval: {low} to {high}), from {self.basis}."
+        return self.worded()
+
+    def row(self) -> dict[str, Any]:
+        """The values of COLUMNS."""
+        return {name: getattr(self, name) for name in COLUMNS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,24 +82,27 @@ class History:
     age_hours: float
     hours: np.ndarray
     rise_db: np.ndarray
-    in_danger: bool
     conditions: np.ndarray
     failed: bool
+    #: In order of time, and the counts under which they raise an alarm.
+    verdicts: pd.DataFrame
+    rule: Persistence | None
 
     @classmethod
-    def of(cls, asset: str, verdicts: pd.DataFrame) -> Self:
-        times = verdict_times(verdicts)
-        order = times.argsort(kind="stable").to_numpy()
-        verdicts, times = verdicts.iloc[order], times.iloc[order]
+    def of(cls, asset: str, verdicts: pd.DataFrame, rule: Persistence | None = None) -> Self:
+        verdicts, times = in_time_order(verdicts)
         hours = ((times - times.iloc[0]) / pd.Timedelta(hours=1)).to_numpy(float)
         rise_db, is_judged = verdict_numbers(verdicts, "rise_db"), verdict_texts(verdicts, "status").isin(JUDGED)
         known = (rise_db.notna() & is_judged).to_numpy()
-        in_danger = (verdict_texts(verdicts, "severity")[is_judged].tail(3) == Severity.DANGER).sum() >= 2
         conditions = np.array([verdict_numbers(verdicts, name).dropna().median() for name in ("rpm", "load")])
-        failed = verdict_texts(verdicts, "failed").iloc[-1].strip().lower() not in _SURVIVED
-        return cls(
-            asset, times.iloc[-1], hours[-1], hours[known], rise_db.to_numpy()[known], in_danger, conditions, failed
-        )
+        at_end = verdict_texts(verdicts, "failed")[(times == times.iloc[-1]).to_numpy()]
+        failed = not at_end.str.strip().str.lower().isin(_SURVIVED).any()
+        levels = rise_db.to_numpy()[known]
+        return cls(asset, times.iloc[-1], hours[-1], hours[known], levels, conditions, failed, verdicts, rule)
+
+    @property
+    def in_danger(self) -> bool:
+        return replay(self.verdicts, self.rule).state.has(State.DANGER)
 
     def lately(self) -> "History":
         """With the lower of each two neighbouring levels, so that a single knock does not count."""
@@ -101,7 +130,7 @@ def forecast_of(history: History, past: Sequence[History] = ()) -> Forecast:
 
 
 def _likeness(life: History, other: History) -> float:
-    differs = np.abs(life.conditions - other.conditions) > _SAME_CONDITION * np.abs(other.conditions)
+    differs = np.abs(life.conditions - other.conditions) > SAME_SPEED * np.abs(other.conditions)
     return _OTHER_CONDITIONS if differs.any() else 1.0
 
 
@@ -110,18 +139,17 @@ def _until_failure(history: History, lives: list[Life]) -> Forecast:
     left = max(history.age_hours, *(life.hours for life in lives)) * np.geomspace(1e-6, 100, 240)
     shares, lately = time_left(lives, history.age_hours, left), history.lately()
     failures = sum(life.failed for life in lives)
-    basis = f"its age, {failures} past failure{'s' * (failures > 1)}"
-    basis += f" and {len(lives) - failures} other past li{'ves' if len(lives) > failures + 1 else 'fe'}" * (
-        len(lives) > failures
-    )
-    if len(lately.hours) and (climb := _climb_hours(lately)) > 0:
+    grounds = Grounds(failures=failures, survivors=len(lives) - failures)
+    climb = _climb_hours(lately) if len(lately.hours) else 0
+    if climb > 0:
         damaged = _MOST_DAMAGED * expit(lately.rise_db[-1] - _DAMAGED_DB)
         # Damage gives no machine more time than its age would.
         by_pace = np.exp(-((np.log(left / climb) / _CLIMB_SPREAD) ** 2) / 2) * np.cumsum(shares[::-1])[::-1]
         shares = (1 - damaged) * shares + damaged * by_pace / by_pace.sum()
-        basis = f"a rise of {lately.rise_db[-1]:.0f} dB, {basis}" if damaged > _MOST_DAMAGED / 4 else basis
+        if damaged > _MOST_DAMAGED / 4:
+            grounds = replace(grounds, rise_db=float(lately.rise_db[-1]))
     low, middle, high = np.exp(np.interp(_LEVELS, np.cumsum(shares) - shares / 2, np.log(left))).tolist()
-    return Forecast(history.asset, history.time, "failure", low, middle, high, basis)
+    return Forecast(history.asset, history.time, "failure", low, middle, high, grounds)
 
 
 def _climb_hours(history: History) -> float:
@@ -133,7 +161,7 @@ def _climb_hours(history: History) -> float:
 def _until_danger(history: History) -> Forecast:
     """The recent rate of the level, extended to the danger level."""
     if history.in_danger:
-        return Forecast(history.asset, history.time, "danger", 0.0, 0.0, 0.0, "its latest verdicts")
+        return Forecast(history.asset, history.time, "danger", 0.0, 0.0, 0.0, Grounds(in_danger=True))
     rate = recent_rate(history.hours, history.rise_db, _LEAST_TREND_DB)
     if not (rate and rate.is_clear and min(rate.end, rate.slope * rate.span) > _LEAST_TREND_DB):
         return Forecast(history.asset, history.time)
@@ -141,5 +169,5 @@ def _until_danger(history: History) -> Forecast:
     # The further a trend is carried beyond the span that showed it, the less it holds.
     spread = math.sqrt((rate.error / rate.slope) ** 2 + _RATE_SPREAD**2 * (1 + math.log1p(hours / rate.span)))
     low, middle, high = (hours * np.exp(spread * stdtrit(rate.freedom, _LEVELS))).tolist()
-    basis = f"a rise of {rate.slope * rate.span:.1f} dB in the last {duration(rate.span)}"
-    return Forecast(history.asset, history.time, "danger", low, middle, high, basis)
+    grounds = Grounds(rise_db=rate.slope * rate.span, span_hours=rate.span)
+    return Forecast(history.asset, history.time, "danger", low, middle, high, grounds)

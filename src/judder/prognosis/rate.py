@@ -54,11 +54,3 @@ def _line(times: np.ndarray, values: np.ndarray) -> Rate:
     slope, end = np.polyfit(x, y, 1)
     variance = np.sum((y - end - slope * x) ** 2) / (len(x) - 2) / np.sum((x - x.mean()) ** 2)
     return Rate(float(slope), float(np.sqrt(variance)) + 1e-9 / span, len(x) - 2, span, float(end))
-
-
-def duration(hours: float) -> str:
-    """In the unit that reads best."""
-    units = (("day", 24, 72), ("hour", 1, 1), ("minute", 1 / 60, 1 / 60), ("second", 1 / 3600, -np.inf))
-    name, count = next((name, hours / size) for name, size, least in units if hours >= least)
-    text = f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}"
-    return f"{text} {name}{'s' * (text != '1')}"

@@ -2,31 +2,44 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from judder.errors import InputError
 from judder.keywords import takes
-from judder.prognosis.alarm import Alarm
+from judder.messages import Worded
 from judder.prognosis.persistence import Persistence
-from judder.prognosis.rate import duration, recent_rate
-from judder.prognosis.verdicts import health_index, readings, verdict_assets, verdict_times
-from judder.verdicts.status import JUDGED, Severity, Status
+from judder.prognosis.rate import recent_rate
+from judder.prognosis.replay import in_time_order, replay
+from judder.prognosis.state import State
+from judder.prognosis.verdicts import health_index, verdict_assets
+from judder.signal.robust import robust_sigma
+from judder.verdicts.status import JUDGED, Status
 
 _FEWEST_FOR_USUAL = 10
 _NOTABLE = math.log(1.5)
 _GAP, _NEIGHBOURS = 3, 5
-_LONG_SPELL = pd.Timedelta(days=7)
-DRIFTED = "The score has drifted past the limit, but the machine is no louder. That raises no alarm."
+
+
+@dataclass(frozen=True)
+class Beginning(Worded):
+    """When a lasting change began. The times are those of ``Trend``."""
+
+    wording: ClassVar[str] = "judder.wording.prognosis:beginning_text"
+    onset: pd.Timestamp | None
+    alarm: pd.Timestamp | None
+    earliest_onset: pd.Timestamp | None
+    at_first_verdict: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Trend:
+class Trend(Worded):
+    wording: ClassVar[str] = "judder.wording.prognosis:trend_text"
     #: The healthy and anomalous verdicts in order of time, under their own index: ``time``, ``health_index``
-    #: (the score over its limit, so above 1 is anomalous), ``status``, ``lasting`` and ``drift``.
+    #: (the score over its limit, so above 1 is anomalous), ``status``, ``lasting``, ``drift``, and whether
+    #: it is ``standing``: anomalous, and part of the present alarm or of an unconfirmed one.
     points: pd.DataFrame
     #: When the change that still lasts was first seen; None if there is none.
     onset: pd.Timestamp | None = None
@@ -40,6 +53,9 @@ class Trend:
     earliest_onset: pd.Timestamp | None = None
     #: ``warning`` or ``danger`` while a change lasts.
     severity: str = ""
+    #: The asset's state after its last verdict, as a monitor would have it: ``danger``, ``alarm``, ``unconfirmed``,
+    #: ``bad_signal``, ``unfamiliar``, ``drifting``, ``undecided``, ``healthy`` or ``idle``.
+    state: State = State.UNDECIDED
 
     @property
     def growth_per_day(self) -> float | None:
@@ -52,60 +68,33 @@ class Trend:
         """None unless the index grows."""
         return 24 * math.log(2) / self.slope_per_day if self.slope_per_day and self.slope_per_day > 0 else None
 
-    @cached_property
+    @property
     def settled(self) -> pd.DataFrame:
-        """The points up to the end of the last calm spell, whose alarms are therefore over.
+        """The points before the first that is standing, whose alarms are therefore over."""
+        return self.points[~self.points["standing"].cummax()]
 
-        A spell has five verdicts that give no cause for alarm, or two that reach a week past the alarm before them.
-        """
-        alarms, times = np.flatnonzero(self._alarming), self.points["time"]
-        for alarm, end in reversed(list(pairwise([-1, *alarms, len(times)]))):
-            is_long = end - alarm > 2 and times.iloc[end - 1] - times.iloc[max(alarm, 0)] >= _LONG_SPELL
-            if is_long or end - alarm > Persistence.within:
-                return self.points.iloc[:end]
-        return self.points.iloc[:0]
+    @property
+    def calm_points(self) -> pd.DataFrame:
+        """The points since the last that counted towards an alarm. They need not have ended it."""
+        counted = np.flatnonzero((self.points["status"] == Status.ANOMALOUS) & ~self.points["drift"])
+        return self.points.iloc[counted[-1] + 1 :] if len(counted) else self.points
 
     @property
     def healthy_since(self) -> pd.Timestamp | None:
-        """When the present calm spell began, if alarms came before it."""
-        alarms = np.flatnonzero(self._alarming)
-        return self.points["time"].iloc[alarms[-1] + 1] if len(alarms) and alarms[-1] < len(self.settled) else None
-
-    @property
-    def _alarming(self) -> pd.Series:
-        return (self.points["status"] == Status.ANOMALOUS) & ~self.points["drift"]
+        """When the present calm spell began, if anomalous verdicts came before it and no alarm lasts."""
+        calm = self.calm_points
+        return calm["time"].iloc[0] if self.onset is None and 0 < len(calm) < len(self.points) else None
 
     @property
     def summary(self) -> str:
-        if self.onset is None:
-            if self.points["drift"].tail(1).any():
-                return DRIFTED
-            if (self.points["status"].tail(1) == Status.ANOMALOUS).any():
-                return "The latest verdict is anomalous, but it is too early to tell whether that lasts."
-            passed = " now, though there was one earlier" if self.points["lasting"].any() else ""
-            return f"No lasting change{passed}."
-        if self.healthy_since is not None:
-            return f"{self.beginning} There has been no alarm since {_when(self.healthy_since)}."
-        return f"{self.beginning} {self._growth}" + " It is at the danger level." * (self.severity == Severity.DANGER)
+        """The trend in words."""
+        return self.worded()
 
     @property
     def beginning(self) -> str:
         """The onset in words, for a trend that has one."""
-        when = f"{'on or before' if self.onset == self.points['time'].iloc[0] else 'on'} {_when(self.onset)}"
-        if self.earliest_onset is not None:
-            when = f"between {_when(self.earliest_onset)} and {_when(self.onset)}"
-        began = f"A lasting change began {when}."
-        if self.alarm != self.onset:
-            began += f" It passed the limit on {_when(self.alarm)}."
-        return began
-
-    @property
-    def _growth(self) -> str:
-        if self.recent_hours is None or self.slope_per_day is None:
-            return "The verdicts since are too few to tell whether it grows."
-        how = "fallen" if self.slope_per_day < 0 else "held steady"
-        how = f"doubled every {duration(self.doubling_hours)}" if self.doubling_hours else how
-        return f"Over the last {duration(self.recent_hours)} the health index has {how}."
+        at_first_verdict = self.onset == self.points["time"].iloc[0]
+        return Beginning(self.onset, self.alarm, self.earliest_onset, at_first_verdict).worded()
 
 
 @takes()
@@ -122,9 +111,9 @@ def trends(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> di
     Returns
     -------
     dict of str to Trend
-        For each asset with verdicts at two times or more; without assets, the one key is empty. A Trend has the times
-        of its ``onset`` and ``alarm``, its ``severity``, ``growth_per_day`` and ``doubling_hours``, its ``points``,
-        and a ``summary`` in words.
+        For each asset with verdicts at two times or more; without assets, the one key is empty. A Trend has the
+        asset's ``state``, the times of its ``onset`` and ``alarm``, its ``severity``, ``growth_per_day`` and
+        ``doubling_hours``, its ``points``, and a ``summary`` in words. Verdicts without a time are left out.
     """
     if "time" not in verdicts:
         return {}
@@ -145,27 +134,31 @@ def trend(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> Tre
         )
     if verdict_assets(verdicts).nunique() > 1:
         raise InputError("These verdicts are of several assets. Pick one, or call trends() for a trend of each.")
-    judged = verdicts[verdicts["status"].isin(JUDGED) & verdicts["time"].notna()]
-    points = pd.DataFrame(
-        {"time": verdict_times(judged), "health_index": health_index(judged), "status": judged["status"]}
-    )
-    order = points["time"].argsort(kind="stable").to_numpy()
-    points, judged = points.iloc[order].copy(), judged.iloc[order]
-    state, rule = Alarm(), persistence or Persistence()
-    lasting, drift = np.zeros((2, len(points)), bool)
-    for row, reading in enumerate(readings(judged)):
-        raised, drift[row] = "alarm" in state.update(reading, row, rule), state.drifting
-        if state.warning.since is not None:
-            lasting[int(state.warning.since) if raised else row : row + 1] = True
-    points["lasting"], points["drift"] = lasting, drift
-    if state.warning.since is None:
-        return Trend(points)
-    alarm, times = int(state.warning.since), points["time"]
-    onset = _start_of_rise(points["health_index"].mask(lasting).to_numpy(float)[:alarm])
-    growth, recent_hours = _recent_growth(points.iloc[onset:])
-    level = Severity.DANGER if state.danger.active else Severity.WARNING
+    ordered, times = in_time_order(verdicts)
+    state, lasting, drift, standing = replay(ordered, persistence)
+    columns = {
+        "health_index": health_index(ordered),
+        "status": ordered["status"],
+        "lasting": lasting,
+        "drift": drift,
+        "standing": standing,
+    }
+    is_judged = ordered["status"].isin(JUDGED).to_numpy()
+    points = pd.DataFrame({"time": times, **columns})[is_judged]
+    if state.alarm.warning.since is None:
+        return Trend(points, state=state.overall)
+    alarm, times = int(is_judged[: int(state.alarm.warning.since)].sum()), points["time"]
+    onset = _start_of_rise(points["health_index"].mask(points["lasting"]).to_numpy(float)[:alarm])
+    slope_per_day, recent_hours = _recent_growth(points.iloc[onset:])
     return Trend(
-        points, times.iloc[onset], times.iloc[alarm], growth, recent_hours, _before_gap(times, onset), level.value
+        points,
+        onset=times.iloc[onset],
+        alarm=times.iloc[alarm],
+        slope_per_day=slope_per_day,
+        recent_hours=recent_hours,
+        earliest_onset=_before_gap(times, onset),
+        severity=state.severity,
+        state=state.overall,
     )
 
 
@@ -175,7 +168,7 @@ def _start_of_rise(history: np.ndarray) -> int:
     if len(known) < _FEWEST_FOR_USUAL:
         return len(history)
     level = np.log(history[known])
-    spread = 1.4826 * np.median(np.abs(level - np.median(level)))
+    spread = robust_sigma(level)
     # Clipped, so that one wild verdict does not draw the onset back to itself.
     above = np.clip(level - np.median(level) - 1.5 * spread, -3 * spread, 3 * spread)
     gathered = np.cumsum(above[::-1])
@@ -200,7 +193,3 @@ def _recent_growth(points: pd.DataFrame) -> tuple[float | None, float | None]:
     # A clear slope may still be a trifle.
     changes = rate.is_clear and abs(rate.slope) * rate.span > _NOTABLE / 4
     return (rate.slope if changes else 0.0), 24 * rate.span
-
-
-def _when(time: pd.Timestamp | None) -> str:
-    return f"{time:%Y-%m-%d at %H:%M %Z}".strip()

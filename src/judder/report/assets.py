@@ -1,7 +1,6 @@
 """The present state of each asset."""
 
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 
 import numpy as np
@@ -10,29 +9,14 @@ from scipy.special import bdtrc
 
 from judder.assessors.detection.assessor import Detection
 from judder.prognosis.forecast import Forecast, forecast_of, histories
-from judder.prognosis.persistence import Persistence
+from judder.prognosis.state import ALARMS, TROUBLES, State
 from judder.prognosis.trend import Trend
 from judder.report.findings import Findings
-from judder.verdicts.status import JUDGED, Severity, Status
+from judder.verdicts.status import JUDGED, UNKNOWN, Severity, Status
+from judder.wording.prognosis import outlook_text
 
 _CHANCE = 0.05
-
-
-class State(Enum):
-    """The most urgent first."""
-
-    DANGER = "danger"
-    WARNING = "warning"
-    NOT_JUDGED = "not_judged"
-    WEAK_ALARM = "weak_alarm"
-    DRIFTED = "drifted"
-    HEALTHY_AGAIN = "healthy_again"
-    HEALTHY = "healthy"
-    IDLE = "idle"
-
-
-ALARMS = (State.DANGER, State.WARNING)
-NEEDING_ATTENTION = (*ALARMS, State.NOT_JUDGED)
+_QUIET = (State.DRIFTING, State.HEALTHY, State.IDLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +26,40 @@ class Asset:
     #: Its rows of ``Findings.ranked``.
     verdicts: pd.DataFrame
     trend: Trend | None
+    #: Whether the false-alarm rate explains its anomalous verdicts.
+    by_chance: bool
 
     @cached_property
     def alarms(self) -> pd.DataFrame:
-        """Those that have not ended, the worst first."""
+        """The anomalous verdicts behind its alarm, or behind its unconfirmed state; the worst first."""
         return self.verdicts[self.verdicts["standing"]]
+
+    @property
+    def has_unconfirmed_danger(self) -> bool:
+        """Whether its latest anomalous verdicts reach the danger level, though too few do to raise a danger."""
+        if self.state not in (State.ALARM, State.UNCONFIRMED):
+            return False
+        latest = self.alarms
+        if self.state == State.ALARM and self.trend:
+            latest = latest[latest["moment"].isna() | (latest.index == self.trend.points.index[-1])]
+        return bool((latest["severity"] == Severity.DANGER).any())
+
+    @property
+    def is_calming(self) -> bool:
+        """Whether its alarm lasts, although the latest verdicts give no cause for it."""
+        if self.trend is None or self.trend.onset is None or self.alarms["moment"].isna().any():
+            return False
+        return not self.trend.calm_points.empty
+
+    @cached_property
+    def is_healthy_again(self) -> bool:
+        """Whether it had anomalous verdicts that were no drift, and none of them stands."""
+        return self.alarms.empty and self.state != State.DRIFTING and bool(self.trend and self.trend.healthy_since)
+
+    @property
+    def needs_attention(self) -> bool:
+        is_quiet = self.state in _QUIET or (self.state == State.UNCONFIRMED and self.by_chance)
+        return not is_quiet or self.blind_spot is not None
 
     @property
     def blind_spot(self) -> pd.Series | None:
@@ -57,9 +70,10 @@ class Asset:
     @cached_property
     def present(self) -> pd.Series:
         """The latest verdict of those that decide its state; without times, the worst."""
-        if self.state == State.NOT_JUDGED:
-            return self.blind_spot
-        choices = self.verdicts["standing"], self.verdicts["status"].isin(JUDGED), self.verdicts["status"].notna()
+        status = self.verdicts["status"]
+        choices = [self.verdicts["standing"], self.verdicts["blind_spot"], status.isin(JUDGED), status.notna()]
+        if self.state in TROUBLES:
+            choices.insert(0, status.isin(TROUBLES[self.state].raised_by))
         rows = np.flatnonzero(next(marks for marks in choices if marks.any()))
         moments = self.verdicts["moment"].to_numpy()[rows]
         return self.verdicts.iloc[rows[0 if np.isnan(moments).any() else moments.argmax()]]
@@ -69,12 +83,12 @@ class Asset:
         """When its lasting change began, or its alarms ended."""
         if self.trend and self.state in ALARMS:
             return self.trend.onset
-        return self.trend.healthy_since if self.trend and self.state == State.HEALTHY_AGAIN else None
+        return self.trend.healthy_since if self.trend and self.is_healthy_again else None
 
     @cached_property
     def forecast(self) -> Forecast | None:
         """The time until danger, if there is a trend to extend."""
-        if self.trend is None or self.state == State.HEALTHY_AGAIN:
+        if self.trend is None or self.is_healthy_again:
             return None
         found = forecast_of(histories(self.verdicts)[0])
         return found if found.hours_left > 0 else None
@@ -82,39 +96,27 @@ class Asset:
     @property
     def outlook(self) -> str:
         """Its trend and forecast in words."""
-        if self.trend is None or self.forecast is None:
-            return self.trend.summary if self.trend else ""
-        # The forecast also draws on the verdicts before the onset, so it may see a rise where the trend cannot.
-        unsure = self.trend.onset is not None and self.trend.slope_per_day is None
-        return f"{self.trend.beginning if unsure else self.trend.summary} {self.forecast.summary}"
+        return outlook_text(self.trend, self.forecast) if self.trend else ""
 
 
 def assets_of(findings: Findings) -> list[Asset]:
     """The most urgent first."""
-    weak, assets = _weak(findings), []
+    weak, assets = _by_chance(findings), []
     for name, verdicts in findings.ranked.groupby("asset", sort=False):
-        trend = findings.trends.get(name)
-        assets.append(Asset(name, _state(verdicts, trend, weak=name in weak), verdicts, trend))
-    return sorted(assets, key=lambda one: (list(State).index(one.state), -np.nan_to_num(one.present["health_index"])))
+        state = findings.states[name]
+        # Only verdicts with no order get here: taken together as the latest, a large set's false alarms would last.
+        if name in weak and state in ALARMS:
+            state = State.UNCONFIRMED
+        assets.append(Asset(name, state, verdicts, findings.trends.get(name), name in weak))
+    return sorted(assets, key=_urgency)
 
 
-def _state(verdicts: pd.DataFrame, trend: Trend | None, *, weak: bool) -> State:
-    alarms = verdicts["severity"][verdicts["standing"]]
-    if len(alarms) and not weak:
-        levels = [trend.severity] if trend and trend.onset is not None else alarms
-        return State.DANGER if Severity.DANGER in set(levels) else State.WARNING
-    if verdicts["blind_spot"].any():
-        return State.NOT_JUDGED
-    if len(alarms):
-        return State.WEAK_ALARM
-    if trend and trend.points["drift"].tail(Persistence.within).any():
-        return State.DRIFTED
-    if Status.ANOMALOUS in set(verdicts["status"]) and not weak:
-        return State.HEALTHY_AGAIN
-    return State.HEALTHY if verdicts["status"].isin(JUDGED).any() else State.IDLE
+def _urgency(asset: Asset) -> tuple[bool, int, bool, float]:
+    index = np.nan_to_num(asset.present["health_index"])
+    return not asset.needs_attention, list(State).index(asset.state), not asset.has_unconfirmed_danger, -index
 
 
-def _weak(findings: Findings) -> set[str]:
+def _by_chance(findings: Findings) -> set[str]:
     """The assets whose alarms have no name and do not last, if one time in twenty chance gives as many, and as high."""
     detection, ranked = findings.model.judge.find(Detection), findings.ranked
     if detection is None:
@@ -122,8 +124,9 @@ def _weak(findings: Findings) -> set[str]:
     alarms, judged = ranked[ranked["status"] == Status.ANOMALOUS], findings.judged
     highest = (judged * detection.false_alarm_rate / _CHANCE) ** detection.limit.slope
     lined = [row for row, detail in findings.details.items() if detail.evidence.suspect]
-    named = ~alarms["fault"].isin(["", "unknown"]) | (alarms["joint"] != "") | alarms.index.isin(lined)
+    named = ~alarms["fault"].isin(["", UNKNOWN]) | (alarms["joint"] != "") | alarms.index.isin(lined)
     telling = named | ~alarms["health_index"].between(1, highest, inclusive="right")
+    telling |= alarms["severity"] == Severity.DANGER
     lasting = {name for name, trend in findings.trends.items() if trend.points["lasting"].any()}
     rest = alarms["asset"][~alarms["asset"].isin(lasting | set(alarms["asset"][telling]))]
     return set(rest) if len(rest) and bdtrc(len(rest) - 1, judged, detection.false_alarm_rate) >= _CHANCE else set()

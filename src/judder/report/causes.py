@@ -8,11 +8,26 @@ import pandas as pd
 
 from judder.data.channels import listing
 from judder.report.findings import Detail, Findings
-from judder.report.wording import change, counted, fault_name, number, one_of, place, remedy
+from judder.verdicts.caveats import Doubt
+from judder.wording.faults import change, fault_name, one_of, place, remedy
+from judder.wording.quantities import counted, number
 
 MOST_NAMED = 4
 #: A part is named from this many of an asset's worst alarms, as a slight one may show no line yet.
 _MOST_WEIGHED = 8
+_TO_NAME_A_PART = {
+    Doubt.NO_MACHINE: "Score again with a machine file, so that the damaged part can be named.",
+    Doubt.NO_SPEED: "Score again with the shaft's speed, so that the damaged part can be named.",
+}
+
+
+class Attribution(NamedTuple):
+    #: For a headline; empty if nothing names the cause.
+    name: str
+    facts: list[str]
+    inspections: list[str]
+    #: What was missing to name a part, as steps.
+    to_name_a_part: list[str]
 
 
 class Suspect(NamedTuple):
@@ -39,7 +54,33 @@ def suspects_in(findings: Findings, alarms: pd.DataFrame) -> list[Suspect]:
     return [suspect for rank in zip_longest(*by_asset) for suspect in rank if suspect]
 
 
-def cause(alarms: pd.DataFrame, worn: pd.DataFrame, suspects: list[Suspect]) -> str:
+def cause_of(findings: Findings, alarms: pd.DataFrame) -> Attribution:
+    """What these anomalous verdicts point to."""
+    suspects, named = suspects_in(findings, alarms), named_faults(alarms)
+    worn = alarms[alarms["joint"] != ""].drop_duplicates(["asset", "joint"])
+    facts = [f"{findings.prefix(one.asset)}The {one.reason}." for one in worn.head(MOST_NAMED).itertuples()]
+    facts += [*line_facts(findings, suspects), *classifier_facts(alarms), *spectrum_facts(findings, alarms)]
+
+    steps = [inspection(findings, suspect) for suspect in suspects[:2]]
+    if len(named):
+        which = f"“{named.index[0]}”, which the classifier names" if len(named) == 1 else "the faults that are named"
+        steps.append(f"Inspect for {which}.")
+    elif len(possible := candidate_sets(alarms)):
+        steps.append(f"Inspect for {one_of(possible.index[0])}, which the classifier cannot rule out.")
+    if len(worn):
+        steps.append(f"Check the lubricant, seals and play of {joint_names(worn)}, and look for a cable that drags.")
+    if not steps:
+        steps.append("Check the lubrication, the mounting and the alignment, and listen to the drive as it runs.")
+    if not suspects and not len(worn):
+        steps.append("Rule out a loose or moved sensor, and any change of speed, load or program since training.")
+    to_name_a_part = []
+    if not any(suspect.component for suspect in suspects):
+        doubts = {caveat.doubt for detail in findings.details.values() for caveat in detail.evidence.doubts}
+        to_name_a_part = [step for doubt, step in _TO_NAME_A_PART.items() if doubt in doubts]
+    return Attribution(_cause_name(alarms, worn, suspects), facts, steps, to_name_a_part)
+
+
+def _cause_name(alarms: pd.DataFrame, worn: pd.DataFrame, suspects: list[Suspect]) -> str:
     """The headline, if something names the cause."""
     if len(worn):
         return f"Signs of wear in {joint_names(worn)}"
@@ -65,7 +106,7 @@ def line_facts(findings: Findings, suspects: list[Suspect]) -> Iterator[str]:
     for suspect in suspects[:MOST_NAMED]:
         examined, line = suspect.examined, suspect.seen_in[0].evidence.lines.iloc[0]
         seen = "all" if len(suspect.seen_in) == examined > 2 else f"{len(suspect.seen_in)} of the"
-        share = f", in {seen} {examined} worst recordings" * (examined > 1)
+        share = f", in {seen} {examined} worst recordings" if examined > 1 else ""
         said = f"Impacts repeat at {number(line['frequency_hz'])} Hz, the “{suspect.line}” line{share}."
         yield findings.prefix(suspect.asset) + (said if suspect.component else line["evidence"])
 
@@ -83,7 +124,7 @@ def classifier_facts(alarms: pd.DataFrame) -> Iterator[str]:
 def spectrum_facts(findings: Findings, alarms: pd.DataFrame) -> Iterator[str]:
     worst = findings.details.get(alarms.index[0])
     if worst and worst.moved is not None and len(worst.moved):
-        which = " of the worst recording" * (len(alarms) > 1)
+        which = " of the worst recording" if len(alarms) > 1 else ""
         yield (
             findings.prefix(alarms["asset"].iloc[0])
             + f"The spectrum{which} changed most on {change(worst.moved.iloc[0])}."
@@ -96,7 +137,7 @@ def inspection(findings: Findings, suspect: Suspect) -> str:
 
 def joint_names(worn: pd.DataFrame) -> str:
     names = list(worn["joint"].unique())
-    return f"joint{'s' * (len(names) > 1)} {listing(names, most=MOST_NAMED)}"
+    return f"{'joints' if len(names) > 1 else 'joint'} {listing(names, most=MOST_NAMED)}"
 
 
 def _place(suspect: Suspect) -> str:

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from judder.physics.evidence import Evidence
-from judder.report.wording import number, part_name
+from judder.wording.faults import part_name
+from judder.wording.quantities import number
 
 _MOST_ROWS = 20
 

@@ -15,16 +15,21 @@ from judder.assessors.spectra import Spectra
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet
+from judder.messages import Reader
 from judder.model.explain import evidence_for
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.model import Model
 from judder.physics.evidence import Evidence
+from judder.prognosis.replay import present_of
+from judder.prognosis.state import State
 from judder.prognosis.trend import Trend, trends
 from judder.prognosis.verdicts import health_index, verdict_texts
 from judder.progress import track
 from judder.report.joints import JointDetail, examine_joint
-from judder.report.present import blind_spots, moments, standing_alarms
+from judder.report.present import blind_spots, moments
 from judder.report.selection import to_examine, to_show
+from judder.signal.speeds import SIMILAR_SPEED
+from judder.verdicts.findings import Finding
 from judder.verdicts.status import JUDGED, Severity, Status
 
 #: A longer recording is examined only round its worst window, which bounds time and memory.
@@ -32,8 +37,7 @@ EXCERPT_SAMPLES = 1 << 21
 #: Few enough for single impacts to show in a figure.
 CLOSE_UP_SAMPLES, CLOSE_UP_IMPACTS = 1 << 15, 30
 _URGENCY = (Status.ANOMALOUS, Status.HEALTHY, Status.UNFAMILIAR, Status.BAD_SIGNAL, Status.IDLE, Status.UNREADABLE)
-_TEXTS = ("asset", "label", "severity", "fault", "candidates", "joint", "caution", "reason_code")
-_SAME_SPEED = 0.1
+_TEXTS = ("asset", "label", "severity", "fault", "candidates", "joint", "caution", "reason_code", "reason_fields")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,8 @@ class Findings:
     #: The verdicts, the most urgent first. Each also has its ``health_index`` and ``moment``, and whether it is a
     #: ``standing`` alarm, its asset's ``blind_spot``, or one of several parts of a file (``is_part``).
     ranked: pd.DataFrame
+    #: Each asset's, by its verdicts alone.
+    states: dict[str, State]
     trends: dict[str, Trend]
     #: The rows that get every figure, and why each was chosen.
     shown: dict[int, str]
@@ -78,6 +84,8 @@ class Findings:
     problems: dict[int, str]
     #: For the rows of a robot, the joint that is nearest its limit.
     joints: dict[int, JointDetail]
+    #: Whom the reasons and the problems are worded for.
+    reader: Reader
 
     @property
     def anomalous(self) -> pd.DataFrame:
@@ -97,16 +105,21 @@ class Findings:
         return f"{asset}: " if asset and self.several_assets else ""
 
 
-def find(models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.DataFrame) -> Findings:
+def find(
+    models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.DataFrame, reader: Reader = Reader.PYTHON
+) -> Findings:
     """Rank the verdicts, one for each recording, and look into those that matter most."""
     table = verdicts.reset_index(drop=True)
     table = table.assign(health_index=health_index(table), **{name: verdict_texts(table, name) for name in _TEXTS})
-    table["reason"] = [without_paths(*pair) for pair in zip(table["reason"], recordings, strict=True)]
+    table["reason"] = [without_paths(*pair) for pair in zip(_reasons(table, reader), recordings, strict=True)]
     table["is_part"] = (table.groupby("path")["start_s"].transform("nunique") > 1) & table["start_s"].notna()
     table["moment"] = moments(table)
     model = _leading(models, recordings, table) if isinstance(models, Fleet) else models
     found = trends(table) if model.judge.detects else {}
-    table = table.assign(standing=standing_alarms(table, found), blind_spot=blind_spots(table, model.judge.bad_share))
+    presents = {str(asset): present_of(rows, bad_share=model.judge.bad_share) for asset, rows in table.groupby("asset")}
+    states = {asset: present.state for asset, present in presents.items()}
+    table["standing"] = table.index.isin([row for present in presents.values() for row in present.standing])
+    table["blind_spot"] = blind_spots(table, model.judge.bad_share)
     # Without a detector there is no index, and the surest diagnosis comes first.
     weight = table["health_index"] if model.judge.detects else table.filter(regex="^p_").max(axis=1)
     in_danger = table["standing"] & (table["severity"] == Severity.DANGER)
@@ -130,9 +143,16 @@ def find(models: Model | Fleet, recordings: Sequence[Recording], verdicts: pd.Da
             if own.inputs.sensors:
                 details[row] = _examine(own, recordings[row], table.loc[row], fully=row in shown)
         except InputError as error:
-            problems[row] = without_paths(str(error), recordings[row])
+            problems[row] = without_paths(error.worded(reader), recordings[row])
     details = _beside_healthy(details, table, own_models=isinstance(models, Fleet))
-    return Findings(model, ranked, found, shown, examined, details, problems, joints)
+    return Findings(model, ranked, states, found, shown, examined, details, problems, joints, reader)
+
+
+def _reasons(table: pd.DataFrame, reader: Reader) -> list[str]:
+    """Worded anew from their codes. A table without codes keeps its own words."""
+    codes = list(zip(table["reason_code"], table["reason_fields"], strict=True))
+    worded = {(code, fields): Finding.from_codes(code, fields).worded(reader) for code, fields in set(codes) if code}
+    return [worded.get(key, own) for key, own in zip(codes, verdict_texts(table, "reason"), strict=True)]
 
 
 def _leading(fleet: Fleet, recordings: Sequence[Recording], table: pd.DataFrame) -> Model:
@@ -158,7 +178,7 @@ def _beside_healthy(details: dict[int, Detail], table: pd.DataFrame, *, own_mode
             for other in healthy
             if other != row
             and (assets[other] == assets[row] or not own_models)
-            and math.isclose(details[other].evidence.rpm or 0, detail.evidence.rpm or 0, rel_tol=_SAME_SPEED)
+            and math.isclose(details[other].evidence.rpm or 0, detail.evidence.rpm or 0, rel_tol=SIMILAR_SPEED)
         ]
         best = min(alike, key=lambda other: assets[other] != assets[row], default=None)
         paired[row] = detail if best is None else replace(detail, healthy=(table["path"][best], details[best].evidence))

@@ -1,6 +1,5 @@
 """The health report: one HTML file that tells a maintenance engineer what the verdicts mean."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from os import PathLike
@@ -13,11 +12,13 @@ from judder.data import Data, ReadOptions, Recording
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet, find_for, load
 from judder.keywords import takes
+from judder.messages import Reader
 from judder.model.description import describe
 from judder.model.model import Model
+from judder.prognosis.state import State
 from judder.progress import track
 from judder.report import figures
-from judder.report.assets import Asset, State, assets_of
+from judder.report.assets import Asset, assets_of
 from judder.report.evidence_tables import indicators_table, lines_table
 from judder.report.findings import Findings, find, without_paths
 from judder.report.lists import finding, list_assets, list_recordings, list_unjudged, recording_name
@@ -25,8 +26,9 @@ from judder.report.page import render, script, write_html
 from judder.report.panels import Panel, joint_panels, main_rows, panel_rows
 from judder.report.summary import Summary, summarise
 from judder.report.theme import STATUS_COLOURS
-from judder.report.wording import counted, local, number, when
 from judder.verdicts.status import SCREENED, Status
+from judder.wording.evidence_command import evidence_command
+from judder.wording.quantities import counted, local, number, when
 
 _MOST_TRENDS, _MOST_REASONS = 4, 20
 _OF_A_FLEET = "Each asset has its own. What follows is about the one that gave the highest health index."
@@ -65,17 +67,30 @@ def write_report(
     Returns
     -------
     Summary
-        The verdict in words: ``tone``, ``headline``, ``facts``, ``steps`` and ``cautions``.
+        The verdict in words: ``tone``, ``headline``, ``facts``, ``steps`` and ``cautions``. Its ``states`` give each
+        asset's state in the dashboard's word, such as ``danger``, ``alarm``, ``unconfirmed`` or ``healthy``.
     """
+    return write_report_for(Reader.PYTHON, model, data, path, verdicts, ReadOptions(**reading))
+
+
+def write_report_for(
+    reader: Reader,
+    model: Model | Fleet | str | PathLike[str],
+    data: Data,
+    path: str | PathLike[str],
+    verdicts: pd.DataFrame | None = None,
+    reading: ReadOptions | None = None,
+) -> Summary:
+    """``write_report``, with the remedies in this reader's terms."""
     check_report_path(path)
     source = None if isinstance(model, Model) else Path(model.folder if isinstance(model, Fleet) else model).absolute()
     model = model if isinstance(model, Model | Fleet) else load(model)
-    recordings = find_for(model, data, ReadOptions(**reading))
+    recordings = find_for(model, data, reading or ReadOptions())
     if verdicts is None:
         verdicts = model.score(recordings)
     elif list(verdicts["path"]) != [recording.name for recording in recordings]:
         raise InputError("verdicts must have one row for each recording in data, in order. Leave it out to score anew.")
-    findings = find(model, recordings, verdicts)
+    findings = find(model, recordings, verdicts, reader)
     assets = assets_of(findings)
     summary = summarise(findings, assets)
     write_html(Path(path), _page(findings, assets, summary, recordings, source))
@@ -106,7 +121,7 @@ def _page(
         most_reasons=_MOST_REASONS,
         details=(_detail(findings, row, recordings[row]) for row in track(findings.examined, "Drawing")),
         examined=counted(len(findings.examined), "recording"),
-        model_argument=shlex.quote(source.name) if source else "MODEL",
+        command=evidence_command(source.name if source else None, findings.reader),
         about=_about(model, source),
     )
 
@@ -114,7 +129,7 @@ def _page(
 def _origin(verdicts: pd.DataFrame, source: Path | None) -> str:
     made = f"Made on {local(datetime.now())} with {source.name if source else 'a model in memory'}."
     zoneless = any(time.tzinfo is None for time in verdicts.get("time", []) if pd.notna(time))
-    return made + " Times without a zone are as the recordings state them." * zoneless
+    return f"{made} Times without a zone are as the recordings state them." if zoneless else made
 
 
 def _about(model: Model, source: Path | None) -> dict[str, str]:
@@ -131,7 +146,7 @@ def _period(verdicts: pd.DataFrame) -> str:
 
 
 def _overview(verdicts: pd.DataFrame, assets: list[Asset]) -> Iterator[Panel]:
-    notable = assets if len(assets) <= _MOST_TRENDS else [one for one in assets if one.state != State.HEALTHY]
+    notable = assets if len(assets) <= _MOST_TRENDS else [one for one in assets if _is_notable(one)]
     trended = {asset.name: asset for asset in [one for one in notable if one.trend][:_MOST_TRENDS]}
     for name, asset in trended.items():
         caption = asset.outlook + _below_limit(asset.verdicts)
@@ -140,7 +155,11 @@ def _overview(verdicts: pd.DataFrame, assets: list[Asset]) -> Iterator[Panel]:
     if not drawn.all() and verdicts["health_index"].count() > 1:
         hint = "A trend needs each recording's time: from a manifest's time column, the file, or a date in its name."
         caption = ("" if verdicts["moment"].notna().any() else hint) + _below_limit(verdicts)
-        yield Panel(figures.scores(verdicts.sort_index()), "All recordings" * bool(trended), caption)
+        yield Panel(figures.scores(verdicts.sort_index()), "All recordings" if trended else "", caption)
+
+
+def _is_notable(asset: Asset) -> bool:
+    return asset.state not in (State.HEALTHY, State.IDLE) or (asset.is_healthy_again and not asset.by_chance)
 
 
 def _below_limit(verdicts: pd.DataFrame) -> str:
@@ -154,7 +173,7 @@ def _detail(findings: Findings, row: int, recording: Recording) -> dict[str, Any
     notes = [verdict["severity"], verdict["asset"], when(verdict.get("time")), index and f"health index {index}"]
     notes += dict.fromkeys([verdict["reason"], finding(findings, row, verdict)])
     joint_rows = joint_panels(findings.joints[row])[: None if why else 1] if row in findings.joints else []
-    caveats = [verdict["caution"]] * bool(verdict["caution"])
+    caveats = [verdict["caution"]] if verdict["caution"] else []
     shown = {"row": row, "why": why, "name": recording_name(verdict), "status": verdict["status"], "rows": joint_rows}
     shown |= {"notes": list(filter(None, notes)), "problem": findings.problems.get(row), "caveats": caveats}
     if detail is None:
@@ -162,10 +181,12 @@ def _detail(findings: Findings, row: int, recording: Recording) -> dict[str, Any
     span = f"{detail.excerpt.start_s:,.0f} to {detail.excerpt.end_s:,.0f} s"
     caveats += [without_paths(notice, recording) for notice in detail.excerpt.notices]
     caveats += [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
+    if running:
+        caveats += [caveat.worded(findings.reader) for caveat in detail.evidence.doubts]
     return shown | {
         "rows": joint_rows
         + (panel_rows(detail, verdict, running=running) if why else main_rows(detail, running=running)),
         "lines": lines_table(detail.evidence) if running else pd.DataFrame(),
         "indicators": indicators_table(detail.evidence),
-        "caveats": [*caveats, *detail.evidence.caveats * running],
+        "caveats": caveats,
     }

@@ -1,16 +1,18 @@
 """The health report's lists of assets and recordings, as text."""
 
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from judder.report.assets import ALARMS, NEEDING_ATTENTION, Asset, State
+from judder.prognosis.state import ALARMS, State
+from judder.report.assets import Asset
 from judder.report.evidence_tables import filled
 from judder.report.findings import Findings
-from judder.report.wording import fault_name, number, one_of, when
 from judder.verdicts.status import JUDGED, Status
+from judder.wording.evidence_command import recording_argument
+from judder.wording.faults import fault_name, one_of
+from judder.wording.quantities import number, when
 
 _FIRST_ROWS, _MOST_FIRST_ROWS = 10, 50
 
@@ -19,7 +21,7 @@ class Listing(NamedTuple):
     """A table that can be searched and sorted, of which the ``first`` rows show at once."""
 
     table: pd.DataFrame
-    #: For each row, the id of its evidence, or else the option that scores it alone; empty if it cannot be read.
+    #: For each row, the id of its evidence, or else its argument for a command; empty if it cannot be read.
     links: list[str]
     first: int
 
@@ -42,8 +44,11 @@ def finding(findings: Findings, row: int, verdict: pd.Series) -> str:
 def list_recordings(findings: Findings) -> Listing:
     ranked, rows, links = findings.ranked, [], []
     several = findings.several_assets
+    drift = {row for trend in findings.trends.values() for row in trend.points.index[trend.points["drift"]]}
     for verdict in ranked.itertuples():
         ended = "ended" if verdict.status == Status.ANOMALOUS else ""
+        if verdict.Index in drift:
+            ended = "drift"
         rows.append(
             {
                 "Recording": recording_name(verdict),
@@ -51,8 +56,8 @@ def list_recordings(findings: Findings) -> Listing:
                 "Severity": verdict.severity if verdict.standing else ended,
                 "Health index": number(verdict.health_index),
                 "Time": when(getattr(verdict, "time", None)),
-                "Asset": verdict.asset * several,
-                "Label given": verdict.label * (verdict.label != verdict.asset * several),
+                "Asset": verdict.asset if several else "",
+                "Label given": "" if several and verdict.label == verdict.asset else verdict.label,
                 "Finding": finding(findings, verdict.Index, verdict),
             }
         )
@@ -64,9 +69,11 @@ def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
     rows, links = [], []
     for asset in assets:
         now, statuses, blind_spot = asset.present, asset.verdicts["status"], asset.blind_spot
-        notes = [finding(findings, now.name, now) if asset.state != State.DRIFTED else ""]
-        if blind_spot is not None and asset.state != State.NOT_JUDGED:
+        notes = [finding(findings, now.name, now) if asset.state != State.DRIFTING else ""]
+        if blind_spot is not None and blind_spot.name != now.name:
             notes.append(f"now {finding(findings, blind_spot.name, blind_spot)}")
+        if asset.has_unconfirmed_danger:
+            notes.insert(0, "at the danger level")
         rows.append(
             {
                 "Asset": asset.name or "(unnamed)",
@@ -80,7 +87,7 @@ def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
             }
         )
         links.append(_link(findings, now.name, now))
-    urgent = sum(asset.state in NEEDING_ATTENTION for asset in assets)
+    urgent = sum(asset.needs_attention for asset in assets)
     return Listing(filled(rows), links, min(max(urgent, _FIRST_ROWS), _MOST_FIRST_ROWS))
 
 
@@ -98,7 +105,7 @@ def list_unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:
         paths.setdefault((verdict.status, verdict.reason.removeprefix(f"{verdict.path}: ")), []).append(verdict.path)
     return filled(
         [
-            {"Reason": reason, "Status": status, "Recordings": first + f" and {len(others):,} more" * bool(others)}
+            {"Reason": reason, "Status": status, "Recordings": f"{first} and {len(others):,} more" if others else first}
             for (status, reason), (first, *others) in sorted(paths.items(), key=lambda item: -len(item[1]))
         ]
     )
@@ -107,4 +114,4 @@ def list_unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:
 def _link(findings: Findings, row: int, verdict: pd.Series) -> str:
     if verdict.status == Status.UNREADABLE:
         return ""
-    return f"#r{row}" if row in findings.examined else f"--only={shlex.quote(verdict.path)}"
+    return f"#r{row}" if row in findings.examined else recording_argument(verdict.path, findings.reader)

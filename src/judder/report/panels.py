@@ -17,9 +17,10 @@ from judder.report import figures
 from judder.report.figures.marks import thinned
 from judder.report.findings import Detail
 from judder.report.joints import JointDetail
-from judder.report.wording import change, number, part_name, place
 from judder.verdicts.status import Status
 from judder.windows.joints import HISTORY_S
+from judder.wording.faults import change, part_name, place
+from judder.wording.quantities import number
 
 _FEWER_POINTS, _CLOSE_UP_TURNS = 1200, 8
 _NO_REFERENCE = " Green is the noise floor, as the data hold no healthy recording at this speed to compare with."

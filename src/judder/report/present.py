@@ -1,18 +1,11 @@
-"""Which verdicts tell of the present: the alarms that have not ended, and the assets that cannot be judged now."""
+"""Which verdicts are the latest, and which show that an asset cannot be judged now."""
 
 import math
 from datetime import datetime
 
 import pandas as pd
 
-from judder.prognosis.trend import Trend
 from judder.verdicts.status import JUDGED, Status
-
-
-def standing_alarms(verdicts: pd.DataFrame, trends: dict[str, Trend]) -> pd.Series:
-    """Marks the anomalous verdicts that no healthy spell has followed."""
-    over = [row for trend in trends.values() for row in trend.settled.index]
-    return (verdicts["status"] == Status.ANOMALOUS) & ~verdicts.index.isin(over)
 
 
 def blind_spots(verdicts: pd.DataFrame, bad_share: float) -> pd.Series:

@@ -12,6 +12,7 @@ from judder.data.discovery.manifest_file import load_manifest
 from judder.data.readers.text.grid import NoTableError
 from judder.errors import InputError
 from judder.files import replacing
+from judder.messages import Remedy
 
 # Headings that only the tables of score, explain, frequencies and forecast have together.
 _RESULTS = (
@@ -81,7 +82,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
             case _:
                 return pd.read_parquet(path)
     except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as a table ({error}). Name one that judder score -o wrote.") from error
+        raise InputError(f"{path} cannot be read as a table ({error}).", Remedy("name_table_of_verdicts")) from error
 
 
 def _inert(value: object) -> object:

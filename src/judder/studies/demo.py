@@ -10,6 +10,7 @@ from judder.data import Recording
 from judder.data.labels import HEALTHY
 from judder.evaluation.trials import without_notices
 from judder.fleet.fleet import load
+from judder.messages import Reader
 from judder.model.explain import evidence_for, explain
 from judder.model.fitting import fit
 from judder.progress import track
@@ -43,7 +44,7 @@ def _first_look(folder: Path, page: Path) -> Summary:
     recordings = save([motor], folder)
     evidence = evidence_for(recordings[0])
     write_first_look(recordings, explain(recordings), lambda _: evidence, page)
-    return opinion(evidence)
+    return opinion(evidence, Reader.COMMAND_LINE)
 
 
 def _moving_joint(folder: Path, page: Path) -> Summary:

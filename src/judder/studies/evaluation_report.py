@@ -13,11 +13,11 @@ from judder.methods.base import Method
 from judder.report.page import render, write_html
 from judder.report.panels import Panel
 from judder.report.tables import write_table
-from judder.report.wording import local
 from judder.studies import figures
 from judder.studies.conclusion import conclude
 from judder.studies.study import claim_folder
 from judder.studies.wording import worded
+from judder.wording.quantities import local
 
 _MOST_NAMED = 12
 _SHARES = ("false_alarms", "detected", "detectable", "unfamiliar", "not_judged", "accuracy")

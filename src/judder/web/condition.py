@@ -6,15 +6,16 @@ from functools import cached_property
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.messages import Message, Reader
-from judder.prognosis.rate import duration
 from judder.prognosis.state import ALARMS, State
-from judder.report.wording import number, one_of
 from judder.verdicts.events import RAISING, EventKind
 from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, UNKNOWN, Status
 from judder.web.outlook import Outlook, Outlooks
 from judder.web.wording import badge, when
 from judder.wording.advice import advice, general_advice
+from judder.wording.faults import one_of
+from judder.wording.prognosis import duration
+from judder.wording.quantities import number
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _STEPS = {

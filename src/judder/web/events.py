@@ -5,12 +5,13 @@ from typing import Any
 
 from judder.live.store import Store, history
 from judder.messages import Reader
-from judder.report.wording import number, one_of
 from judder.times import with_zone
 from judder.verdicts.events import EventKind
 from judder.verdicts.status import UNKNOWN
 from judder.web.wording import badge, when
 from judder.wording.events import loss_counts
+from judder.wording.faults import one_of
+from judder.wording.quantities import number
 
 _STOPPED_AFTER_S = 60
 _MOST_EVENTS, _MOST_LOSSES = 50, 5

@@ -21,8 +21,8 @@ from judder.report.evidence_tables import indicators_table, lines_table
 from judder.report.findings import Detail, find
 from judder.report.first_look import opinion
 from judder.report.panels import Panel, analyst_panels, envelope_panels, joint_panels, signal_panels
-from judder.report.wording import fault_name, place, remedy
 from judder.web.wording import when
+from judder.wording.faults import fault_name, place, remedy
 
 
 def version_of(store: Store, event: int) -> Hashable:
@@ -76,7 +76,7 @@ def in_full(store: Store, kept: history.AlarmWaveform, channel: str | None) -> d
             shown["rows"].append([panel, Panel(other.figure, f"{other.title}, healthy")])
         else:
             shown["rows"].append([panel])
-    analysis = {"channel": channel, "channels": channels, "facts": opinion(found).facts}
+    analysis = {"channel": channel, "channels": channels, "facts": opinion(found, Reader.PAGE).facts}
     tables = {"lines": lines_table(found), "indicators": indicators_table(found)}
     reference = healthy and {"when": _began(healthy[0]), "rpm": healthy[1].rpm, "table": indicators_table(healthy[1])}
     return shown | {"analysis": analysis | tables | {"healthy": reference}}
@@ -84,7 +84,7 @@ def in_full(store: Store, kept: history.AlarmWaveform, channel: str | None) -> d
 
 def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None]:
     """What both views share, and the vibration's detail unless a robot's joint is at fault."""
-    findings = find(kept.model, [kept.recording], kept.model.score(kept.recording))
+    findings = find(kept.model, [kept.recording], kept.model.score(kept.recording), Reader.PAGE)
     shown: dict[str, Any] = {"when": _began(kept.recording), "steps": [], "rows": [], "caveats": []}
     reason, detail = findings.ranked["reason"].iloc[0], findings.details.get(0)
     if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):

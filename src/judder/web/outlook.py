@@ -10,8 +10,8 @@ from judder.errors import InputError
 from judder.live.forecasting import asset_forecast
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
-from judder.prognosis.rate import duration
 from judder.web.evidence import likely_part, version_of
+from judder.wording.prognosis import duration
 
 _FORECAST_EVERY_S = 600
 

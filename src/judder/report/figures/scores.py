@@ -57,7 +57,7 @@ def health_history(verdicts: pd.DataFrame, found: trends.Trend | None) -> go.Fig
     times = verdict_times(timed)
     figure = _index_figure(timed, times.dt.tz_localize(None), _TIME, height=280)
     if found and found.onset is not None:
-        start, end = found.onset.tz_localize(None), (found.healthy_since or times.max()).tz_localize(None)
+        start, end = found.onset.tz_localize(None), times.max().tz_localize(None)
         late = times.max() - found.onset < (times.max() - times.min()) / 4
         figure.add_vrect(start, end, fillcolor=RED, opacity=0.06, line_width=0, layer="below")
         figure.add_vline(start, line={"color": RED, "width": 1}, layer="below")

@@ -1,11 +1,9 @@
-"""Numbers and faults in words, for every report."""
-
-from datetime import datetime
-from typing import Any
+"""Faults, their places and what to do about them, in words."""
 
 import pandas as pd
 
 from judder.physics.evidence import Evidence
+from judder.wording.quantities import number
 
 _PARTS = {
     "inner": "inner race",
@@ -26,28 +24,6 @@ _SHAFT_REMEDIES = {
     "misalignment": "Check the coupling and for a soft foot, then align the shafts.",
     "looseness": "Check the holding-down bolts, the base and the bearing fits.",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def number(value: float) -> str:
-    """Three figures with no exponent, where that is readable; nothing for NaN."""
-    if pd.isna(value):
-        return ""
-    return f"{float(f'{value:.3g}'):,g}" if not 1e5 <= abs(value) < 1e9 else f"{value:,.0f}"
-
-
-def when(time: Any) -> str:
-    """To the minute, with the zone if it has one; nothing if there is no time."""
-    return "" if pd.isna(time) else f"{time:%Y-%m-%d %H:%M %Z}".strip()
-
-
-def local(time: datetime) -> str:
-    """In this computer's time zone, which is named."""
-    here = time.astimezone()
-    return f"{when(here)} (UTC{here:%z})" if here.utcoffset() else when(here)
 
 
 def one_of(candidates: str) -> str:

@@ -1,0 +1,111 @@
+"""An asset's state from a table of its verdicts: they are put in order, and then taken as a monitor takes them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from judder.prognosis.persistence import Persistence
+from judder.prognosis.state import AssetState, State
+from judder.prognosis.verdicts import health_index, readings, verdict_texts, verdict_times
+from judder.verdicts.status import JUDGED, Change, Severity, Status
+
+_BEST_FIRST = (Status.IDLE, Status.HEALTHY, Status.UNFAMILIAR, Status.UNREADABLE, Status.BAD_SIGNAL, Status.ANOMALOUS)
+
+
+class Replay(NamedTuple):
+    """The ``state`` after the last verdict, whose times are row numbers, and three marks for each verdict."""
+
+    state: AssetState
+    lasting: np.ndarray
+    """It came during an alarm, which may have ended since."""
+    drift: np.ndarray
+    """It is anomalous, and was passed over."""
+    standing: np.ndarray
+    """It is anomalous, and part of the present alarm or of one that is still unconfirmed."""
+
+
+class Present(NamedTuple):
+    """An asset's ``state``, and the index of the anomalous verdicts that stand behind it."""
+
+    state: State
+    standing: pd.Index
+
+
+def replay(ordered: pd.DataFrame, rule: Persistence | None = None) -> Replay:
+    """Fold one asset's verdicts in the order of their rows, with the counts of ``rule``."""
+    state, rule = AssetState(), rule or Persistence()
+    lasting, drift, standing = np.zeros((3, len(ordered)), bool)
+    for row, reading in enumerate(readings(ordered)):
+        was_active = state.alarm.warning.active
+        state.update(reading, row, rule)
+        drift[row] = reading.anomalous and state.alarm.drifting
+        if state.alarm.warning.since is not None:
+            lasting[row if was_active else int(state.alarm.warning.since) : row + 1] = True
+    warning = state.alarm.warning
+    if warning.since is not None:
+        standing[int(warning.since) :] = True
+    elif state.alarm.latest_counts:
+        standing[[int(row) for row in warning.recent if row is not None]] = True
+    anomalous = (verdict_texts(ordered, "status") == Status.ANOMALOUS).to_numpy()
+    return Replay(state, lasting, drift, standing & anomalous)
+
+
+def in_time_order(verdicts: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """The verdicts that have a time, and those times. Of several that share the latest time, the worst comes last."""
+    dated = verdicts[verdicts["time"].notna()]
+    times = verdict_times(dated)
+    order = times.argsort(kind="stable").to_numpy(copy=True)
+    latest = order[(times == times.max()).to_numpy()[order]]
+    if len(latest) > 1:
+        order[-len(latest) :] = latest[_worst_last(dated.iloc[latest])]
+    return dated.iloc[order], times.iloc[order]
+
+
+def present_of(verdicts: pd.DataFrame, *, bad_share: float) -> Present:
+    """The state of one asset, whose verdicts need not all have a time.
+
+    Verdicts with no order in time are no history, so none of them ends what another began: the worst are taken as the
+    latest. Beside a history, they can only make the state worse.
+
+    Parameters
+    ----------
+    verdicts : DataFrame
+        From ``score``, with a unique index.
+    bad_share : float
+        Unordered verdicts that could not be judged count only if over this share of the running ones could not.
+
+    Returns
+    -------
+    Present
+        For a history alone, the state is that of its trend, and of a monitor with the default counts.
+    """
+    history = verdicts.iloc[:0]
+    if "time" in verdicts:
+        dated, times = in_time_order(verdicts)
+        history = dated if times.nunique() > 1 else history
+    unordered = verdicts.drop(history.index)
+    running = verdicts["status"][verdicts["status"] != Status.IDLE]
+    if (~running.isin(JUDGED)).mean() <= bad_share:
+        unordered = unordered[unordered["status"].isin((*JUDGED, Status.IDLE))]
+    # A shift is drift only if it came slowly, which takes times to tell.
+    unordered = unordered.assign(change=verdict_texts(unordered, "change").replace(Change.SHIFTED.value, ""))
+
+    states, standing = [], verdicts.index[:0]
+    for rows in (history, unordered.iloc[_worst_last(unordered)]):
+        if len(rows):
+            replayed = replay(rows)
+            states.append(replayed.state.overall)
+            standing = standing.append(rows.index[replayed.standing])
+    return Present(min(states, key=list(State).index), standing)
+
+
+def _worst_last(verdicts: pd.DataFrame) -> np.ndarray:
+    """The row numbers in that order."""
+    keys = [
+        health_index(verdicts).fillna(0),
+        verdict_texts(verdicts, "change") != Change.RUNNING_IN,
+        verdict_texts(verdicts, "severity") == Severity.DANGER,
+        pd.Index(_BEST_FIRST).get_indexer(verdict_texts(verdicts, "status")),
+    ]
+    return np.lexsort(keys)

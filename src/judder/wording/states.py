@@ -1,0 +1,71 @@
+"""What a report says of an asset's state, and what it advises."""
+
+from judder.wording.quantities import counted
+
+CARRY_ON = "Carry on, and record again at the usual interval."
+CONFIRM = "Record again under the same conditions. A fault stays, and a knock or a false alarm does not."
+ACT_NOW = "Act now: the vibration is at the danger level. Confirm it, and stop or unload the machine."
+CONFIRM_DANGER = "Record again now. If the vibration is still at the danger level, stop or unload the machine."
+DANGER_NOT_CLEARED = (
+    "Act now, unless it has been repaired: the vibration was at the danger level, and damage can go quiet for a while."
+)
+KEEP_RECORDING = "Keep recording, so that the alarm can clear."
+WATCH = "Record again soon: few recordings have been healthy since, and a fault can come and go."
+LOOK_BACK = "If no repair explains it, look up what happened then: an overload or a collision, perhaps."
+GROWING = "The change is growing: record more often until the inspection, and have spare parts ready."
+
+BY_CHANCE = "The anomalous recordings are as few and as low as the model's false-alarm rate explains."
+UNORDERED = "Some recordings have no order in time, so the worst of them are taken as the latest."
+
+HEALTHY = "No sign of a fault"
+DRIFTING = "Drifted from its baseline, but no louder"
+WEAK = "A weak sign, which needs confirming"
+
+
+def alarm_headline(cause: str, *, lasting: bool) -> str:
+    return cause or (
+        "The machine has changed, and the change lasts" if lasting else "The machine does not run as it did"
+    )
+
+
+def calming_headline(cause: str) -> str:
+    return f"{cause or 'An alarm'}: calmer now, but not yet cleared"
+
+
+def unconfirmed_headline(cause: str, *, danger: bool) -> str:
+    if not cause:
+        return f"{'Vibration at the danger level' if danger else 'A change in the machine'}, not yet confirmed"
+    return f"{cause}, at the danger level but not yet confirmed" if danger else f"{cause}, not yet confirmed"
+
+
+def unconfirmed_fact(count: int, *, danger: bool) -> str:
+    """Of one asset, ``count`` of whose recordings count towards an alarm."""
+    level = ", at the danger level" if danger else ""
+    verb = "counts" if count == 1 else "count"
+    return f"{counted(count, 'recording')} {verb} towards an alarm{level}. That is too few to raise one."
+
+
+def healthy_again_headline(*, after_alarm: bool, after_danger: bool) -> str:
+    if after_alarm:
+        return "Healthy now, after earlier alarms"
+    return f"Healthy now, after {'vibration at the danger level' if after_danger else 'a change'} that did not last"
+
+
+def healthy_again_fact(since: str) -> str:
+    return f"It has been healthy since {since}." if since else "The anomalous recordings did not last."
+
+
+def past_danger_fact(count: int, latest: str) -> str:
+    """``latest`` is the time of the last of them."""
+    if count == 1:
+        return f"The recording of {latest} was at the danger level."
+    return f"{count:,} recordings were at the danger level, the last on {latest}."
+
+
+def trouble_fact(reason: str) -> str:
+    """For an asset that is judged again, but not yet for long enough to end its bad signal or unfamiliar state."""
+    return f"Several recent recordings could not be judged: {reason.rstrip('.')}."
+
+
+def needing_attention(urgent: int, total: int, names: str) -> str:
+    return f"{urgent:,} of {total:,} assets {'needs' if urgent == 1 else 'need'} attention: {names}"
