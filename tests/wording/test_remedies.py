@@ -22,8 +22,6 @@ SOURCE = Path(judder.__file__).parent
 NAMES = [name for names in COMMANDS.values() for name in names]
 FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-o\b)")
 COMMAND = re.compile(rf"(?<![\w.])judder ({'|'.join(NAMES)})\b")
-# This migration has to recognise what earlier releases wrote, and shows it to nobody.
-OLD_SENTENCES = Path("live/store/sentences_to_codes.py")
 
 
 def nodes(kind):
@@ -45,7 +43,7 @@ def test_only_the_wording_and_the_command_line_name_a_flag_or_a_command():
     offending = [
         f"{path}:{node.lineno}"
         for path, node in nodes(ast.Constant)
-        if isinstance(node.value, str) and path.parts[0] not in ("wording", "cli") and path != OLD_SENTENCES
+        if isinstance(node.value, str) and path.parts[0] not in ("wording", "cli")
         if FLAG.search(node.value) or COMMAND.search(node.value)
     ]
     assert offending == []

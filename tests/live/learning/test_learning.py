@@ -28,6 +28,7 @@ def test_a_stream_is_learned_across_a_restart(joint, tmp_path):
         with Monitor("models", store="history.db", learn_s=115, on_event=events.append) as monitor:
             verdicts = [one for block in np.hsplit(half, 40) for one in monitor.push(block, **running)]
             assert [verdict.reason[:12] for verdict in verdicts] == 6 * ["no model yet"]
+            assert {verdict.source for verdict in verdicts} == {"python"}
     assert [kind for kind in kinds(events) if kind != "opinion"] == ["learning", "learned"]
     with Monitor("models", store="history.db") as monitor:
         assert statuses(monitor, record("rv-reducer", seed=77).samples(), **running) == {"healthy"}

@@ -75,7 +75,7 @@ class FirstStretches:
         first, samples = packets[0], np.hstack([packet.samples for packet in packets])
         self._closed = Waveform(samples, first.time_s, self._header, first.tags, None)
         verdict = opinion_on(self._closed.recording(self._header.name))
-        yield replace(verdict, asset=first.asset, time=utc_time(first.time_s))
+        yield replace(verdict, path=self._header.name, asset=first.asset, time=utc_time(first.time_s))
 
     pause = end
 
