@@ -88,7 +88,7 @@ def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None
     shown: dict[str, Any] = {"when": _began(kept.recording), "steps": [], "rows": [], "caveats": []}
     reason, detail = findings.ranked["reason"].iloc[0], findings.details.get(0)
     if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):
-        return shown | {"headline": f"The {reason}" * joint.at_fault, "rows": joint_panels(joint)}, None
+        return shown | {"headline": f"The {reason}" if joint.at_fault else "", "rows": joint_panels(joint)}, None
     if not detail:
         problem = findings.problems.get(0) or reason
         return shown | {"headline": "It could not be examined", "caveats": [problem]}, None
