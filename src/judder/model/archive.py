@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 def check_model_path(path: Path) -> None:
-    """A model replaces only a model: ``fit -o *.csv`` would otherwise overwrite the first recording."""
+    """A model replaces only a model: a shell pattern given as the output would otherwise overwrite a recording."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the model the name of a file, such as {path / 'model.judder'}.")
     if path.is_file() and path.suffix != ".judder" and path.stat().st_size:

@@ -1,4 +1,4 @@
-"""A model in words, for ``judder inspect`` and the report."""
+"""A model in words, for the command line and the report."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -85,7 +85,7 @@ class Model:
         Returns
         -------
         DataFrame
-            The columns of ``judder score``: ``path``, ``start_s``, ``end_s``, ``score``, ``limit``, ``status``,
+            The columns are ``path``, ``start_s``, ``end_s``, ``score``, ``limit``, ``status``,
             ``fault``, ``severity``, ``reason`` with its ``reason_code`` and ``reason_fields``, the indicators, and a
             manifest's columns. A recording that cannot be read, or does not fit the model, gets the status
             ``unreadable`` and raises no error.
