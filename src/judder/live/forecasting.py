@@ -13,6 +13,7 @@ from judder.live.store import Store, history
 from judder.live.store.schema import is_store
 from judder.messages import Remedy
 from judder.prognosis.forecast import COLUMNS, Forecast, History, forecast_of, histories
+from judder.prognosis.state import AssetState
 from judder.report.tables import read_table
 
 Verdicts: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -41,17 +42,20 @@ def forecast(verdicts: Verdicts, *, lives: Verdicts | None = None) -> pd.DataFra
     past = None if lives is None else _past(lives)
     if path := _store_path(verdicts):
         with Store(path) as store:
-            found = [asset_forecast(asset, history.lives(store, asset), past) for asset in sorted(store.assets())]
+            states = sorted(store.asset_states().items())
+            found = [asset_forecast(asset, history.lives(store, asset), state, past) for asset, state in states]
     else:
         found = [forecast_of(one, past or ()) for one in _in_table(verdicts)]
     return pd.DataFrame([one.row() for one in found if one], columns=list(COLUMNS))
 
 
-def asset_forecast(asset: str, lives: Sequence[pd.DataFrame], past: Sequence[History] | None = None) -> Forecast | None:
-    """From its ``history.lives``. None if it has had no verdict since its last repair."""
+def asset_forecast(
+    asset: str, lives: Sequence[pd.DataFrame], state: AssetState | None, past: Sequence[History] | None = None
+) -> Forecast | None:
+    """From its ``history.lives`` and its stored state. None if it has had no verdict since its last repair."""
     *earlier, present = lives
     past = [History.of(asset, life) for life in earlier if len(life)] if past is None else past
-    return forecast_of(History.of(asset, present), past) if len(present) else None
+    return forecast_of(History.of(asset, present, state), past) if len(present) else None
 
 
 def _store_path(given: Verdicts) -> Path | None:

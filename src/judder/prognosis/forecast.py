@@ -12,10 +12,9 @@ from scipy.special import expit, stdtrit
 from judder.errors import InputError
 from judder.messages import Worded
 from judder.prognosis.lifetimes import Life, time_left
-from judder.prognosis.persistence import Persistence
 from judder.prognosis.rate import recent_rate
 from judder.prognosis.replay import in_time_order, replay
-from judder.prognosis.state import State
+from judder.prognosis.state import AssetState, State
 from judder.prognosis.verdicts import verdict_assets, verdict_numbers, verdict_texts
 from judder.signal.speeds import SAME_SPEED
 from judder.verdicts.status import DANGER_DB, JUDGED
@@ -84,12 +83,13 @@ class History:
     rise_db: np.ndarray
     conditions: np.ndarray
     failed: bool
-    #: In order of time, and the counts under which they raise an alarm.
+    #: In order of time.
     verdicts: pd.DataFrame
-    rule: Persistence | None
+    #: A monitor's, which knows its own counts and the feedback. Without one, the verdicts give the state.
+    state: AssetState | None
 
     @classmethod
-    def of(cls, asset: str, verdicts: pd.DataFrame, rule: Persistence | None = None) -> Self:
+    def of(cls, asset: str, verdicts: pd.DataFrame, state: AssetState | None = None) -> Self:
         verdicts, times = in_time_order(verdicts)
         hours = ((times - times.iloc[0]) / pd.Timedelta(hours=1)).to_numpy(float)
         rise_db, is_judged = verdict_numbers(verdicts, "rise_db"), verdict_texts(verdicts, "status").isin(JUDGED)
@@ -98,11 +98,11 @@ class History:
         at_end = verdict_texts(verdicts, "failed")[(times == times.iloc[-1]).to_numpy()]
         failed = not at_end.str.strip().str.lower().isin(_SURVIVED).any()
         levels = rise_db.to_numpy()[known]
-        return cls(asset, times.iloc[-1], hours[-1], hours[known], levels, conditions, failed, verdicts, rule)
+        return cls(asset, times.iloc[-1], hours[-1], hours[known], levels, conditions, failed, verdicts, state)
 
     @property
     def in_danger(self) -> bool:
-        return replay(self.verdicts, self.rule).state.has(State.DANGER)
+        return (self.state or replay(self.verdicts).state).has(State.DANGER)
 
     def lately(self) -> "History":
         """With the lower of each two neighbouring levels, so that a single knock does not count."""

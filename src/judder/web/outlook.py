@@ -58,7 +58,7 @@ class Outlooks:
     def _work_out(self, asset: str, event: int | None, part: str | None) -> Outlook:
         try:
             with Store(self._path) as store:
-                forecast = asset_forecast(asset, history.lives(store, asset))
+                forecast = asset_forecast(asset, history.lives(store, asset), store.asset_state(asset))
                 if part is None:
                     part = likely_part(store, event)[0] if event else ""
         except Exception as error:

@@ -45,7 +45,7 @@ def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str
     if not found or found.points.empty:
         caption, forecast = "Nothing has been judged" + (" since the repair." if len(lives) > 1 else " yet."), None
     else:
-        caption, forecast = found.summary, asset_forecast(name, lives)
+        caption, forecast = found.summary, asset_forecast(name, lives, state)
         if len(lives) > 1:
             caption += " This counts from the last repair."
     return {"figure": figure, "caption": caption, "forecast": forecast, "titles": titles, "measure": measure}
