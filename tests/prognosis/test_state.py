@@ -7,6 +7,7 @@ from judder.prognosis.alarm import Reading
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.replay import present_of
 from judder.prognosis.state import AssetState
+from judder.prognosis.trend import trend
 
 READINGS = {
     "h": Reading("healthy", 0.5, rise_db=0.0),
@@ -111,3 +112,9 @@ def test_the_worst_of_the_latest_time_decides():
     rows = table("hhWh")
     rows.loc[3, "time"] = rows["time"][2]
     assert judder.trends(rows)[""].state == "unconfirmed"
+
+
+def test_feedback_ends_the_alarm_of_a_trend_too():
+    rows = table("hDDDhh")
+    found = trend(rows, forgotten_at=[rows["time"][3] + pd.Timedelta(seconds=2)])
+    assert (found.state, found.onset, found.points["lasting"].sum()) == ("healthy", None, 3)

@@ -1,5 +1,6 @@
 """An asset's state from a table of its verdicts: they are put in order, and then taken as a monitor takes them."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,11 @@ class Present(NamedTuple):
     standing: pd.Index
 
 
-def replay(ordered: pd.DataFrame, rule: Persistence | None = None) -> Replay:
-    """Fold one asset's verdicts in the order of their rows, with the counts of ``rule``."""
+def replay(ordered: pd.DataFrame, rule: Persistence | None = None, forget_after: Container[int] = ()) -> Replay:
+    """Fold one asset's verdicts in the order of their rows, with the counts of ``rule``.
+
+    Feedback ended the alarm after each of the row numbers ``forget_after``.
+    """
     state, rule = AssetState(), rule or Persistence()
     lasting, drift, standing = np.zeros((3, len(ordered)), bool)
     for row, reading in enumerate(readings(ordered)):
@@ -42,6 +46,8 @@ def replay(ordered: pd.DataFrame, rule: Persistence | None = None) -> Replay:
         drift[row] = reading.anomalous and state.alarm.drifting
         if state.alarm.warning.since is not None:
             lasting[row if was_active else int(state.alarm.warning.since) : row + 1] = True
+        if row in forget_after:
+            state.forget_alarm()
     warning = state.alarm.warning
     if warning.since is not None:
         standing[int(warning.since) :] = True

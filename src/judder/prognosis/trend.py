@@ -1,6 +1,7 @@
 """How a machine's score develops over time, and when a lasting change began."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -122,10 +123,13 @@ def trends(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> di
     return {asset: one for asset, one in found.items() if one.points["time"].nunique() > 1}
 
 
-def trend(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> Trend:
+def trend(
+    verdicts: pd.DataFrame, persistence: Persistence | None = None, forgotten_at: Iterable[pd.Timestamp] = ()
+) -> Trend:
     """The trend of one machine, from its verdicts: a table with ``time``, ``score``, ``limit`` and ``status``.
 
-    Only the counts of ``persistence`` are used, and not its state.
+    Only the counts of ``persistence`` are used, and not its state. At each time of ``forgotten_at``, feedback ended
+    the alarm that the verdicts before it had raised.
     """
     if missing := [name for name in ("time", "score", "limit", "status") if name not in verdicts]:
         raise InputError(
@@ -135,7 +139,8 @@ def trend(verdicts: pd.DataFrame, persistence: Persistence | None = None) -> Tre
     if verdict_assets(verdicts).nunique() > 1:
         raise InputError("These verdicts are of several assets. Pick one, or call trends() for a trend of each.")
     ordered, times = in_time_order(verdicts)
-    state, lasting, drift, standing = replay(ordered, persistence)
+    forget_after = {int((times < time).sum()) - 1 for time in forgotten_at}
+    state, lasting, drift, standing = replay(ordered, persistence, forget_after)
     columns = {
         "health_index": health_index(ordered),
         "status": ordered["status"],

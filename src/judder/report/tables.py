@@ -29,7 +29,7 @@ def check_table_path(path: str | Path) -> None:
 
 
 def check_results_path(path: Path) -> None:
-    """Results replace no recording or manifest: ``score -o *.csv`` would otherwise overwrite the first."""
+    """Results replace no recording or manifest: a shell's ``*.csv`` after the option would name the first."""
     check_table_path(path)
     if not path.is_file() or path.suffix.lower() == ".jsonl":
         return

@@ -31,7 +31,7 @@ def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str
         return {"figure": None, "caption": "No verdicts yet.", "forecast": None}
     titles = _titles(history.measures(store, name), has_rise=verdicts["rise_db"].notna().any())
     measure = measure if measure in titles else _INDEX
-    found = find_trend(present, state.alarm.warning) if len(present) else None
+    found = find_trend(present, state.alarm.warning, history.forgotten_alarms(store, name)) if len(present) else None
     if measure == _INDEX:
         figure = figures.health_history(verdicts, found)
         # The page keeps a reader's zoom. Without one, the axes follow the points, and leave room round the limit.

@@ -101,6 +101,15 @@ def life_ends(store: Store, asset: str) -> pd.DataFrame:
     return table.assign(time=_times(table["time"])).astype({"failed": bool})
 
 
+def forgotten_alarms(store: Store, asset: str) -> pd.DatetimeIndex:
+    """When the last verdict ended, for each "this is normal" or new baseline that can still be undone."""
+    query = "SELECT json_extract(standing, '$.end_s') FROM feedback WHERE asset = ? AND kind IN (?, ?)"
+    rows = store.sql(query, asset, EventKind.MARKED_NORMAL, EventKind.LEARNED)
+    ends_s = [end_s for (end_s,) in rows if end_s is not None]
+    # The next verdict of a stream begins at that very time.
+    return _times(pd.Series(ends_s, dtype=float)) - pd.Timedelta(milliseconds=1)
+
+
 def lives(store: Store, asset: str) -> list[pd.DataFrame]:
     """The verdicts of each life that a repair ended, with ``failed``; last, those of the present one."""
     ends, table = life_ends(store, asset), verdicts(store, asset).assign(asset=asset)
