@@ -67,10 +67,10 @@ def _of_judged(findings: Findings, assets: Sequence[Asset]) -> Summary:
         summary = _alarms(findings, alarming)
         steps = [*summary.steps, *_danger_steps(findings, suspected)]
         return replace(summary, facts=[*summary.facts, *_lesser(findings, assets)], steps=steps)
-    facts = [_count(findings), *_lesser(findings, assets)]
     if suspected:
         summary = _unconfirmed(findings, suspected)
-        return replace(summary, facts=[*facts, *summary.facts])
+        return replace(summary, facts=[_count(findings), *summary.facts, *_lesser(findings, assets)])
+    facts = [_count(findings), *_lesser(findings, assets)]
     if _in_state(assets, State.UNCONFIRMED):
         return Summary(Status.UNFAMILIAR, words.WEAK, facts, [words.CONFIRM])
     if _in_state(assets, State.DRIFTING):

@@ -181,7 +181,7 @@ def test_what_cannot_be_done_with_joints_is_refused(model, tmp_path):
 
 def test_the_report_shows_the_joint_at_fault(model, tmp_path):
     summary = write_report(model, [moves(), moves("friction-3")], tmp_path / "robot.html")
-    assert summary.headline == "Signs of wear in joint 3"
+    assert summary.headline == "Signs of wear in joint 3, not yet confirmed"
     page = (tmp_path / "robot.html").read_text(encoding="utf-8")
     assert "Joint 3: friction against speed" in page
     assert "Joint 3: residual against position" in page
