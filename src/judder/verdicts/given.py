@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -36,4 +37,12 @@ def with_given_columns(results: Mapping[str, Any], given: Sequence[Mapping[str, 
 def _typed(values: Any) -> Any:
     """pandas takes far longer to find out that a column is text than to be told."""
     is_text = type(next(iter(values), None)) is str and set(map(type, values)) == {str}
-    return pd.array(values, _TEXT) if is_text else values
+    if not is_text:
+        return values
+    return _one_text(values[0]).copy() if len(values) == 1 else pd.array(values, _TEXT)
+
+
+@lru_cache(maxsize=64)
+def _one_text(text: str) -> Any:
+    """Most columns of one recording's table hold the same few words each time."""
+    return pd.array([text], _TEXT)
