@@ -13,6 +13,7 @@ from judder.data import Recording
 from judder.machines import Machine, as_machine
 from judder.machines.zones import Limits, zone, zone_limits
 from judder.physics import caveats
+from judder.physics.fault_lines import FaultLine, fault_lines
 from judder.physics.findings import line_rows, markers, ranked, shaft_row
 from judder.physics.impacts import find_impacts
 from judder.physics.indicators import worst_indicators
@@ -40,6 +41,8 @@ class Evidence:
     doubts: tuple[Caveat, ...]
     #: A row for each line that was looked for (LINE_COLUMNS). Those with a ``suspect`` come first, ranked.
     lines: pd.DataFrame = field(default_factory=lambda: ranked([]))
+    #: The suspects, and any impacts that could be given to no part; the strongest first.
+    fault_lines: tuple[FaultLine, ...] = ()
     #: The envelope spectrum of ``channel`` in ``band_hz``: frequency_hz, order, depth and floor. It is the one in
     #: which the suspect shows best, or else the one with the clearest peaks. None if nothing moved.
     spectrum: pd.DataFrame | None = None
@@ -168,10 +171,12 @@ def gather_evidence(
     best = next(iter(impacts.found), impacts.unnamed)
     way, sensor, band = (best.forward, best.sensor, best.band) if best else searches[longest].clearest()
     top = _SHOWN_HARMONICS * max([line.order for line in sought] + ([best.order] if best else []), default=math.inf)
+    table = ranked(rows + [shaft_row(fault, names, shaft_hz) for fault in faults])
     return replace(
         evidence,
         doubts=tuple(dict.fromkeys(doubts + level_doubts)),
-        lines=ranked(rows + [shaft_row(fault, names, shaft_hz) for fault in faults]),
+        lines=table,
+        fault_lines=fault_lines(table, impacts.unnamed, average.shaft_hz, speed_known=motion.speed_known),
         spectrum=_spectrum(searches[way], sensor, band, top, in_orders=motion.speed_known),
         channel=names[sensor],
         band_hz=survey.averages[way].band_hz(band),

@@ -60,7 +60,7 @@ def line_rows(
         numbers |= {"expected_hz": line.order * average.shaft_hz, "frequency_hz": match.order * average.shaft_hz}
         numbers |= dict(zip(("band_low_hz", "band_high_hz"), average.band_hz(match.band), strict=True))
         if suspects:
-            importance = match.strength / match.min_strength
+            importance = match.importance
             likely = importance >= _CLEAR and speed_confirmed and line.part != UNLISTED
             numbers |= _judged(importance, _evidence(match, numbers["frequency_hz"], row["channel"]), likely=likely)
         rows.setdefault(line, row | numbers)

@@ -61,6 +61,11 @@ class LineMatch:
         return self.p_value < SIGNIFICANCE
 
     @property
+    def importance(self) -> float:
+        """The strength over the least that matters."""
+        return self.strength / self.min_strength
+
+    @property
     def present(self) -> bool:
         return self.significant and self.strength >= self.min_strength
 
