@@ -22,6 +22,22 @@ def test_the_given_unit_goes_to_vibration_channels_that_state_none(tmp_path):
         ReadOptions(unit="gee")
 
 
+@pytest.mark.parametrize(
+    ("unit", "taken", "kind"), [("A", ["A", None, "A", None], "current"), ("Pa", ["Pa", None, None, "Pa"], "acoustic")]
+)
+def test_amperes_and_pascals_tell_the_kind_of_sensor(unit, taken, kind):
+    frame = pd.DataFrame(NOISE, columns=["ch1", "vibration", "motor current", "mic"])
+    found = find_recordings(frame, ReadOptions(sample_rate=1000, unit=unit))
+    assert units(found[0]) == taken
+    assert choose_inputs(found, 64, None).sensors[0].kind == kind
+
+
+@pytest.mark.parametrize("unit", ["MPa", "degC", "rpm"])
+def test_a_unit_of_no_such_sensor_is_refused(unit):
+    with pytest.raises(InputError, match="unit must be"):
+        ReadOptions(unit=unit)
+
+
 def test_a_channel_with_a_role_does_not_take_the_given_unit():
     found = find_recordings(pd.DataFrame(NOISE[:, :2], columns=["x", "n"]), ReadOptions(sample_rate=100, unit="g"))
     assert [channel.unit for channel in choose_inputs(found, 64, {"speed": "n"}).channels] == ["g", None]

@@ -24,7 +24,7 @@ _OPTIONS = {
     "machine": Annotated[Path | None, _option("FILE", "Machine file with the drive's geometry.")],
     "sensitivity": Annotated[float | None, _option("MV_PER_G", "Accelerometer sensitivity, to turn volts into g.")],
     "time_unit": Annotated[str | None, _option("UNIT", "Unit of the time column: s, ms, us, ns or day.")],
-    "unit": Annotated[str | None, _option("UNIT", "Unit of vibration channels that state none, such as g.")],
+    "unit": Annotated[str | None, _option("UNIT", "Unit of channels that state none, such as g, A or Pa.")],
     "time_column": Annotated[str | None, _option("COLUMN", "The column that holds the time, or `none`.")],
     "split_by": Annotated[str | None, _option("COLUMN", "The column that tells several sensors' rows apart.")],
     "encoding": Annotated[str | None, _option("NAME", "Encoding of text files, such as gbk or cp1252.")],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from judder.data.units import quantity, seconds_per
+from judder.data.units import kind_given_by, seconds_per
 from judder.errors import InputError
 
 
@@ -51,5 +51,7 @@ class ReadOptions:
             raise InputError(f"rpm must be a finite number, not {self.rpm}.")
         if self.time_unit is not None and seconds_per(self.time_unit) is None:
             raise InputError(f"time_unit must be s, ms, us, ns or day, not {self.time_unit!r}.")
-        if self.unit is not None and quantity(self.unit) not in ("acceleration", "velocity", "length", "voltage"):
-            raise InputError(f"unit must be one of vibration, such as g, m/s2, mm/s or V, not {self.unit!r}.")
+        if self.unit is not None and kind_given_by(self.unit) is None:
+            raise InputError(
+                f"unit must be one of vibration, current or sound, such as g, mm/s, V, A or Pa, not {self.unit!r}."
+            )

@@ -172,5 +172,18 @@ def sensor_kind(channel: Channel) -> SensorKind:
     # Any sensor may give volts, so they say nothing.
     if measured not in (None, "voltage"):
         return "other"
-    in_name = set(words(channel.name))
-    return next((kind for kind, known in _WORDS_OF_KIND.items() if in_name & set(known.split())), "vibration")
+    return kind_in_name(channel.name) or "vibration"
+
+
+def kind_in_name(name: str) -> SensorKind | None:
+    """The kind of sensor that plain words in a channel's name tell, if any do."""
+    in_name = set(words(name))
+    return next((kind for kind, known in _WORDS_OF_KIND.items() if in_name & set(known.split())), None)
+
+
+def kind_given_by(unit: str) -> SensorKind | None:
+    """The kind of sensor that a user means by giving this unit; None if it is not for vibration, current or sound."""
+    if quantity(unit) in ("length", "voltage"):
+        return "vibration"
+    kind = sensor_kind(Channel("", unit)) if quantity(unit) else None
+    return kind if kind in ("vibration", "current", "acoustic") else None

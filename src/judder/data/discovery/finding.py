@@ -57,7 +57,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
     sensitivity : float
         In mV/g. It turns vibration channels that are in volts into g.
     unit : str
-        The unit of vibration channels that state none, such as ``g``.
+        The unit of channels that state none, such as ``g``, ``A`` or ``Pa``. It tells the kind of sensor.
     time_column, split_by : str
         The column that holds the time, and the one that tells several sensors' rows apart, or ``"none"``.
     time_unit : str

@@ -11,7 +11,7 @@ from judder.data.limits import MAX_GAPS
 from judder.data.options import ReadOptions
 from judder.data.roles import own_role
 from judder.data.segments import Segment, within, without_rows
-from judder.data.units import conversion_factor, sensor_kind
+from judder.data.units import conversion_factor, kind_given_by, kind_in_name, sensor_kind
 from judder.errors import InputError
 from judder.messages import Message, Remedy
 
@@ -199,8 +199,10 @@ def _shared_segments(tracks: Sequence[Track], sources: Sequence[Source]) -> list
 
 
 def with_unit(channel: Channel, options: ReadOptions) -> Channel:
-    """The channel with the user's unit, if it is one of vibration and states none."""
-    takes_it = options.unit and not channel.unit and not own_role(channel) and sensor_kind(channel) == "vibration"
+    """The channel with the user's unit, if it states none and its name tells no other kind of sensor."""
+    if not options.unit or channel.unit or own_role(channel):
+        return channel
+    takes_it = kind_in_name(channel.name) in (None, kind_given_by(options.unit))
     return replace(channel, unit=options.unit, unit_given=True) if takes_it else channel
 
 
