@@ -23,6 +23,8 @@ class Tags:
     from_manifest: bool = False
     #: A class or three limits in mm/s, for the zones of ISO 20816. It overrules the machine file's.
     machine_class: str | tuple[float, ...] | None = None
+    #: Whether ``rpm`` was read from a controller as the samples were taken. If not, it may be a nameplate's.
+    rpm_is_live: bool = False
 
     @classmethod
     def of(cls, **given: Any) -> Self:

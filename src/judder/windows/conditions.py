@@ -30,6 +30,8 @@ class Conditions(PerWindow):
     asset: np.ndarray
     changing: np.ndarray
     """``rpm`` or ``program`` where the stated one changes within the window."""
+    rpm_is_live: np.ndarray
+    """Whether a controller measured the stated speed. If not, it may be a nameplate's, which holds at rest too."""
     orders: dict[str, np.ndarray] = field(default_factory=dict)
     """Of the machine's faults, by the names of ``fault_orders``."""
     position: np.ndarray | None = None
@@ -42,7 +44,8 @@ class Conditions(PerWindow):
         rpm, velocity, load, temperature = np.array([[tags.rpm], [None], [tags.load], [tags.temperature]], float)
         program, asset, changing = (np.array([str(name or "")]) for name in (tags.program, tags.asset, ""))
         lines = {name: np.array([order]) for name, order in (orders or {}).items()}
-        return cls(abs(rpm), velocity, np.sign(rpm), load, temperature, program, asset, changing, lines)
+        live = np.array([tags.rpm_is_live])
+        return cls(abs(rpm), velocity, np.sign(rpm), load, temperature, program, asset, changing, live, lines)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return getattr(self, name)

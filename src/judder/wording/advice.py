@@ -25,7 +25,7 @@ _FOR_REASON = {
     Reason.DEAD: _then_record("Check the sensor's cable, connector and power supply"),
     Reason.STUCK: _for_all("Check the sensor's cable and restart its recorder, which repeats one value."),
     Reason.CLIPPED: _then_record("Widen the sensor's range", "If the range is as it was, the machine is louder."),
-    Reason.MOTION_UNSEEN: _for_all("Check the encoder or tachometer, and its cable."),
+    Reason.MOTION_UNSEEN: _for_all("Check where the speed comes from, such as an encoder and its cable."),
     Reason.WRONG_UNIT: Terms(
         _TRUE_UNIT.format("--unit"),
         _TRUE_UNIT.format("the keyword unit"),

@@ -33,6 +33,10 @@ def _failed(how: str, sensors: Sequence[str]) -> str:
     return f"{', '.join(sensors)} {'is' if len(sensors) == 1 else 'are'} {how}"
 
 
+def _motion_unseen(channel: str = "the stated speed") -> str:
+    return f"{channel} shows no motion while the machine vibrates"
+
+
 def _wrong_unit(factor: float) -> str:
     nearest = min(_UNIT_FACTORS, key=lambda known: abs(math.log(known / factor)))
     return f"the level is {_UNIT_FACTORS[nearest]}"
@@ -72,7 +76,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.DEAD: partial(_failed, "dead"),
     Reason.STUCK: partial(_failed, "stuck"),
     Reason.CLIPPED: partial(_failed, "clipped"),
-    Reason.MOTION_UNSEEN: "{channel} shows no motion while the machine vibrates",
+    Reason.MOTION_UNSEEN: _motion_unseen,
     Reason.WRONG_UNIT: _wrong_unit,
     Reason.SWAPPED: _swapped,
     Reason.HUM: "a {hz} Hz line looks like mains hum",

@@ -69,3 +69,20 @@ def test_a_file_gets_the_means_over_the_time_before_it_was_written(write):
     log = log_of(rpm=[(-5, 100.0), (2, 200.0), (10, 900.0)], program=[(-5, "weld"), (4, "glue"), (10, "park")])
     [arrival] = through([Arrival("joint", Recording.in_file(path, ReadOptions()), path)], log)
     assert (arrival.recording.tags.rpm, arrival.recording.tags.program) == (pytest.approx(180), "glue")
+
+
+@pytest.mark.parametrize(("rpm", "reason"), [(400.0, "stalled"), (0.0, "at_rest"), (None, "quiet")])
+def test_a_controllers_speed_contradicts_a_quiet_sensor_and_a_nameplates_does_not(joint, rpm, reason):
+    quiet = np.random.default_rng(0).normal(0, 0.003 * joint.healthy.std(), (1, 20_000)).astype(np.float32)
+    packet = Packet("joint", quiet, T0, header_for(joint.model.inputs, "mqtt"))
+    items = through([packet], log_of(rpm=[(-5, rpm)]), {"joint": Tags(**joint.running)})
+    with Monitor(joint.model) as monitor:
+        [verdict] = [verdict for item in items for verdict in monitor.take(item)] + monitor.flush()
+    assert verdict.reason_code == reason
+
+
+def test_a_stated_speed_of_zero_does_not_make_a_vibrating_machine_idle(joint):
+    with Monitor(joint.model) as monitor:
+        [verdict] = monitor.push(joint.healthy[:, :20_000], rpm=0, load=60) + monitor.flush()
+    assert verdict.status == "bad_signal"
+    assert verdict.reason == "the stated speed shows no motion while the machine vibrates"

@@ -87,14 +87,21 @@ class RunState:
             findings[stops] = Finding(Reason.STARTS_OR_STOPS)
             # A window that only just dips below the line is steady, and so quiet throughout.
             findings[quiet | (stops & (least > idle_level**0.5 * level))] = _QUIET
-            if speeds is not None:
-                findings[quiet & (np.abs(speeds).min(axis=1) > settings.commanded_speed * self.usual_speed)] = _STALLED
+            findings[quiet & self._is_driven(windows.conditions, settings)] = _STALLED
         resting = speed_of(windows.conditions) <= settings.rest_speed * self.usual_speed
         findings[resting] = _AT_REST
-        if speeds is not None and resting.any():
+        if resting.any() and (speeds is not None or self.running_rms.any()):
             vibrates = ((quality.min_rms > self.resting_rms) | (self.running_rms == 0)).all(axis=1)
-            findings[resting & vibrates] = Finding(Reason.MOTION_UNSEEN, {"channel": _motion_channel(windows)})
+            fields = {} if speeds is None else {"channel": _motion_channel(windows)}
+            findings[resting & vibrates] = Finding(Reason.MOTION_UNSEEN, fields)
         return findings
+
+    def _is_driven(self, conditions: Conditions, settings: Settings) -> np.ndarray:
+        """Whether a channel or a controller measures a running speed throughout each window."""
+        if conditions.speeds is not None:
+            return np.abs(conditions.speeds).min(axis=1) > settings.commanded_speed * self.usual_speed
+        least_rpm = settings.commanded_speed * self.lowest_rpm or settings.commanded_rpm
+        return conditions.rpm_is_live & (conditions.changing != "rpm") & (conditions.rpm > least_rpm)
 
 
 def _motion_channel(windows: Windows) -> str:

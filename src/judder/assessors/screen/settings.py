@@ -13,6 +13,8 @@ class Settings:
     """The share of the usual speed up to which a drive is at rest."""
     commanded_speed: float = 0.5
     """From this share of the usual speed, a quiet drive has stalled."""
+    commanded_rpm: float = 60.0
+    """Where training stated no speed, a quiet drive has stalled if its controller measures more than this."""
     dead_level: float = 0.05
     """A sensor this far (26 dB) below its running level, while the machine runs, is dead."""
     bad_share: float = BAD_SHARE

@@ -66,6 +66,10 @@ def _with(item: Packet | Arrival, values: Mapping[str, Any]) -> Packet | Arrival
     return replace(item, recording=recording, _selected={})
 
 
+def _with_live(item: Packet | Arrival, values: Mapping[str, Value]) -> Packet | Arrival:
+    return _with(item, {**values, "rpm_is_live": values.get("rpm") is not None})
+
+
 def _unknown(asset: str, changes: list[tuple[float, dict[str, Value]]]) -> Iterator[Loss]:
     if names := sorted({name for _, values in changes for name, value in values.items() if value is None}):
         yield Loss(LossKind.NO_CONDITIONS, 1, asset, Message(f"judged without the controller's {', '.join(names)}"))
@@ -83,7 +87,7 @@ def _cut(packet: Packet, log: ConditionLog) -> Iterator[Item]:
     for (first, stop), (_, values) in zip(pairwise(edges), changes, strict=True):
         if stop > first:
             samples, time_s = packet.samples[:, first:stop], packet.time_s + first / rate
-            yield _with(replace(packet, samples=samples, time_s=time_s, is_rest=first > 0), values)
+            yield _with_live(replace(packet, samples=samples, time_s=time_s, is_rest=first > 0), values)
 
 
 def _file(arrival: Arrival, log: ConditionLog, store: Store) -> Iterator[Item]:
@@ -105,6 +109,6 @@ def _file(arrival: Arrival, log: ConditionLog, store: Store) -> Iterator[Item]:
                 longest = shares.most_common(1)[0][0]
                 steady = name == "program" or len(shares) == 1
                 typical[name] = longest if steady else float(np.average(list(shares), weights=list(shares.values())))
-        yield _with(arrival, typical)
+        yield _with_live(arrival, typical)
         return
     yield arrival

@@ -6,6 +6,8 @@ Numbers that were constants in the release that wrote the file are written out h
 import math
 from typing import Any
 
+import numpy as np
+
 from judder.model.migrations.part import Part
 
 _RATING = {
@@ -109,8 +111,10 @@ def from_format_2(part: Part) -> None:
             state, validity = fields["run_state"].fields, fields["validity"].fields
             del validity["idle_level"]
             settings = _moved(fields, "bad_share", "lasting_share") | _moved(state, "idle_level", "rest_speed")
-            settings |= _moved(validity, "dead_level") | {"commanded_speed": 0.5}
+            settings |= _moved(validity, "dead_level") | {"commanded_speed": 0.5, "commanded_rpm": 60.0}
             fields["settings"] = Part("screen-settings", settings)
+        case "conditions":
+            fields["rpm_is_live"] = np.zeros(len(fields["rpm"]), bool)
         case "mishaps":
             fields |= {"mains_hz": (50.0, 60.0), "mains_wander": 0.002, "hum_harmonics": (1, 3, 5), "trend_terms": 4}
             fields |= {"unit_factors": (9.80665, 1 / 9.80665, 1e3, 1e-3), "bands": 32, "usable_band": 0.9}
