@@ -4,6 +4,11 @@ import pytest
 from scipy.stats import weibull_min
 
 import judder
+from judder.prognosis import until_failure
+from judder.prognosis.forecast import forecast_of
+from judder.prognosis.history import History
+from judder.prognosis.lifetimes import LifeLaw
+from judder.wording.forecast import brief_forecast
 
 START = pd.Timestamp("2030-01-01")
 POINTS = ["hours_left_low", "hours_left", "hours_left_high"]
@@ -59,18 +64,91 @@ def test_a_steep_rise_brings_the_end_near_and_one_knock_does_not():
     assert points(life("a", 300, [*quiet, 0, 0, 0, 16]), past)[1] > 500
 
 
-def test_without_past_lives_only_a_trend_is_extended_to_danger():
+def test_without_past_lives_every_warning_counts_down_to_danger():
     rises = {
         "wearing": np.linspace(0, 4, 101),
         "steady": np.full(101, 4),
+        "rising": np.linspace(0, 1.6, 101),
         "gone": np.linspace(0, 12, 101),
         "new": [0, 3],
+        "sound": np.zeros(101),
     }
     table = judder.forecast(pd.concat(life(name, 100, rise) for name, rise in rises.items())).set_index("asset")
-    assert table["until"].tolist() == ["danger", "", "danger", ""]
+    assert table["until"].tolist() == ["danger", "danger", "danger", "", "", ""]
     low, middle, high = table.loc["wearing", POINTS]
-    assert low < 50 < middle == pytest.approx(100, rel=0.05) and high > 200
-    assert (table.loc["gone", POINTS] == 0).all() and table.loc["steady", POINTS].isna().all()
+    assert low < 50 < middle == pytest.approx(100, rel=0.15) and high > 200
+    assert (table.loc["gone", POINTS] == 0).all() and table.loc["sound", [*POINTS, "act_by"]].isna().all()
+
+
+def test_a_warning_with_no_level_follows_gotts_rule():
+    verdicts = life("a", 40, np.full(41, 4)).drop(columns="rise_db")
+    assert points(verdicts) == pytest.approx([40 / 19, 40, 40 * 19], rel=0.01)
+
+
+def test_a_rise_in_steps_keeps_a_forecast_that_narrows_and_holds():
+    rise = np.repeat([0, 3, 4.5, 2.5, 6, 7, 9], 20)
+    whole = life("a", len(rise) - 1, rise)
+    seen = np.arange(23, 120, 4)
+    low, _, high = np.array([points(whole[:count]) for count in seen]).T
+    assert np.mean((low <= 121 - seen) & (121 - seen <= high)) >= 0.9
+    assert high[-1] / low[-1] < high[0] / low[0] / 3
+
+
+def test_a_sudden_climb_after_a_long_plateau_brings_the_date_forward():
+    plateau = [0.0] * 20 + [2.5] * 400
+    assert points(life("a", 419, plateau))[0] > 24
+    assert points(life("a", 427, [*plateau, *np.linspace(3, 6.5, 8)]))[0] < 3
+
+
+def test_the_dates_follow_from_the_hours_and_lead_the_words():
+    found = forecast_of(History.of("a", life("a", 1000, np.linspace(0, 4, 101))))
+    dates = pd.Series([found.act_by, found.expected_at, found.latest_at])
+    hours = [found.hours_left_low, found.hours_left, found.hours_left_high]
+    assert list((dates - START) / pd.Timedelta("1h") - 1000) == pytest.approx(hours, abs=0.001)
+    assert found.summary.startswith(f"Act by {found.act_by:%Y-%m-%d}: danger is expected around")
+    assert brief_forecast(found, START + pd.Timedelta(days=400)).startswith("Action was due by")
+
+
+def test_in_danger_the_date_to_act_by_is_now_whatever_past_lives_say():
+    row = judder.forecast(life("a", 100, np.linspace(0, 12, 101)), lives=lives([800, 1000])).iloc[0]
+    assert (row["until"], row["act_by"]) == ("failure", row["time"])
+
+
+def test_a_verdict_dated_years_ahead_is_left_out_but_a_long_pause_is_not(caplog):
+    table = life("a", 100, np.linspace(0, 5, 101))
+    right = points(table.drop(index=80))
+    table.loc[80, "time"] = pd.Timestamp("2136-02-07")
+    assert points(table) == pytest.approx(right)
+    assert "2136-02-07" in caplog.text
+    table["time"] -= pd.Timedelta(days=120 * 365)
+    assert judder.forecast(table)["time"][0].year == 2016
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        {"date_format": "%d/%m/%Y %H:%M"},
+        {"date_format": "%m/%d/%Y %H:%M", "sep": "\t", "encoding": "utf-16"},
+        {"date_format": "%d.%m.%Y %H:%M", "sep": ";", "decimal": ",", "encoding": "utf-8-sig"},
+    ],
+)
+def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path, saved):
+    table = life("a", 400, np.linspace(0, 5, 101))
+    table.rename(columns={"time": "Time"}).to_csv(tmp_path / "saved.csv", index=False, **saved)
+    assert points(tmp_path / "saved.csv") == pytest.approx(points(table))
+
+
+def test_dates_that_can_be_read_in_two_ways_are_refused(tmp_path):
+    life("a", 200).to_csv(tmp_path / "lives.csv", date_format="%d/%m/%Y %H:%M")
+    with pytest.raises(judder.InputError, match=r"09/01/2030.*two ways"):
+        points(life("b", 10), tmp_path / "lives.csv")
+
+
+def test_past_lives_are_fitted_once_for_many_assets(monkeypatch):
+    fits = []
+    monkeypatch.setattr(until_failure, "LifeLaw", lambda past: fits.append(past) or LifeLaw(past))
+    judder.forecast(lives([10, 20, 30, 40]), lives=lives([800, 1000]))
+    assert len(fits) == 1
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl"])

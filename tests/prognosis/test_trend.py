@@ -115,3 +115,16 @@ def test_an_onset_after_a_gap_is_a_range():
 def test_drift_is_named_and_is_no_lasting_change():
     found = trend(verdicts(np.geomspace(0.5, 2, 200), change="shifted"))
     assert (found.onset, "no louder" in found.summary) == (None, True)
+
+
+def test_no_time_is_given_to_the_minute_across_hours_without_a_verdict():
+    table = verdicts(np.where(HOURS < 100, 0.5, 3))[::7]
+    assert "between 2030-01-05 at 02:00 and 2030-01-05 at 09:00" in trend(table).summary
+    slow = verdicts(0.25 * 2 ** (np.maximum(HOURS - 100, 0) / 12)).drop(range(120, 127))
+    assert "passed the limit between 2030-01-05 at 23:00 and 2030-01-06 at 07:00" in trend(slow).summary
+
+
+def test_a_plateau_does_not_hide_the_growth_before_it():
+    found = trend(verdicts(np.minimum(0.5 * 2 ** (np.maximum(HOURS - 30, 0) / 12), 3)))
+    assert found.growth_since_onset == pytest.approx(6, rel=0.1)
+    assert "-fold. Over the last" in found.summary

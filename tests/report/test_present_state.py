@@ -56,8 +56,8 @@ def test_a_rising_level_is_given_its_time_until_danger(report, pump, detector):
     left = judder.forecast(verdicts := detector.score(days)).iloc[0]
     summary, text = report([*days, pump.record(asset="B")])
     assert set(verdicts["severity"]) == {"", "warning"}
-    assert f"About {left['hours_left']:.0f} hours until danger" in " ".join(summary.facts)
-    assert f"{left['hours_left'] / 24:.2g} (" in text[text.index("Days to danger") : text.index("Recordings")]
+    assert f"Act by {left['act_by']:%Y-%m-%d %H:%M}: danger is expected" in " ".join(summary.facts)
+    assert f"{left['expected_at']:%Y-%m-%d}" in text[text.index("Danger expected") : text.index("Recordings")]
 
 
 def test_candidates_are_named_where_the_classifier_cannot_choose(report, pump, detector):

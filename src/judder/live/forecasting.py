@@ -9,12 +9,15 @@ import pandas as pd
 
 from judder.errors import InputError
 from judder.keywords import takes
-from judder.live.store import Store, history
+from judder.live.store import Store, baselines, history
 from judder.live.store.schema import is_store
 from judder.messages import Remedy
-from judder.prognosis.forecast import COLUMNS, Forecast, History, forecast_of, histories
+from judder.prognosis.forecast import COLUMNS, Forecast, forecast_of
+from judder.prognosis.gauges import gauges
+from judder.prognosis.history import History, histories
 from judder.prognosis.state import AssetState
-from judder.report.tables import read_table
+from judder.prognosis.until_failure import PastLives
+from judder.report.verdict_tables import read_verdicts
 
 Verdicts: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -27,7 +30,8 @@ def forecast(verdicts: Verdicts, *, lives: Verdicts | None = None) -> pd.DataFra
     ----------
     verdicts : data frame or path
         A store, or a table from ``score`` with ``time`` and, for several machines, ``asset``. Age counts from an
-        asset's first verdict or, in a store, from its last repair.
+        asset's first verdict or, in a store, from its last repair. A file's times, numbers and separators are read as
+        those of a manifest are.
     lives : data frame or path, optional
         Past lives of such machines. In a table each asset's last row is its failure, unless its ``failed`` is false.
         Of a store all lives count, and those that did not end in a failure are censored. By default, an asset in a
@@ -37,25 +41,30 @@ def forecast(verdicts: Verdicts, *, lives: Verdicts | None = None) -> pd.DataFra
     -------
     data frame
         A row for each asset: ``asset``, ``time``, ``until`` (``failure``, ``danger`` or empty), the 5, 50 and 95 %
-        points ``hours_left_low``, ``hours_left`` and ``hours_left_high``, and their ``basis`` in words.
+        points ``hours_left_low``, ``hours_left`` and ``hours_left_high``, their ``basis`` in words, and the dates
+        ``act_by``, ``expected_at`` and ``latest_at``.
     """
-    past = None if lives is None else _past(lives)
+    past = None if lives is None else PastLives(_past(lives))
     if path := _store_path(verdicts):
         with Store(path) as store:
             states = sorted(store.asset_states().items())
-            found = [asset_forecast(asset, history.lives(store, asset), state, past) for asset, state in states]
+            found = [asset_forecast(store, asset, history.lives(store, asset), state, past) for asset, state in states]
     else:
-        found = [forecast_of(one, past or ()) for one in _in_table(verdicts)]
+        found = [forecast_of(one, past) for one in histories(read_verdicts(verdicts))]
     return pd.DataFrame([one.row() for one in found if one], columns=list(COLUMNS))
 
 
 def asset_forecast(
-    asset: str, lives: Sequence[pd.DataFrame], state: AssetState | None, past: Sequence[History] | None = None
+    store: Store, asset: str, lives: Sequence[pd.DataFrame], state: AssetState | None, past: PastLives | None = None
 ) -> Forecast | None:
     """From its ``history.lives`` and its stored state. None if it has had no verdict since its last repair."""
     *earlier, present = lives
-    past = [History.of(asset, life) for life in earlier if len(life)] if past is None else past
-    return forecast_of(History.of(asset, present, state), past) if len(present) else None
+    if present.empty:
+        return None
+    is_comparable = baselines.shares_latest_baseline(store, asset, present)
+    present = present.assign(**{one.column: present[one.column].where(is_comparable) for one in gauges(present)})
+    past = past or PastLives(History.of(asset, life) for life in earlier if len(life))
+    return forecast_of(History.of(asset, present, state, history.forgotten_alarms(store, asset)), past)
 
 
 def _store_path(given: Verdicts) -> Path | None:
@@ -66,12 +75,8 @@ def _store_path(given: Verdicts) -> Path | None:
     return Path(given) if is_store(Path(given)) else None
 
 
-def _in_table(given: Verdicts) -> list[History]:
-    return histories(given if isinstance(given, pd.DataFrame) else read_table(Path(given)))
-
-
 def _past(lives: Verdicts) -> list[History]:
     if (path := _store_path(lives)) is None:
-        return _in_table(lives)
+        return histories(read_verdicts(lives))
     with Store(path) as store:
         return [History.of(name, life) for name in store.assets() for life in history.lives(store, name) if len(life)]

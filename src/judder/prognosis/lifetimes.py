@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr, logsumexp
 
 _SHAPES = np.geomspace(0.5, 12, 28)[:, None]
-_SCALES = np.geomspace(1 / 16, 64, 81)
-_USUAL_SHAPE, _SHAPE_SPREAD = 2.0, 0.5
+_SCALES = np.geomspace(1 / 16, 1024, 113)
+_LENGTHS = np.geomspace(1e-4, 1e4, 401)
+"""Scales and lengths are multiples of the longest past life."""
+_USUAL_SHAPE, _SHAPE_SPREAD = 2.0, 0.25
 """Wear gives Weibull shapes of about 1 to 4. Without this prior, two like lives would promise a third."""
+_GUMBEL_SIGMA = np.pi / np.sqrt(6)
+"""Each lognormal law has the scatter of the Weibull law of its shape."""
 
 
 class Life(NamedTuple):
@@ -19,19 +24,40 @@ class Life(NamedTuple):
     weight: float = 1.0
 
 
-def time_left(lives: Sequence[Life], age_hours: float, left_hours: np.ndarray) -> np.ndarray:
-    """The probability that the time left is nearest to each of the log-spaced ``left_hours``.
+class LifeLaw:
+    """The length of the next life, given past ``lives`` of which at least one failed.
 
-    It is the posterior predictive of a Weibull law, with a flat prior on the log of its scale, so it widens as the
-    lives get fewer. At least one must have failed.
+    It is the posterior predictive over Weibull and lognormal laws, the two that lives are found to follow, so it widens
+    as the lives get fewer. The prior on the log of the scale is flat.
     """
-    scales = max(age_hours, *(life.hours for life in lives)) * _SCALES
-    hours, failed, weights = (np.array(column, float)[:, None, None] for column in zip(*lives, strict=True))
-    hazard = (hours / scales) ** _SHAPES
-    evidence = np.sum(weights * (failed * np.log(_SHAPES * hazard) - hazard), axis=0)
-    evidence -= (np.log(_SHAPES / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2 / 2
-    ends = age_hours + left_hours
-    hazard = (ends[:, None, None] / scales) ** _SHAPES
-    logs = evidence + np.log(_SHAPES * hazard) - hazard
-    density = np.exp(logs - logs.max()).sum(axis=(1, 2)) * left_hours / ends
-    return density / density.sum()
+
+    def __init__(self, lives: Sequence[Life]) -> None:
+        self.longest_hours = max(life.hours for life in lives)
+        evidence = -((np.log(_SHAPES / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2) / 2
+        for life in lives:
+            log_chance = _log_density if life.failed else _log_survival
+            evidence = evidence + life.weight * log_chance(_standardised(life.hours / self.longest_hours))
+        densities = _log_density(_standardised(_LENGTHS[:, None, None]))
+        self._log_density = logsumexp(evidence[:, None] + densities, axis=(0, 2, 3))
+
+    def time_left(self, age_hours: float, left_hours: np.ndarray) -> np.ndarray:
+        """The probability that the time left at this age is nearest to each of the log-spaced ``left_hours``."""
+        ends = age_hours + left_hours
+        logs = np.interp(np.log(ends / self.longest_hours), np.log(_LENGTHS), self._log_density)
+        density = np.exp(logs - logs.max()) * left_hours / ends
+        return density / density.sum()
+
+
+def _standardised(lengths: np.ndarray | float) -> np.ndarray:
+    """Its last axes are the shapes and the scales."""
+    return _SHAPES * np.log(lengths / _SCALES)
+
+
+def _log_density(z: np.ndarray) -> np.ndarray:
+    """That of the log of the length. The first axis holds the Weibull and the lognormal law."""
+    lognormal = -((z / _GUMBEL_SIGMA) ** 2) / 2 - np.log(_GUMBEL_SIGMA * np.sqrt(2 * np.pi))
+    return np.log(_SHAPES) + np.stack([z - np.exp(z), lognormal])
+
+
+def _log_survival(z: np.ndarray) -> np.ndarray:
+    return np.stack([-np.exp(z), log_ndtr(-z / _GUMBEL_SIGMA)])

@@ -12,6 +12,7 @@ from judder.prognosis.verdicts import health_index, readings, verdict_texts, ver
 from judder.verdicts.status import JUDGED, Change, Severity, Status
 
 _BEST_FIRST = (Status.IDLE, Status.HEALTHY, Status.UNFAMILIAR, Status.UNREADABLE, Status.BAD_SIGNAL, Status.ANOMALOUS)
+_DAY, _YEAR = pd.Timedelta(days=1), pd.Timedelta(days=366)
 
 
 class Replay(NamedTuple):
@@ -58,9 +59,11 @@ def replay(ordered: pd.DataFrame, rule: Persistence | None = None, forget_after:
 
 
 def in_time_order(verdicts: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """The verdicts that have a time, and those times. Of several that share the latest time, the worst comes last."""
+    """The verdicts that have a credible time, and those times. Of several at the latest time, the worst is last."""
     dated = verdicts[verdicts["time"].notna()]
     times = verdict_times(dated)
+    is_credible = ~_years_ahead(times)
+    dated, times = dated[is_credible], times[is_credible]
     order = times.argsort(kind="stable").to_numpy(copy=True)
     latest = order[(times == times.max()).to_numpy()[order]]
     if len(latest) > 1:
@@ -104,6 +107,16 @@ def present_of(verdicts: pd.DataFrame, *, bad_share: float) -> Present:
             states.append(replayed.state.overall)
             standing = standing.append(rows.index[replayed.standing])
     return Present(min(states, key=list(State).index), standing)
+
+
+def _years_ahead(times: pd.Series) -> np.ndarray:
+    """Marks the times of a wrong clock: a few in the future, after a gap of years that is longer than all before it."""
+    ordered = times.sort_values(ignore_index=True)
+    gaps = ordered.diff()
+    if not len(times) or not gaps.max() > _YEAR:
+        return np.zeros(len(times), bool)
+    jumps = (gaps > _YEAR) & (gaps > ordered.shift() - ordered[0]) & (ordered.index > len(times) / 2)
+    return (times >= ordered[jumps & (ordered > pd.Timestamp.now(times.dt.tz) + _DAY)].min()).to_numpy()
 
 
 def _worst_last(verdicts: pd.DataFrame) -> np.ndarray:

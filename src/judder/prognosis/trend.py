@@ -21,7 +21,7 @@ from judder.verdicts.status import JUDGED, Status
 
 _FEWEST_FOR_USUAL = 10
 _NOTABLE = math.log(1.5)
-_GAP, _NEIGHBOURS = 3, 5
+_GAP, _NEIGHBOURS, _SMOOTHED = 3, 5, 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Beginning(Worded):
     alarm: pd.Timestamp | None
     earliest_onset: pd.Timestamp | None
     at_first_verdict: bool
+    earliest_alarm: pd.Timestamp | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,10 @@ class Trend(Worded):
     #: The asset's state after its last verdict, as a monitor would have it: ``danger``, ``alarm``, ``unconfirmed``,
     #: ``bad_signal``, ``unfamiliar``, ``drifting``, ``undecided``, ``healthy`` or ``idle``.
     state: State = State.UNDECIDED
+    #: Where a gap in the verdicts comes before the ``alarm``, the last one before that gap.
+    earliest_alarm: pd.Timestamp | None = None
+    #: The factor by which the health index has grown since just before the onset; None if that cannot be told.
+    growth_since_onset: float | None = None
 
     @property
     def growth_per_day(self) -> float | None:
@@ -95,7 +100,7 @@ class Trend(Worded):
     def beginning(self) -> str:
         """The onset in words, for a trend that has one."""
         at_first_verdict = self.onset == self.points["time"].iloc[0]
-        return Beginning(self.onset, self.alarm, self.earliest_onset, at_first_verdict).worded()
+        return Beginning(self.onset, self.alarm, self.earliest_onset, at_first_verdict, self.earliest_alarm).worded()
 
 
 @takes()
@@ -164,7 +169,16 @@ def trend(
         earliest_onset=_before_gap(times, onset),
         severity=state.severity,
         state=state.overall,
+        earliest_alarm=_before_gap(times, alarm),
+        growth_since_onset=_whole_growth(points["health_index"], onset),
     )
+
+
+def _whole_growth(index: pd.Series, onset: int) -> float | None:
+    """Between medians of a few verdicts. Where none came before the onset, the first ones stand in."""
+    before = index.iloc[max(onset - _NEIGHBOURS, 0) : onset or _SMOOTHED].dropna()
+    latest = index.iloc[onset:].tail(_SMOOTHED).dropna()
+    return float(latest.median() / before.median()) if len(before) and len(latest) and before.median() > 0 else None
 
 
 def _start_of_rise(history: np.ndarray) -> int:
@@ -182,10 +196,11 @@ def _start_of_rise(history: np.ndarray) -> int:
 
 
 def _before_gap(times: pd.Series, row: int) -> pd.Timestamp | None:
-    """The time before that of ``row``, if the pause between them is much longer than those around it."""
+    """The time before that of ``row``, if the pause is over an hour, or much longer than those around it."""
     pauses = times.diff().dt.total_seconds()
     around = pauses.iloc[max(row - _NEIGHBOURS, 0) : row].median(), pauses.iloc[row + 1 : row + _NEIGHBOURS].median()
-    return times.iloc[row - 1] if pauses.iloc[row] > np.maximum(_GAP * np.fmax(*around), 60) else None
+    longest_s = np.fmin(np.maximum(_GAP * np.fmax(*around), 60), 3600)
+    return times.iloc[row - 1] if pauses.iloc[row] > longest_s else None
 
 
 def _recent_growth(points: pd.DataFrame) -> tuple[float | None, float | None]:

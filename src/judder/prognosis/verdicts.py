@@ -41,9 +41,11 @@ def readings(verdicts: pd.DataFrame) -> Iterator[Reading]:
 
 def verdict_times(verdicts: pd.DataFrame) -> pd.Series:
     """When each verdict's samples began. Times in several zones, as across a change of clocks, are given in UTC."""
-    stamps = verdicts["time"].map(pd.Timestamp)
-    mixed = len({stamp.utcoffset() for stamp in stamps}) > 1
-    # A time with no zone is local.
-    times = pd.to_datetime([with_zone(stamp.to_pydatetime()) for stamp in stamps], utc=True) if mixed else stamps
-    times = pd.to_datetime(pd.Series(times, stamps.index))
+    times = verdicts["time"]
+    if times.dtype.kind != "M":
+        stamps = times.map(pd.Timestamp)
+        if len({stamp.utcoffset() for stamp in stamps}) > 1:
+            # A time with no zone is local.
+            stamps = pd.to_datetime([with_zone(stamp.to_pydatetime()) for stamp in stamps], utc=True)
+        times = pd.to_datetime(pd.Series(stamps, times.index))
     return times + pd.to_timedelta(verdicts["start_s"].fillna(0), unit="s") if "start_s" in verdicts else times

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from judder.assessors.detection.assessor import Detection
-from judder.prognosis.forecast import Forecast, forecast_of, histories
+from judder.prognosis.forecast import Forecast, forecast_of
+from judder.prognosis.history import History
 from judder.prognosis.state import ALARMS, TROUBLES, State
 from judder.prognosis.trend import Trend
 from judder.report.findings import Findings
 from judder.verdicts.status import JUDGED, UNKNOWN, Severity, Status
-from judder.wording.prognosis import outlook_text
 
 _CHANCE = 0.05
 _QUIET = (State.DRIFTING, State.HEALTHY, State.IDLE)
@@ -87,16 +87,15 @@ class Asset:
 
     @cached_property
     def forecast(self) -> Forecast | None:
-        """The time until danger, if there is a trend to extend."""
-        if self.trend is None or self.is_healthy_again:
+        """The time until danger, while a warning lasts in its history."""
+        if self.trend is None or not (self.state == self.trend.state == State.ALARM):
             return None
-        found = forecast_of(histories(self.verdicts)[0])
-        return found if found.hours_left > 0 else None
+        return forecast_of(History.of(self.name, self.verdicts))
 
     @property
     def outlook(self) -> str:
         """Its trend and forecast in words."""
-        return outlook_text(self.trend, self.forecast) if self.trend else ""
+        return " ".join(one.summary for one in (self.trend, self.forecast) if one)
 
 
 def assets_of(findings: Findings) -> list[Asset]:

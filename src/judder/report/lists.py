@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judder.prognosis.state import ALARMS, State
+from judder.prognosis.state import State
 from judder.report.assets import Asset
 from judder.report.evidence_tables import filled
 from judder.report.findings import Findings
 from judder.verdicts.status import JUDGED, Status
 from judder.wording.evidence_command import recording_argument
 from judder.wording.faults import fault_name, one_of
+from judder.wording.forecast import act_by, expected
 from judder.wording.quantities import number, when
 
 _FIRST_ROWS, _MOST_FIRST_ROWS = 10, 50
@@ -83,19 +84,13 @@ def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
                 "Since": when(asset.since),
                 "Anomalous": f"{(statuses == Status.ANOMALOUS).sum():,} of {len(statuses):,}",
                 "Finding": "; ".join(filter(None, notes)),
-                "Days to danger": _days_to_danger(asset),
+                "Act by": act_by(asset.forecast) if asset.forecast else "",
+                "Danger expected": expected(asset.forecast) if asset.forecast else "",
             }
         )
         links.append(_link(findings, now.name, now))
     urgent = sum(asset.needs_attention for asset in assets)
     return Listing(filled(rows), links, min(max(urgent, _FIRST_ROWS), _MOST_FIRST_ROWS))
-
-
-def _days_to_danger(asset: Asset) -> str:
-    if asset.state not in ALARMS or not (left := asset.forecast):
-        return ""
-    hours = left.hours_left, left.hours_left_low, left.hours_left_high
-    return "{} ({} to {})".format(*(number(float(f"{one / 24:.2g}")) for one in hours))
 
 
 def list_unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:

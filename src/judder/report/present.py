@@ -1,10 +1,10 @@
 """Which verdicts are the latest, and which show that an asset cannot be judged now."""
 
 import math
-from datetime import datetime
 
 import pandas as pd
 
+from judder.prognosis.replay import in_time_order
 from judder.verdicts.status import JUDGED, Status
 
 
@@ -19,7 +19,9 @@ def blind_spots(verdicts: pd.DataFrame, bad_share: float) -> pd.Series:
 
 
 def moments(verdicts: pd.DataFrame) -> pd.Series:
-    """Each verdict's place in the order of time; NaN if it has no time."""
-    times = verdicts.get("time", [None] * len(verdicts))
-    seconds = [math.nan if pd.isna(time) else datetime.timestamp(time) for time in times]
-    return (seconds + verdicts["start_s"].fillna(0)).rank(method="first")
+    """Each verdict's place in its asset's order of time; NaN if it has no credible time."""
+    places = pd.Series(math.nan, verdicts.index)
+    for _, rows in verdicts.groupby("asset") if "time" in verdicts else ():
+        ordered, _ = in_time_order(rows)
+        places[ordered.index] = range(len(ordered))
+    return places

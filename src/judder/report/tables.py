@@ -1,4 +1,4 @@
-"""Writing and reading a table of results, in the format that its extension names."""
+"""Writing a table of results, in the format that its extension names."""
 
 import re
 from contextlib import suppress
@@ -12,7 +12,6 @@ from judder.data.discovery.manifest_file import load_manifest
 from judder.data.readers.text.grid import NoTableError
 from judder.errors import InputError
 from judder.files import replacing
-from judder.messages import Remedy
 
 # Headings that only the tables of score, explain, frequencies and forecast have together.
 _RESULTS = (
@@ -68,21 +67,6 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
                 frame.to_json(temporary, orient="records", lines=True, date_format="iso", force_ascii=False)
             case _:
                 frame.astype(dict.fromkeys(texts, "string")).to_parquet(temporary, index=False)
-
-
-def read_table(path: str | Path) -> pd.DataFrame:
-    """A table that ``write_table`` wrote. Names such as ``007`` or ``NA`` stay text."""
-    check_table_path(path)
-    try:
-        match Path(path).suffix.lower():
-            case ".csv":
-                return pd.read_csv(path, dtype={"asset": str}, keep_default_na=False, na_values=[""], low_memory=False)
-            case ".jsonl":
-                return pd.read_json(path, lines=True, dtype=False)
-            case _:
-                return pd.read_parquet(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as a table ({error}).", Remedy("name_table_of_verdicts")) from error
 
 
 def _inert(value: object) -> object:

@@ -10,10 +10,11 @@ from judder.prognosis.state import ALARMS, State
 from judder.verdicts.events import RAISING, EventKind
 from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, UNKNOWN, Status
-from judder.web.outlook import Outlook, Outlooks
+from judder.web.outlook import Outlook, Outlooks, overdue_at
 from judder.web.wording import badge, when
 from judder.wording.advice import advice, general_advice
 from judder.wording.faults import one_of
+from judder.wording.forecast import brief_forecast
 from judder.wording.prognosis import duration
 from judder.wording.quantities import number
 
@@ -70,6 +71,14 @@ class Condition:
     def outlook(self) -> Outlook:
         waveform = next((stored.number for stored in self._raised if stored.has_waveform), None)
         return self.outlooks.of(self.store, self.name, self.state, waveform) if self._raised else Outlook()
+
+    @property
+    def time_left(self) -> str:
+        """The forecast's dates. One from before the asset entered or left danger is not shown."""
+        forecast = self.outlook.forecast
+        if forecast is None or forecast.grounds.in_danger != (self.overall is State.DANGER):
+            return ""
+        return brief_forecast(forecast, overdue_at(self.state))
 
     @property
     def acknowledged(self) -> bool:

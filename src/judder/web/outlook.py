@@ -6,12 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from judder.errors import InputError
 from judder.live.forecasting import asset_forecast
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
+from judder.prognosis.forecast import Forecast
+from judder.prognosis.state import State
 from judder.web.evidence import likely_part, version_of
-from judder.wording.prognosis import duration
 
 _FORECAST_EVERY_S = 600
 
@@ -19,13 +22,18 @@ _FORECAST_EVERY_S = 600
 class Outlook(NamedTuple):
     #: None until it is known, and empty if no line stands out.
     part: str | None = None
-    time_left: str = ""
+    forecast: Forecast | None = None
+
+
+def overdue_at(state: AssetRecord) -> pd.Timestamp | None:
+    """The present time, for an asset that is silent. Any other's forecast moves on with its verdicts."""
+    return pd.Timestamp.now("UTC") if state.silent else None
 
 
 class _Known(NamedTuple):
     alarm: str | None
     waveform: Hashable
-    period: float
+    period: tuple[float, State]
     last: Outlook
     coming: "Future[Outlook]"
 
@@ -42,7 +50,8 @@ class Outlooks:
 
     def of(self, store: Store, asset: str, state: AssetRecord, event: int | None) -> Outlook:
         """``event`` is the number of the one with the alarm's latest waveform."""
-        waveform, period = event and version_of(store, event), (state.end_s or 0) // _FORECAST_EVERY_S
+        waveform = event and version_of(store, event)
+        period = (state.end_s or 0) // _FORECAST_EVERY_S, state.overall
         known, last, part = self._known.get(asset), Outlook(), None
         if known and known.alarm == state.alarm_id:
             if not known.coming.done():
@@ -58,7 +67,7 @@ class Outlooks:
     def _work_out(self, asset: str, event: int | None, part: str | None) -> Outlook:
         try:
             with Store(self._path) as store:
-                forecast = asset_forecast(asset, history.lives(store, asset), store.asset_state(asset))
+                forecast = asset_forecast(store, asset, history.lives(store, asset), store.asset_state(asset))
                 if part is None:
                     part = likely_part(store, event)[0] if event else ""
         except Exception as error:
@@ -66,6 +75,4 @@ class Outlooks:
             if not isinstance(error, InputError):
                 logging.getLogger("judder").exception("The alarm of %s could not be examined.", asset)
             return Outlook("")
-        if forecast and forecast.hours_left > 0:
-            return Outlook(part, f"About {duration(forecast.hours_left)} until {forecast.until}")
-        return Outlook(part)
+        return Outlook(part, forecast)

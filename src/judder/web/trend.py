@@ -11,6 +11,8 @@ from judder.live.store import Store, history
 from judder.prognosis.trend import trend as find_trend
 from judder.report import figures
 from judder.report.theme import BLUE
+from judder.web.outlook import overdue_at
+from judder.wording.forecast import dated_forecast
 
 _INDEX, _RISE, _FRICTION = "", "rise_db", "friction_change_"
 _TITLES = {
@@ -45,10 +47,11 @@ def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str
     if not found or found.points.empty:
         caption, forecast = "Nothing has been judged" + (" since the repair." if len(lives) > 1 else " yet."), None
     else:
-        caption, forecast = found.summary, asset_forecast(name, lives, state)
+        caption, forecast = found.summary, asset_forecast(store, name, lives, state)
         if len(lives) > 1:
             caption += " This counts from the last repair."
-    return {"figure": figure, "caption": caption, "forecast": forecast, "titles": titles, "measure": measure}
+    shown = {"figure": figure, "caption": caption, "titles": titles, "measure": measure, "forecast": forecast}
+    return shown | {"dates": forecast and dated_forecast(forecast, overdue_at(state))}
 
 
 def _titles(measures: list[str], *, has_rise: bool) -> dict[str, str]:

@@ -1,15 +1,16 @@
-"""Trends and forecasts in words. They are the same for every reader."""
+"""Trends in words. They are the same for every reader."""
 
 import math
 
 import pandas as pd
 
 from judder.messages import Reader
-from judder.prognosis.forecast import Forecast, Grounds
 from judder.prognosis.state import State
 from judder.prognosis.trend import Beginning, Trend
+from judder.wording.quantities import number
 
 DRIFTED = "The score has drifted past the limit, but the machine is no louder. That raises no alarm."
+_NOTABLE_GROWTH = 1.5
 _UNITS = (("day", 24, 72), ("hour", 1, 1), ("minute", 1 / 60, 1 / 60), ("second", 1 / 3600, -math.inf))
 """The name of each, its length in hours, and the fewest hours that it is used for."""
 
@@ -41,39 +42,9 @@ def beginning_text(beginning: Beginning, reader: Reader) -> str:
         when = f"on or before {onset}" if beginning.at_first_verdict else f"on {onset}"
     text = f"A lasting change began {when}."
     if beginning.alarm != beginning.onset:
-        text += f" It passed the limit on {_when(beginning.alarm)}."
+        since = f"between {_when(beginning.earliest_alarm)} and" if beginning.earliest_alarm else "on"
+        text += f" It passed the limit {since} {_when(beginning.alarm)}."
     return text
-
-
-def forecast_text(forecast: Forecast, reader: Reader) -> str:
-    if not forecast.until:
-        return f"No forecast: {forecast.basis}."
-    if forecast.grounds.in_danger:
-        return "It has reached the danger level. With no past failure to go by, the time left is not known."
-    low, middle, high = map(duration, (forecast.hours_left_low, forecast.hours_left, forecast.hours_left_high))
-    return f"About {middle} until {forecast.until} (90 % interval: {low} to {high}), from {forecast.basis}."
-
-
-def grounds_text(grounds: Grounds, reader: Reader) -> str:
-    if grounds.in_danger:
-        return "its latest verdicts"
-    if grounds.span_hours is not None:
-        return f"a rise of {grounds.rise_db:.1f} dB in the last {duration(grounds.span_hours)}"
-    if not grounds.failures:
-        return "no past life has ended in a failure, and the vibration has no upward trend to extend"
-    text = f"its age, {grounds.failures} past {'failure' if grounds.failures == 1 else 'failures'}"
-    if grounds.survivors:
-        text += f" and {grounds.survivors} other past {'life' if grounds.survivors == 1 else 'lives'}"
-    return text if grounds.rise_db is None else f"a rise of {grounds.rise_db:.0f} dB, {text}"
-
-
-def outlook_text(trend: Trend, forecast: Forecast | None) -> str:
-    """A trend together with its forecast."""
-    if forecast is None:
-        return trend.summary
-    # The forecast also draws on the verdicts before the onset, so it may see a rise where the trend cannot.
-    is_unsure = trend.onset is not None and trend.slope_per_day is None and trend.calm_points.empty
-    return f"{trend.beginning if is_unsure else trend.summary} {forecast.summary}"
 
 
 def _without_alarm(trend: Trend) -> str:
@@ -87,13 +58,17 @@ def _without_alarm(trend: Trend) -> str:
 
 
 def _growth(trend: Trend) -> str:
+    """The whole growth comes first, as a plateau would hide it."""
+    growth, whole = trend.growth_since_onset or 1, ""
+    if growth >= _NOTABLE_GROWTH:
+        whole = f"Since the onset the health index has grown {number(float(f'{growth:.2g}'))}-fold. "
     if trend.recent_hours is None or trend.slope_per_day is None:
-        return "The verdicts since are too few to tell whether it grows."
+        return f"{whole}The verdicts are too few to tell whether it {'still ' if whole else ''}grows."
     if trend.doubling_hours:
         how = f"doubled every {duration(trend.doubling_hours)}"
     else:
         how = "fallen" if trend.slope_per_day < 0 else "held steady"
-    return f"Over the last {duration(trend.recent_hours)} the health index has {how}."
+    return f"{whole}Over the last {duration(trend.recent_hours)} {'it' if whole else 'the health index'} has {how}."
 
 
 def _when(time: pd.Timestamp | None) -> str:

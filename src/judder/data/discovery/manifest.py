@@ -110,10 +110,7 @@ def _parser(name: str, heading: str, cells: Sequence[str], separator: str | None
         factor = conversion_factor(unit, wanted) if unit and wanted else 1.0
         return lambda cell: _number(cell, name, heading, factor, separator)
     if name == "time":
-        # One date such as 13/02/2004 shows the order for the whole column.
-        firsts = [tuple(map(int, m.groups())) for cell in cells if (m := re.match(r"(\d\d?)[-/](\d\d?)[-/]", cell))]
-        orders = {a > 12 for a, b in firsts if max(a, b) > 12}
-        return lambda cell: _time(cell, orders.copy().pop() if len(orders) == 1 else None)
+        return time_parser(cells)
     if name in _NAMES:
         # "Inner" and "inner." are one label, spelled as it was first.
         def tidy(cell: str) -> str:
@@ -122,6 +119,14 @@ def _parser(name: str, heading: str, cells: Sequence[str], separator: str | None
         first = {tidy(cell).casefold(): tidy(cell) for cell in reversed(cells)}
         return lambda cell: first[tidy(cell).casefold()]
     return str
+
+
+def time_parser(cells: Sequence[str]) -> Callable[[str], datetime]:
+    """What reads each of a column's ``cells`` as a date."""
+    # One date such as 13/02/2004 shows the order for the whole column.
+    firsts = [tuple(map(int, m.groups())) for cell in cells if (m := re.match(r"(\d\d?)[-/](\d\d?)[-/]", cell))]
+    orders = {a > 12 for a, b in firsts if max(a, b) > 12}
+    return lambda cell: _time(cell, orders.copy().pop() if len(orders) == 1 else None)
 
 
 def _number(cell: str, name: str, heading: str, factor: float | None, separator: str | None) -> float | None:

@@ -53,17 +53,17 @@ def verdicts(store: Store, asset: str, since_s: float | None = None) -> pd.DataF
     cut_s = cut_s if dropped else -np.inf
     rows = store.sql(
         """SELECT time_s, index_sum / judged, 1, CASE WHEN 2 * anomalous > judged THEN ? ELSE ? END, 'mean of an hour',
-        '', '', change, rise_sum_db / judged, NULL, NULL, NULL, NULL
+        '', '', change, rise_sum_db / judged, NULL, NULL, NULL, NULL, NULL
         FROM hours WHERE asset = ? AND time_s >= ? AND time_s < ?
         UNION ALL
         SELECT time_s, score, score_limit, status, source, fault, severity, change, rise_db,
-        json_extract(details, '$.rpm'), json_extract(details, '$.load'), reason_code, reason_fields FROM verdicts
-        WHERE asset = ? AND time_s + duration_s / 2 > ? AND time_s >= ? ORDER BY time_s""",
+        json_extract(details, '$.rpm'), json_extract(details, '$.load'), reason_code, reason_fields, model
+        FROM verdicts WHERE asset = ? AND time_s + duration_s / 2 > ? AND time_s >= ? ORDER BY time_s""",
         *(Status.ANOMALOUS, Status.HEALTHY, asset, since_s, cut_s),
         *(asset, since_s, cut_s),
     )
     names = ["time", "score", "limit", "status", "path", "fault", "severity", "change", "rise_db", "rpm", "load"]
-    table = pd.DataFrame(map(tuple, rows), columns=[*names, "reason_code", "reason_fields"])
+    table = pd.DataFrame(map(tuple, rows), columns=[*names, "reason_code", "reason_fields", "model"])
     table["time"] = _times(table["time"])
     return table.astype({"score": float, "limit": float, "rise_db": float})
 

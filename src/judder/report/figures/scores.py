@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 
 from judder.prognosis import trend as trends
 from judder.prognosis.persistence import Persistence
-from judder.prognosis.verdicts import health_index, verdict_times
+from judder.prognosis.replay import in_time_order
+from judder.prognosis.verdicts import health_index
 from judder.report.figures.marks import along_stroke, extremes
 from judder.report.theme import BLUE, INK, MUTED, RED, STATUS_COLOURS, inert, themed
 from judder.verdicts.status import Status
@@ -53,8 +54,7 @@ def health_history(verdicts: pd.DataFrame, found: trends.Trend | None) -> go.Fig
     plotly.graph_objects.Figure
         A lasting change is shaded from its onset.
     """
-    timed = verdicts[verdicts["time"].notna()]
-    times = verdict_times(timed)
+    timed, times = in_time_order(verdicts)
     figure = _index_figure(timed, times.dt.tz_localize(None), _TIME, height=280)
     if found and found.onset is not None:
         start, end = found.onset.tz_localize(None), times.max().tz_localize(None)

@@ -1,0 +1,29 @@
+"""Which baseline each stored verdict was measured against. Rises over different baselines cannot be compared."""
+
+import pandas as pd
+
+from judder.live.store.store import Store
+from judder.verdicts.events import EventKind
+
+
+def shares_latest_baseline(store: Store, asset: str, verdicts: pd.DataFrame) -> pd.Series:
+    """Whether each of an asset's ``history.verdicts`` has the baseline of the last of them.
+
+    A model that was taught keeps the baseline of the one before it. One that was learned anew has its own, and so has
+    any model that the feedback does not name, such as another model file or one whose learning was undone.
+    """
+    query = """SELECT number, kind, model, base, json_extract(standing, '$.end_s') AS end_s
+               FROM feedback WHERE asset = ? ORDER BY number"""
+    baseline_of: dict[str, str] = {}
+    in_use: dict[str, str] = {}
+    learned_s = None
+    for row in store.sql(query, asset):
+        if row["kind"] == EventKind.LEARNED:
+            in_use[row["base"]], learned_s = f"learned {row['number']}", row["end_s"]
+        if row["model"]:
+            baseline_of[row["model"]] = in_use.get(row["base"], row["base"])
+    baselines = verdicts["model"].map(lambda model: baseline_of.get(model, model), na_action="ignore")
+    # An hour's mean has no model, and goes with the verdicts that follow it, unless a baseline was learned in between.
+    is_old_mean = baselines.isna() & (verdicts["time"] < pd.Timestamp(learned_s or 0, unit="s", tz="UTC"))
+    baselines = baselines.bfill().fillna("")
+    return (baselines == baselines.iloc[-1]) & ~is_old_mean

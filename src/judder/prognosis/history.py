@@ -1,0 +1,99 @@
+"""One life of a machine so far, as a forecast needs it."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from judder.errors import InputError
+from judder.prognosis.replay import in_time_order
+from judder.prognosis.state import AssetState, State
+from judder.prognosis.trend import Trend, trend
+from judder.prognosis.verdicts import verdict_assets, verdict_numbers, verdict_texts
+from judder.verdicts.status import JUDGED
+
+_SURVIVED = {"false", "no", "0", "0.0"}
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    asset: str
+    #: In order of time, as are their ``times``.
+    verdicts: pd.DataFrame
+    times: pd.Series
+    #: A monitor's state, which knows its own counts. Without one, the verdicts give the state.
+    stored: AssetState | None
+    #: When feedback ended an alarm.
+    forgotten_at: tuple[pd.Timestamp, ...]
+
+    @classmethod
+    def of(
+        cls,
+        asset: str,
+        verdicts: pd.DataFrame,
+        stored: AssetState | None = None,
+        forgotten_at: Iterable[pd.Timestamp] = (),
+    ) -> Self:
+        return cls(asset, *in_time_order(verdicts), stored, tuple(forgotten_at))
+
+    @property
+    def time(self) -> pd.Timestamp:
+        """That of the last verdict."""
+        return self.times.iloc[-1]
+
+    @property
+    def age_hours(self) -> float:
+        return self.hours_since(self.times.iloc[0])
+
+    def hours_since(self, time: pd.Timestamp) -> float:
+        """From then to the last verdict."""
+        return float((self.time - time) / pd.Timedelta(hours=1))
+
+    def series(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """The age in hours and the value, of each healthy or anomalous verdict that has this number."""
+        values = verdict_numbers(self.verdicts, column).to_numpy(float)
+        known = np.isfinite(values) & verdict_texts(self.verdicts, "status").isin(JUDGED).to_numpy()
+        hours = ((self.times - self.times.iloc[0]) / pd.Timedelta(hours=1)).to_numpy(float)
+        return hours[known], values[known]
+
+    @cached_property
+    def conditions(self) -> np.ndarray:
+        """The usual speed and load; NaN where one is not known."""
+        return np.array([verdict_numbers(self.verdicts, name).dropna().median() for name in ("rpm", "load")])
+
+    @cached_property
+    def failed(self) -> bool:
+        """For a past life: whether it ended in a failure."""
+        at_end = verdict_texts(self.verdicts, "failed")[(self.times == self.time).to_numpy()]
+        return not at_end.str.strip().str.lower().isin(_SURVIVED).any()
+
+    @cached_property
+    def trend(self) -> Trend:
+        absent = {name: np.nan for name in ("score", "limit", "status") if name not in self.verdicts}
+        counts = self.stored.alarm.warning if self.stored else None
+        return trend(self.verdicts.assign(**absent), counts, self.forgotten_at)
+
+    @property
+    def state(self) -> State:
+        return self.stored.overall if self.stored else self.trend.state
+
+
+def histories(verdicts: pd.DataFrame) -> list[History]:
+    """A life for each asset of the table."""
+    if "time" not in verdicts or verdicts["time"].isna().all():
+        raise InputError(
+            "A forecast needs verdicts with a time. Times come from a manifest's time column, from the file, or from a "
+            "date in its name."
+        )
+    timed = verdicts[verdicts["time"].notna()].reset_index(drop=True)
+    found = []
+    for asset, rows in timed.groupby(verdict_assets(timed), sort=False):
+        found.append(History.of(str(asset), rows))
+        for time in rows["time"].drop(found[-1].verdicts.index).head(1):
+            notice = "Verdicts from %s on are dated years ahead of the others%s, and are left out of the forecast."
+            logging.getLogger("judder").warning(notice, time, f" of {asset}" if asset else "")
+    return found
