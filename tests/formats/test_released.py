@@ -127,7 +127,8 @@ def test_an_assets_record_of_schema_2_survives_and_repeats_no_opinion(tmp_path):
     old = {name: json.loads(text) for name, text in rows(shutil.copy(SECOND / "history.db", tmp_path))["assets"]}
     with Store(tmp_path / "history.db") as store:
         records = store.asset_states()
-    assert json.loads(records["joint"].model_dump_json(by_alias=True)) == old["joint"]
+    new = json.loads(records["joint"].model_dump_json(by_alias=True))
+    assert {name: new[name] for name in old["joint"]} == old["joint"]
     assert not records["new"].learning.is_news(Finding(Reason.NO_MODEL, {"zone": "", "suspect": ""}))
     assert len(set(records["new"].learning.opinions)) == 1
 

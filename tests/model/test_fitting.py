@@ -25,7 +25,7 @@ def test_labels(hum, given, healthy, expected):
 
 
 def test_labels_without_a_healthy_one_are_listed(hum):
-    with pytest.raises(InputError, match=r"they are bad, good\. Pass --healthy NAME, or --healthy none"):
+    with pytest.raises(InputError, match=r"they are bad, good\. Pass healthy=.NAME., or healthy=.none."):
         judder.fit([hum(0, label="good"), hum(1, label="bad")])
 
 

@@ -56,8 +56,10 @@ def test_healthy_data_that_looks_like_damage_is_refused_unless_forced(hum, hum_m
     ]:
         with pytest.raises(judder.InputError, match=f"{words}.*looks like damage"):
             model.update(recording)
-    assert verdicts(hum_model.update(loud, force=True), loud) == [("healthy", "")]
-    assert "may be damage" in caplog.text
+    forced = hum_model.update(loud, force=True)
+    assert forced.verdict(loud).score < forced.verdict(loud).limit
+    assert (forced.verdict(loud).reason_code, forced.verdict(loud).severity) == ("danger_level", "danger")
+    assert "Learned although the vibration is at the danger level" in caplog.text
 
 
 def test_what_cannot_be_learned_is_refused(hum, hum_model):

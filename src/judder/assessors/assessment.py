@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from judder.verdicts.findings import NOTHING, Finding
+from judder.verdicts.findings import NOTHING, Finding, Reason
 from judder.verdicts.status import SCREENED, Status
 from judder.verdicts.table import reason_columns
 from judder.windows.table import PerWindow
 
 A = TypeVar("A", bound="Assessment")
+_SENSOR_FAILURES = (Reason.DEAD, Reason.STUCK, Reason.CLIPPED, Reason.MOTION_UNSEEN)
 Earlier = Mapping[type, Any]
 """The assessments so far, by their class."""
 
@@ -54,6 +55,12 @@ class WindowVerdicts(PerWindow):
         return ~screened(self.status)
 
     @property
+    def disturbed(self) -> np.ndarray:
+        """Which windows have a failed sensor, or lie beside one that has: it disturbs them as it fails."""
+        failed = [finding.reason in _SENSOR_FAILURES for finding in self.findings]
+        return np.convolve(failed, [True, True, True])[1:-1]
+
+    @property
     def _caveats(self) -> list[np.ndarray]:
         return [one.caveats for one in self.assessments.values() if one.caveats is not None]
 
@@ -87,7 +94,7 @@ class Conclusion(NamedTuple):
 
     finding: Finding = NOTHING
     rows: np.ndarray = np.zeros(0, int)
-    columns: Mapping[str, float] = {}
+    columns: Mapping[str, Any] = {}
 
 
 def with_columns(table: dict[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:

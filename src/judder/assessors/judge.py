@@ -1,7 +1,7 @@
 """What an assessor is, and the judge that joins the findings of several into one verdict."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from judder.assessors.assessment import Assessment, Conclusion, Earlier, WindowVerdicts, with_columns
-from judder.assessors.teaching import Calibration, Lesson, Training
+from judder.assessors.teaching import Calibration, Lesson, Objection, Training
 from judder.scorers import Scorer
 from judder.scorers.features import run_together
 from judder.verdicts.findings import NOTHING, Extent, Finding, Reason, significant
@@ -21,7 +21,6 @@ from judder.windows.windows import Windows
 A = TypeVar("A", bound="Assessor")
 
 _PRECEDENCE = {reason: rank for rank, reason in enumerate(Reason)}
-_SENSOR_FAILURES = (Reason.DEAD, Reason.STUCK, Reason.CLIPPED, Reason.MOTION_UNSEEN)
 
 
 class Assessor:
@@ -49,6 +48,10 @@ class Assessor:
     def check_update(self, labels: set[str], judge: "Judge") -> None:
         """Raise an InputError if it cannot be taught these labels."""
 
+    def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: "Judge") -> Iterable[Objection]:
+        """The recordings of a healthy lesson that look like damage to it. ``verdicts`` are on the lesson's windows."""
+        return ()
+
     def update(self, lesson: Lesson, judge: "Judge") -> Self:
         """With a harmless condition or a confirmed fault. ``judge`` has the earlier assessors as they were taught."""
         return self
@@ -73,6 +76,10 @@ class Assessor:
         """Its finding on a recording. ``running`` numbers the windows that can be judged."""
         return Conclusion()
 
+    def review(self, verdicts: WindowVerdicts, decided: Conclusion) -> Conclusion:
+        """Its last word on the conclusion that won."""
+        return decided
+
     def summary(self, verdicts: WindowVerdicts, decided: Conclusion) -> dict[str, Any]:
         """Its columns for the recording, once that is decided."""
         return {}
@@ -91,6 +98,8 @@ class Judge:
     assessors: tuple[Assessor, ...] = ()
     fault_orders: Mapping[str, float] = field(default_factory=dict)
     """Of the machine's faults, for recordings that come with no machine file."""
+    overruled: tuple[tuple[str, str], ...] = ()
+    """The code and the fields of each sign of damage that someone had it learn as healthy."""
 
     def find(self, kind: type[A]) -> A | None:
         """Its assessor of this kind, if it has one."""
@@ -111,6 +120,10 @@ class Judge:
 
     def without(self, *kinds: type[Assessor]) -> Self:
         return replace(self, assessors=tuple(one for one in self.assessors if not isinstance(one, kinds)))
+
+    def overruling(self, finding: Finding) -> Self:
+        """With the record that this sign of damage was learned as healthy."""
+        return replace(self, overruled=(*self.overruled, (finding.reason.value, finding.fields_json)))
 
     @cached_property
     def remembers(self) -> bool:
@@ -161,22 +174,17 @@ class Judge:
 
     def conclude(self, verdicts: WindowVerdicts, **origin: Any) -> Verdict:
         """The verdict on a recording, with the fields of ``origin``. Of the findings, the first in Reason decides."""
-        running = _running(verdicts)
+        running = np.flatnonzero((verdicts.status != Status.IDLE.value) & ~verdicts.disturbed)
         conclusions = [assessor.conclude(verdicts, running) for assessor in self.assessors]
         decided = min([Conclusion(rows=running), *conclusions], key=lambda one: _PRECEDENCE[one.finding.reason])
+        for assessor in self.assessors:
+            decided = assessor.review(verdicts, decided)
         columns: dict[str, Any] = {"score": np.nan, "limit": np.nan}
         for assessor, conclusion in zip(self.assessors, conclusions, strict=True):
             columns = with_columns(columns, conclusion.columns) | assessor.summary(verdicts, decided)
         columns = {name: _plain(value) for name, value in columns.items()}
         own = {name: columns.pop(name) for name in Verdict.__dataclass_fields__.keys() & columns.keys()}
         return Verdict(_qualified(decided, verdicts, running), measures=columns, **own, **origin)
-
-
-def _running(verdicts: WindowVerdicts) -> np.ndarray:
-    """The windows that can be judged. A failing sensor also disturbs the windows beside those in which it shows."""
-    failed = [finding.reason in _SENSOR_FAILURES for finding in verdicts.findings]
-    disturbed = np.convolve(failed, [True, True, True])[1:-1]
-    return np.flatnonzero((verdicts.status != Status.IDLE.value) & ~disturbed)
 
 
 def _qualified(decided: Conclusion, verdicts: WindowVerdicts, running: np.ndarray) -> Finding:
@@ -187,7 +195,7 @@ def _qualified(decided: Conclusion, verdicts: WindowVerdicts, running: np.ndarra
     extent = None
     if len(rows) < len(running) / 2:
         extent = Extent(len(rows), len(verdicts.status), significant(verdicts.start_s[rows].min(), 4))
-    caveats = verdicts.caveats_on(rows) if finding.status == Status.ANOMALOUS else ()
+    caveats = verdicts.caveats_on(rows) if finding.status == Status.ANOMALOUS else finding.caveats
     return Finding(finding.reason, finding.fields, extent, caveats)
 
 

@@ -1,16 +1,36 @@
 """What assessors learn from: a first training, a calibration, or a later lesson."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from judder.data import Recording
 from judder.data.labels import HEALTHY
+from judder.verdicts.findings import Finding
+from judder.windows.splits import rows_by
 from judder.windows.windows import Windows
 
 if TYPE_CHECKING:
     from judder.methods.base import Classifier, Detector
+
+
+@dataclass(frozen=True)
+class KnownLine:
+    """A fault line that healthy recordings have. Its order is None if their speed was not known."""
+
+    suspect: str
+    frequency_hz: float
+    order: float | None
+
+
+class Objection(NamedTuple):
+    """Why a ``recording``, by its number in a lesson, must not be learned as healthy."""
+
+    recording: int
+    finding: Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +42,8 @@ class Sample:
     """Without standstill, bad signal and outliers."""
     left_out: Mapping[int, str]
     """The number and the name of each recording that was given as healthy, and is unlike the rest."""
+    lines: tuple[KnownLine, ...] = ()
+    """Those that the learned healthy recordings have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +101,10 @@ class Lesson:
     @property
     def is_healthy(self) -> bool:
         return self.label == HEALTHY
+
+    def rows_by_recording(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The number of each recording that has ``windows``, and their rows."""
+        owners = self.windows.owners
+        assert owners is not None
+        for rows in rows_by(owners):
+            yield int(owners[rows[0]]), rows

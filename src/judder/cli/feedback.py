@@ -27,7 +27,9 @@ def command(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest feedback or repair.")] = False,
     failed: Annotated[bool, typer.Option("--failed", help="With `--replaced`: the part had failed.")] = False,
     learn: Annotated[str, typer.Option(metavar="TIME", help="With `--replaced`: for how long to learn.")] = "24h",
-    force: Annotated[bool, typer.Option("--force", help="With `--normal`: even if it looks like damage.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="With `--normal` or `--replaced`: even if it looks like damage.")
+    ] = False,
     note: Annotated[str, typer.Option(metavar="TEXT", help="A remark to keep with the event.")] = "",
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Write the asset's model as it is now.")] = None,
 ) -> None:
@@ -46,7 +48,7 @@ def command(
         feedback.fault(fault, note)
         tell("%s now knows the fault %s.", asset, fault)
     elif replaced:
-        feedback.replaced(note, failed=failed, learn_s=seconds_in(learn))
+        feedback.replaced(note, failed=failed, learn_s=seconds_in(learn), force=force)
         tell("%s will learn a new baseline from its next %s.", asset, learn)
     elif undo:
         tell("Undone: %s.", code_text(feedback.undo(note)))

@@ -58,6 +58,8 @@ class AssetRecord(AssetState):
     #: The machine as it is now described: by a file that comes with the samples, and by the model.
     machine_file: str | None = None
     machine: dict[str, Any] | None = None
+    #: The code and fields of each sign of damage that someone has overruled for the present baseline.
+    overruled: list[tuple[str, str]] = Field(default_factory=list)
 
     @property
     def is_learning(self) -> bool:
@@ -81,6 +83,7 @@ class AssetRecord(AssetState):
         near = (
             counted >= rule.raise_after // 2
             or any(self.alarm.danger.recent)
+            or any(self.loud.recent)
             or any(self.counts(State.UNFAMILIAR).recent)
         )
         # Under the shortest rules, one verdict alone is a danger.

@@ -10,6 +10,7 @@ from judder.assessors.joints.assessor import Joints
 from judder.assessors.joints.wear import FRICTION
 from judder.assessors.judge import Judge
 from judder.data.channels import listing
+from judder.verdicts.findings import Finding
 from judder.windows.inputs import Inputs
 
 _MOST_LABELS, _ENOUGH_RECORDINGS = 20, 10
@@ -35,6 +36,9 @@ def describe(judge: Judge, machine: Mapping[str, Any] | None) -> dict[str, str]:
         said["Detector"] = f"{detection.method}, with a limit set for {rate} on held-out healthy data"
         if conditions := _conditions(detection):
             said["Conditions"] = conditions
+    if judge.overruled:
+        signs = "; ".join(str(Finding.from_codes(*sign)) for sign in judge.overruled)
+        said["Overruled"] = f"learned as healthy although {signs}"
     if joints := judge.find(Joints):
         limits = listing([f"{100 * limit:.0f}" for limit in joints.limits()[FRICTION]])
         said["Joints"] = f"{listing(joints.names)}; friction may rise by at least {limits} %, as set for {rate}"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from judder.assessors.gate.lines import roles_in
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.notices import tell_notices
 from judder.data.roles import assign_roles
@@ -168,10 +169,7 @@ def evidence_for(
     if model:
         model = model if isinstance(model, Model) else load(model)
         recording = model.inputs.select(recording)
-        names = [recording.channels[row].name for row in model.inputs.wire(recording).rows]
-        remembered = {ours.role: name for ours, name in zip(model.inputs.used, names, strict=True) if ours.role}
-        unused = ";".join(channel.name for channel in recording.channels if channel.name not in names)
-        roles = ({"ignore": unused} if unused else {}) | remembered | dict(roles or {})
+        roles = roles_in(recording, model.inputs) | dict(roles or {})
         machine = machine or (Machine.model_validate(model.machine) if model.machine else None)
     stuck = _stuck_motion_channels(recording, roles) if recording.tags.rpm else []
     if stuck:

@@ -19,6 +19,7 @@ from judder.data.labels import HEALTHY, Labelled, label_recordings
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import Machine, load_machine
+from judder.machines.zones import zone_limits
 from judder.messages import Remedy
 from judder.methods.base import Classifier, Detector, Method
 from judder.methods.classifiers.auto import AutoClassifier
@@ -29,7 +30,6 @@ from judder.model.model import Model
 from judder.model.preparing import joints_alone, prepare
 from judder.model.tuning import tune_detector
 from judder.windows.conditions import orders_of
-from judder.windows.sampling import collect
 from judder.windows.windows import Windows
 from judder.workers import Workers
 
@@ -131,9 +131,9 @@ def _learn(plan: Training, *, window: int | None, roles: Mapping[str, str] | Non
     if tune:
         window = tune_detector(plan.detector, labelled, window, roles, seed)
     windows, machine = prepare(labelled, methods, window, roles, seed=seed), _common_machine(plan.recordings)
-    sample = sifted(windows, plan.recordings, plan.keep, detects=plan.detector is not None)
+    plan = replace(plan, danger_mm_s=zone_d_for(plan.recordings, machine))
     blank = Judge(windows.inputs, fault_orders=orders_of(machine))
-    judge = fitted(blank, replace(plan, sample=sample, danger_mm_s=_zone_d(machine)))
+    judge = fitted(blank, replace(plan, sample=sifted(windows, plan, machine)))
     if detection := judge.find(Detection):
         _log.info(describe_limit(detection, judge.inputs))
     return Model(judge, machine.model_dump(mode="json") if machine else None)
@@ -145,25 +145,11 @@ def _common_machine(recordings: Sequence[Recording]) -> Machine | None:
     return machines[0] if machines and all(machine == machines[0] for machine in machines) else None
 
 
-def _zone_d(machine: Machine | None) -> float:
-    """The class in a machine file says where zone D begins."""
-    limits = machine.zone_limits() if machine else None
+def zone_d_for(recordings: Sequence[Recording], machine: Machine | None) -> float:
+    """Where the class of the recordings, or else that in their machine file, puts zone D."""
+    stated = recordings[0].tags.machine_class
+    limits = zone_limits(stated) if stated else machine.zone_limits() if machine else None
     return limits[-1] if limits else math.inf
-
-
-def relearn(old: Model, recordings: Sequence[Recording]) -> Model:
-    """A new baseline, with the channels, machine, false-alarm rate and named faults of an old model.
-
-    The sensors get the default detector.
-    """
-    labels, inputs = [HEALTHY] * len(recordings), replace(old.inputs, motion_points=0)
-    machine = Machine.model_validate(old.machine) if old.machine else None
-    training = Training(old.judge.false_alarm_rate, None, recordings, labels, danger_mm_s=_zone_d(machine))
-    if inputs.sensors:
-        detector = AutoDetector()
-        windows = collect(recordings, labels, inputs, wanted=detector.wanted_windows)
-        training = replace(training, sample=sifted(windows, recordings, detects=True), detector=detector)
-    return replace(old, judge=fitted(replace(old.judge, inputs=inputs, assessors=()), training, old.judge))
 
 
 def fit_windows(
@@ -173,5 +159,5 @@ def fit_windows(
     false_alarm_rate: float = 0.01,
 ) -> Judge:
     """Fit and calibrate the estimators given, in place, on windows alone. Strokes and joints need whole recordings."""
-    sample = sifted(windows, detects=detector is not None)
-    return fitted(Judge(windows.inputs), Training(false_alarm_rate, sample, detector=detector, classifier=classifier))
+    plan = Training(false_alarm_rate, None, detector=detector, classifier=classifier)
+    return fitted(Judge(windows.inputs), replace(plan, sample=sifted(windows, plan)))

@@ -174,7 +174,7 @@ class Model:
         healthy : str, optional
             The healthy label, if it is not ``healthy`` or ``normal``.
         force : bool
-            Accept recordings that are mostly anomalous.
+            Accept recordings that are mostly anomalous, or that look like damage.
         **reading
             How files are read: the options of ``judder.read``, such as ``sample_rate`` and ``channels``.
 
@@ -186,7 +186,9 @@ class Model:
         from judder.model.calibration import calibrate
 
         recordings = [] if data is None else find_recordings(data, ReadOptions(**reading))
-        return replace(self, judge=calibrate(self.judge, recordings, false_alarm_rate, healthy, force=force))
+        return replace(
+            self, judge=calibrate(self.judge, self.machine, recordings, false_alarm_rate, healthy, force=force)
+        )
 
     @takes(ReadOptions)
     def update(
@@ -203,7 +205,7 @@ class Model:
         healthy : str, optional
             The healthy label, if it is not ``healthy`` or ``normal``.
         force : bool
-            Accept healthy recordings that look like damage.
+            Accept healthy recordings that look like damage. The model records that, and its danger level stays.
         **reading
             How files are read: the options of ``judder.read``, such as ``sample_rate`` and ``channels``.
 
@@ -215,7 +217,7 @@ class Model:
         from judder.model.updating import update
 
         recordings = find_recordings(data, ReadOptions(**reading))
-        return replace(self, judge=update(self.judge, recordings, fault, healthy, force=force))
+        return replace(self, judge=update(self.judge, self.machine, recordings, fault, healthy, force=force))
 
     def compare(self, recording: Recording) -> Spectra | None:
         """Set a recording's spectrum beside the healthy one.

@@ -42,6 +42,7 @@ _HOMES = {
     "joint": "assessors.joints.dynamics:Joint",
     "levels": "assessors.levels.assessor:Levels",
     "levels-settings": "assessors.levels.settings:Settings",
+    "known-line": "assessors.teaching:KnownLine",
     "baseline": "assessors.levels.baseline:Baseline",
 }
 """Each is imported only for a model that has it."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from judder.data.notices import tell_notices
 from judder.errors import InputError
 from judder.messages import Message, Remedy
 from judder.model.batching import Judged, judge_together
+from judder.model.zoning import with_zone_d, zone_d_of
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.verdicts.findings import Finding, Reason
 from judder.verdicts.given import given_columns
@@ -62,6 +64,11 @@ def in_groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
 
 def score_group(judge: Judge, recordings: Sequence[Recording], *, windows: bool = False) -> list[Scored]:
     """One that cannot be read gets a row too, and costs the others nothing."""
+    by_class = groupby(recordings, lambda recording: zone_d_of(recording.tags))
+    return [one for zone_d, own in by_class for one in _score_alike(with_zone_d(judge, zone_d), own, windows)]
+
+
+def _score_alike(judge: Judge, recordings: Iterable[Recording], windows: bool) -> list[Scored]:
     scored = []
     for judged in judge_together(judge, [judge.inputs.select(one) for one in recordings]):
         recording, by_window, given = judged.recording, judged.verdicts, given_columns(judged.recording)
@@ -102,7 +109,7 @@ def _verdict(judge: Judge, judged: Judged, given: dict[str, Any]) -> Verdict:
     if verdict.status == Status.ANOMALOUS:
         caveats = _other_asset(judge, verdict.asset) + caveats
     elif missing := _gapped(judge, recording):
-        verdict = replace(verdict, finding=Finding(Reason.GAPS, {"missing": missing}), fault="")
+        verdict = verdict.spoiled(Finding(Reason.GAPS, {"missing": missing}))
     return replace(verdict, caveats=tuple(caveats)) if caveats else verdict
 
 

@@ -1,29 +1,29 @@
 """Adding a harmless condition or a confirmed fault to a model, without the recordings that it was fitted on."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import numpy as np
-
-from judder.assessors.gate.lessons import check_healthy
+from judder.assessors.gate.lessons import refusal, tell_overruled
 from judder.assessors.judge import Judge
 from judder.assessors.lineup import taught
-from judder.assessors.screen.assessor import Screen
-from judder.assessors.teaching import Lesson
 from judder.data import Recording
 from judder.data.labels import HEALTHY, HEALTHY_LABELS, label_key
 from judder.errors import InputError
 from judder.messages import Remedy
+from judder.model.lessons import damage_in, lesson_of
 from judder.verdicts.status import UNKNOWN
-from judder.windows.sampling import collect
 from judder.workers.threads import one_blas_thread
-
-_WANTED, _MOST_OVERLAP = 256, 2
 
 
 def update(
-    judge: Judge, recordings: Sequence[Recording], fault: str | None, healthy: str | None, *, force: bool
+    judge: Judge,
+    machine: Mapping[str, Any] | None,
+    recordings: Sequence[Recording],
+    fault: str | None,
+    healthy: str | None,
+    *,
+    force: bool,
 ) -> Judge:
     """See ``Model.update``."""
     groups = _by_label(judge, recordings, fault, healthy)
@@ -33,27 +33,17 @@ def update(
         assessor.check_update(set(groups), judge)
     with one_blas_thread():
         for label in sorted(groups, key=lambda label: label != HEALTHY):
-            judge = taught(judge, _lesson(judge, label, groups[label], force=force))
+            lesson = lesson_of(judge, label, groups[label])
+            found = damage_in(lesson, judge, machine) if lesson.is_healthy else {}
+            if found and not force:
+                raise refusal(lesson.recordings, found, Remedy("name_fault_or_force"))
+            if found:
+                tell_overruled(found)
+                judge = judge.overruling(next(iter(found.values())))
+            judge = taught(judge, lesson)
             count = len(groups[label])
             logging.getLogger("judder").info("Added %d recording%s as %s.", count, "s" if count > 1 else "", label)
     return judge
-
-
-def _lesson(judge: Judge, label: str, recordings: list[Recording], *, force: bool) -> Lesson:
-    """Healthy recordings must pass the learning gate, and may be quieter than any running that the model knows."""
-    sampled = collect(recordings, [label] * len(recordings), judge.inputs, wanted=_WANTED, most_overlap=_MOST_OVERLAP)
-    if not sampled.conditions.orders:
-        orders = {name: np.full(len(sampled), order) for name, order in judge.fault_orders.items()}
-        sampled = replace(sampled, conditions=replace(sampled.conditions, orders=orders))
-    screen = judge[Screen].widened(sampled) if label == HEALTHY else judge[Screen]
-    lesson = Lesson(label, recordings, sampled, screen.running(sampled))
-    if not len(lesson.windows):
-        raise InputError(
-            f"{sampled.named(most=3)}: every window is standstill or bad signal.", Remedy("inspect_recordings")
-        )
-    if lesson.is_healthy:
-        check_healthy(lesson, judge.having(screen), force=force)
-    return lesson
 
 
 def _by_label(

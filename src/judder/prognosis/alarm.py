@@ -15,8 +15,10 @@ from judder.verdicts.verdict import Verdict
 CLEARING_SHARE = 0.8
 """An alarm clears only below this share of the health index that raised it."""
 DANGER_OVER_DB = 5.0
-_STEP_SCATTERS, _LEAST_STEP = 4.0, 1.2
-_FEWEST_FOR_USUAL = 3
+_STEP_SCATTERS, _STEP_RANGE = 4.0, (1.2, 1.5)
+"""An index this many times its scatter over the usual one, but by a factor within this range, came in a step."""
+_FEWEST_FOR_USUAL = 10
+"""Only a history of so many verdicts can show that a change came slowly."""
 _MEMORY, _RELAPSE_WITHIN, _RELAPSE_PATIENCE = 3, 30, 5
 """In units of the count that clears an alarm."""
 
@@ -91,7 +93,7 @@ class Alarm:
 
     def update(self, reading: Reading, at: float, rule: Persistence) -> list[TransitionKind]:
         """Take a healthy or anomalous verdict of time ``at``, with the counts of ``rule``, and say what changed."""
-        quick = Persistence(math.ceil(rule.raise_after / 2), math.ceil(rule.within / 2), rule.clear_after)
+        quick = rule.for_danger()
         self.warning, self.danger = self.warning.counting_as(rule), self.danger.counting_as(quick)
         self.drifting = reading.anomalous and self._is_drift(reading)
         counts, was_active = reading.anomalous and not self.drifting, self.warning.active
@@ -126,4 +128,5 @@ class Alarm:
             return reading.change == Change.RUNNING_IN
         centre = median(self.usual)
         scatter = MAD_TO_SIGMA * median(abs(level - centre) for level in self.usual)
-        return reading.health_index <= math.exp(centre) * max(_LEAST_STEP, math.exp(_STEP_SCATTERS * scatter))
+        least, most = _STEP_RANGE
+        return reading.health_index <= math.exp(centre) * min(max(least, math.exp(_STEP_SCATTERS * scatter)), most)

@@ -1,5 +1,6 @@
 """When anomalous verdicts amount to a lasting change. The counts of the alarm rule."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from judder.errors import InputError
@@ -48,6 +49,10 @@ class Persistence:
     def counting_as(self, rule: "Persistence") -> "Persistence":
         """This state, with the counts of ``rule``."""
         return replace(rule, since=self.since, recent=self.recent, healthy_run=self.healthy_run)
+
+    def for_danger(self) -> "Persistence":
+        """The counts for a danger, which waits half as long."""
+        return Persistence(math.ceil(self.raise_after / 2), math.ceil(self.within / 2), self.clear_after)
 
     def raise_now(self, at: float) -> None:
         """Become active without waiting for the count."""

@@ -63,6 +63,9 @@ class AssetState(BaseModel):
     alarm: Alarm = Field(default_factory=Alarm)
     #: The counts of each of TROUBLES.
     troubles: dict[str, Persistence] = Field(default_factory=dict)
+    #: The count of verdicts at the danger level, whatever their status, and the troubles that have been told with it.
+    loud: Persistence = Field(default_factory=Persistence)
+    told_loud: list[str] = Field(default_factory=list)
     #: Set by a monitor, which has a clock.
     silent: bool = False
     #: Of the latest verdict.
@@ -125,12 +128,14 @@ class AssetState(BaseModel):
             Those of the machine's alarm first, then those of TROUBLES.
         """
         transitions = self._update_alarm(reading, at, rule) + self._update_troubles(reading, at, rule)
+        transitions += self._update_loud(reading, at, rule, transitions)
         self.status, self.health_index = reading.status, reading.known_index
         return transitions
 
     def forget_alarm(self) -> None:
         """After a repair, or feedback that the machine is sound. One that is still bad then raises a new alarm."""
         self.alarm, self.status, self.health_index = Alarm(), "", None
+        self.loud, self.told_loud = Persistence(), []
 
     def _update_alarm(self, reading: Reading, at: float, rule: Persistence) -> list[Transition]:
         # With no model, an opinion that finds no danger is the best that can be said.
@@ -157,3 +162,21 @@ class AssetState(BaseModel):
             else:
                 transitions.append(Transition(trouble.cleared, earlier_since))
         return transitions
+
+    def _update_loud(
+        self, reading: Reading, at: float, rule: Persistence, so_far: list[Transition]
+    ) -> list[Transition]:
+        """A trouble at the danger level is raised as soon as a danger would be, even if it was raised before."""
+        in_danger = reading.severity == Severity.DANGER
+        if in_danger or reading.status != Status.IDLE:
+            self.loud = self.loud.counting_as(rule.for_danger())
+            self.loud.update(in_danger, at)
+        self.told_loud = [state for state in self.told_loud if self.loud.active and self.has(state)]
+        for state, trouble in TROUBLES.items():
+            if in_danger and self.loud.active and reading.status in trouble.raised_by and state not in self.told_loud:
+                self.told_loud.append(state.value)
+                self.troubles[state.value] = counts = self.counts(state).counting_as(rule)
+                counts.raise_now(at)
+                if all(transition.kind is not trouble.raised for transition in so_far):
+                    return [Transition(trouble.raised, counts.since)]
+        return []

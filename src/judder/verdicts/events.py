@@ -70,6 +70,8 @@ class MonitorReason(StrEnum):
     NOTHING_CAME = auto()
     STILL_DRIFTING = auto()
     NOT_LEARNED = auto()
+    TOO_FEW = auto()
+    OVERRULED = auto()
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,12 @@ class Reason(StrEnum):
     STALLED = "stalled", Status.ANOMALOUS
     RECOGNISED = "recognised", Status.ANOMALOUS
     NOVEL_FAULT = "novel_fault", Status.ANOMALOUS
+    DANGER_LEVEL = "danger_level", Status.ANOMALOUS
+    IN_ZONE_D = "in_zone_d", Status.ANOMALOUS
+    FAULT_LINE = "fault_line", Status.ANOMALOUS
+    IMPACTS = "impacts", Status.ANOMALOUS
+    KNOWN_FAULT = "known_fault", Status.ANOMALOUS
+    OLD_FAULT = "old_fault", Status.ANOMALOUS
     ZONE_D = "zone_d", Status.ANOMALOUS
     DEAD = "dead", Status.BAD_SIGNAL
     STUCK = "stuck", Status.BAD_SIGNAL
@@ -52,6 +58,7 @@ class Reason(StrEnum):
     JOINT_MISFIT = "joint_misfit", Status.UNFAMILIAR
     ALL_JOINTS_STIFF = "all_joints_stiff", Status.UNFAMILIAR
     TOO_LITTLE_MOTION = "too_little_motion", Status.UNFAMILIAR
+    NO_REFERENCE = "no_reference", Status.UNFAMILIAR
     NO_MODEL = "no_model", Status.UNFAMILIAR
     NO_OPINION = "no_opinion", Status.UNFAMILIAR
     UNREADABLE = "unreadable", Status.UNREADABLE

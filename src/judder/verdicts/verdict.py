@@ -1,7 +1,7 @@
 """The conclusion on one recording, or on one stretch of a stream."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from judder.data import Tags
 from judder.times import with_zone
 from judder.verdicts.caveats import Caveat
 from judder.verdicts.findings import Finding
-from judder.verdicts.status import JUDGED
+from judder.verdicts.status import JUDGED, Status
 
 CONDITIONS = ("rpm", "load", "temperature", "program")
 
@@ -128,6 +128,12 @@ class Verdict:
         if self.status in JUDGED and self.score is not None and self.limit:
             return self.score / self.limit
         return None
+
+    def spoiled(self, finding: Finding) -> "Verdict":
+        """With this finding of bad signal for its own. An alarm stands, and so does a level that it gives."""
+        if self.status == Status.ANOMALOUS:
+            return self
+        return replace(self, finding=replace(finding, caveats=self.finding.caveats), fault="")
 
     def summary(self) -> dict[str, Any]:
         """Give the fields that an event repeats.

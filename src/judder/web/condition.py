@@ -26,6 +26,7 @@ _STEPS = {
     State.SILENT: "Check the sensor, its power and its network.",
     State.DRIFTING: "It has drifted from its baseline, but is no louder. That raises no alarm.",
 }
+_LOUD = "Its level is that of a danger. Take that for real until you have found another cause."
 
 
 @dataclass
@@ -179,7 +180,18 @@ class Condition:
         if not (plan := self.state.learning):
             return ""
         done_s = min((self.state.end_s or 0) - plan.began_s, plan.period_s) if plan.began_s else 0
-        return f"Learning its baseline: {done_s / plan.period_s:.0%} of {duration(plan.period_s / 3600)}"
+        progress = f"Learning its baseline: {done_s / plan.period_s:.0%} of {duration(plan.period_s / 3600)}"
+        if not self.state.base:
+            return progress
+        return (
+            f"{progress}, and meanwhile judged by the model of {'similar machines' if plan.first else 'the old part'}"
+        )
+
+    @property
+    def overruled(self) -> str:
+        """The signs of damage that someone had its model learn as healthy."""
+        signs = dict.fromkeys(Finding.from_codes(*sign).worded(Reader.PAGE) for sign in self.state.overruled)
+        return f"Overruled, and learned as healthy: {'; '.join(signs)}." if signs else ""
 
     @property
     def steps(self) -> list[str]:
@@ -190,6 +202,8 @@ class Condition:
             # During an alarm, "This is normal" would learn the alarm's samples.
             if lasts and not (self._raised and state.status == Status.UNFAMILIAR):
                 steps.append(self._advice)
+        if state.loud.active and not state.has(State.DANGER):
+            steps.insert(0, _LOUD)
         return [step for step in dict.fromkeys(steps) if step]
 
     @property

@@ -3,6 +3,7 @@
 from judder.messages import Message, Reader
 from judder.times import local_time, with_zone
 from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
+from judder.verdicts.findings import Finding
 
 _HEADLINES = {
     EventKind.ALARM: "Alarm on {asset}",
@@ -39,7 +40,17 @@ _EXPLANATIONS = {
 def explanation_text(explanation: Explanation, reader: Reader) -> str:
     if explanation.reason is MonitorReason.NOT_LEARNED:
         return Message.from_json(explanation.fields["problem"]).worded(reader)
+    if explanation.reason is MonitorReason.TOO_FEW:
+        said = "it cannot finish, as only {count} of the {needed} recordings that it needs could be learned"
+        latest = _finding_in(explanation).worded(reader)
+        return said.format(**explanation.fields) + (f"; in the latest, {latest}" if latest else "")
+    if explanation.reason is MonitorReason.OVERRULED:
+        return f"this overrules a sign of damage: {_finding_in(explanation).worded(reader)}"
     return _EXPLANATIONS[explanation.reason].format(**explanation.fields)
+
+
+def _finding_in(explanation: Explanation) -> Finding:
+    return Finding.from_codes(explanation.fields["code"], explanation.fields["fields"])
 
 
 def code_text(code: str) -> str:

@@ -55,6 +55,12 @@ def _new_condition(condition: str, value: float | str) -> str:
     return f"{condition} {shown} was not in training"
 
 
+def _fault_line(suspect: str, hz: float) -> str:
+    from judder.wording.faults import fault_name  # it imports the physics, which scoring has no other need of
+
+    return f"a clear line at {hz:g} Hz points to {fault_name(suspect)}" if suspect else f"impacts repeat at {hz:g} Hz"
+
+
 def _first_opinion(zone: str = "", suspect: str = "") -> str:
     said = filter(None, [zone and f"zone {zone}", suspect and f"suspect: {suspect}"])
     return f"no model yet; {', '.join(said) or 'nothing stands out'}"
@@ -72,6 +78,12 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.STALLED: "standstill while motion is commanded",
     Reason.RECOGNISED: "the classifier sees a fault",
     Reason.NOVEL_FAULT: "unlike any learned fault",
+    Reason.DANGER_LEVEL: "the vibration is at the danger level, {rise_db} dB over the baseline",
+    Reason.IN_ZONE_D: "the vibration is in zone D, at {velocity_mm_s:g} mm/s",
+    Reason.FAULT_LINE: _fault_line,
+    Reason.IMPACTS: "there are impacts that the baseline does not have",
+    Reason.KNOWN_FAULT: "it has the fault {fault}",
+    Reason.OLD_FAULT: "the fault of the last alarm is still there",
     Reason.ZONE_D: _first_opinion,
     Reason.DEAD: partial(_failed, "dead"),
     Reason.STUCK: partial(_failed, "stuck"),
@@ -95,6 +107,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.JOINT_MISFIT: "joint {joint} is loaded as it never was in training",
     Reason.ALL_JOINTS_STIFF: "friction of most joints is up {percent} %, as when the robot is cold",
     Reason.TOO_LITTLE_MOTION: "no joint has moved enough, at the speeds of training, to be judged",
+    Reason.NO_REFERENCE: "the baseline has no level for these conditions",
     Reason.NO_MODEL: _first_opinion,
     Reason.NO_OPINION: "no model yet, and no opinion without one",
     Reason.NONE: "",

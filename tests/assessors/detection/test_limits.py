@@ -90,7 +90,7 @@ def test_fit_says_when_the_baseline_is_short_and_names_odd_recordings(hum, caplo
     caplog.set_level("INFO")
     model = judder.fit([*(hum(seed, seconds=3) for seed in range(6)), hum(9, seconds=3, tone_hz=900)], window=512)
     assert "the limit is cautious. Record 4 more" in caplog.text
-    assert "as unlike the other healthy recordings: hum9." in caplog.text
+    assert "as damaged beside the other healthy recordings: hum9." in caplog.text
     assert model.score(hum(10, tone_hz=1500))["status"].tolist() == ["anomalous"]
 
 
@@ -105,13 +105,13 @@ def test_one_knock_in_the_baseline_does_not_blind_the_model(hum, hum_model, capl
 
 def test_one_loud_recording_leaves_the_others_running_and_healthy(hum, caplog):
     model = judder.fit([*(hum(seed) for seed in range(3)), hum(9, speed=12, knocks_hz=30)], window=512)
-    assert "as unlike the other healthy recordings: hum9." in caplog.text
+    assert "as damaged beside the other healthy recordings: hum9." in caplog.text
     assert model.score([hum(7), hum(8, tone_hz=1500)])["status"].tolist() == ["healthy", "anomalous"]
 
 
 def test_calibrate_leaves_out_a_faulty_recording(hum, hum_model, caplog):
     renewed = hum_model.calibrate([*(hum(seed) for seed in range(20, 25)), hum(9, knocks_hz=30)])
-    assert "as unlike the other healthy recordings: hum9." in caplog.text
+    assert "as damaged: hum9. In the first, impacts repeat at 30 Hz" in caplog.text
     assert renewed.judge[Detection].limit.value == pytest.approx(hum_model.judge[Detection].limit.value, rel=0.15)
 
 
@@ -144,7 +144,7 @@ def test_calibrate_refuses_anomalous_data_unless_forced(hum, hum_model):
 def test_calibrating_on_half_faulty_recordings_does_not_blind_the_model(hum, hum_model, caplog):
     mixed = [hum(10), hum(11), hum(12), hum(13, tone_hz=700), hum(14, knocks_hz=30)]
     model = hum_model.calibrate(mixed)
-    assert "hum13, hum14" in caplog.text
+    assert "healthy recordings: hum13." in caplog.text and "as damaged: hum14." in caplog.text
     assert model.judge[Detection].limit.value < 1.5 * hum_model.judge[Detection].limit.value
 
 

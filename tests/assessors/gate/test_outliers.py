@@ -42,10 +42,10 @@ def test_of_two_at_one_speed_the_other_speeds_tell_which_is_faulty(hum):
 
 
 def test_with_nothing_to_tell_them_by_fit_stops_and_names_both(hum):
-    pair = [hum(0), hum(1, knocks_hz=30)]
+    pair = [hum(0), hum(1, tone_hz=900)]
     with pytest.raises(InputError, match=r"hum0, hum1: .* nothing shows which is healthy"):
         judder.fit(pair, window=512)
-    assert set(judder.fit(pair, window=512, keep="*").score([hum(2), hum(3, knocks_hz=30)])["status"]) == {"healthy"}
+    assert set(judder.fit(pair, window=512, keep="*").score([hum(2), hum(3, tone_hz=900)])["status"]) == {"healthy"}
 
 
 def test_the_classifier_does_not_learn_an_outlier_as_healthy(hum, tainted):

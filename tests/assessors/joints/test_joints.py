@@ -8,7 +8,7 @@ import judder
 from judder.assessors.joints.assessor import Joints
 from judder.data import Recording
 from judder.errors import InputError
-from judder.model.fitting import relearn
+from judder.model.relearning import relearn
 from judder.report.health import write_report
 from judder.simulation import robot_log
 

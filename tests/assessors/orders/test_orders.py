@@ -13,7 +13,7 @@ import pytest
 import judder
 from judder import InputError, Recording
 from judder.assessors.orders.assessor import Orders
-from judder.model.fitting import relearn
+from judder.model.relearning import relearn
 from judder.signal.cycles import warped_phases
 from judder.simulation import Strokes, record, save
 
@@ -168,7 +168,9 @@ def test_new_harmonics_are_learned_as_healthy_only_by_force(model):
 def test_calibration_moves_the_limit_but_not_for_a_fault(model):
     limit, odd = model.judge[Orders].limit(), [copy(joint("pin", severity=0.6), rpm=400, load=60)]
     assert model.calibrate(false_alarm_rate=0.001).judge[Orders].limit() > limit
-    assert model.calibrate(odd).judge[Orders].limit() == limit
+    assert model.calibrate([*odd, joint(seed=30), joint(seed=31)]).judge[Orders].limit() == pytest.approx(
+        limit, rel=0.1
+    )
     assert model.calibrate(odd, force=True).judge[Orders].limit() > limit
 
 

@@ -42,7 +42,7 @@ def test_a_borrowed_model_judges_at_once_and_danger_is_not_learned(joint, tmp_pa
     with Monitor("models", like=joint.path, learn_s=100, on_event=events.append) as monitor:
         assert statuses(monitor, 3 * joint.worn, asset="bad", **joint.running) == {"anomalous"}
         assert statuses(monitor, joint.healthy, asset="good", **joint.running) == {"healthy"}
-    assert kinds(events) == ["learning", "alarm", "danger", "learning", "learned"]
+    assert kinds(events) == ["learning", "alarm", "danger", "learning", "learning", "learned"]
     assert [path.name for path in (tmp_path / "models").iterdir()] == ["good.judder"]
 
 
@@ -106,7 +106,7 @@ def test_damage_is_refused_as_normal_with_the_callers_own_remedy(joint, run):
 
 
 def test_learning_that_fails_says_why_in_codes_and_starts_again(joint, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise judder.InputError("They are short.", Remedy("record_longer", window=512))
 
     monkeypatch.setattr("judder.model.fitting.fit", refuse)
@@ -171,8 +171,9 @@ def test_zone_d_is_a_danger_from_the_first_day_and_is_not_learned(tmp_path):
     events = []
     with Monitor("models", learn_s=60, on_event=events.append) as monitor:
         monitor.push(shaking, rpm=1500, machine=machine, **HEADER)
-    assert kinds(events) == ["learning", "alarm", "danger"]
-    assert "zone D" in events[-1]["reason"]
+    assert kinds(events) == ["learning", "alarm", "danger", "learning"]
+    assert "zone D" in events[-2]["reason"]
+    assert events[-1]["reason"].startswith("it cannot finish, as only 0 of the 8") and "zone D" in events[-1]["reason"]
     machine.write_text("class = 'group-2-rigid'")
     with Monitor("models", learn_s=60) as monitor:
         assert statuses(monitor, shaking[:, :20_000], rpm=1500, machine=machine, **HEADER) == {"unreadable"}

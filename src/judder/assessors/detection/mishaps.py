@@ -16,6 +16,7 @@ import numpy as np
 from judder.assessors.defaults import IDLE_LEVEL, MARGIN, UNUSUAL
 from judder.assessors.sensors import ac_coupled
 from judder.data.units import STANDARD_GRAVITY
+from judder.physics.velocity import velocity_gain
 from judder.signal.mains import MAINS_HZ, MAINS_WANDER
 from judder.signal.spectra import means, welch
 from judder.signal.speeds import SAME_SPEED
@@ -49,6 +50,10 @@ class Mishaps:
     mains_hz: tuple[float, ...] = MAINS_HZ
     mains_wander: float = MAINS_WANDER
     hum_harmonics: tuple[int, ...] = (1, 3, 5)
+    shaft_harmonics: int = 4
+    hum_share: float = 0.25
+    hum_mm_s: float = 4.5
+    """A line at one of so many harmonics of the shaft is hum only below this share of the power, and this velocity."""
     unit_factors: tuple[float, ...] = (STANDARD_GRAVITY, 1 / STANDARD_GRAVITY, 1e3, 1e-3)
     """By these, one unit that is often taken for another differs from it."""
     bands: int = 32
@@ -119,10 +124,23 @@ class Mishaps:
             ratios = (amounts[..., ::2] ** 2 + amounts[..., 1::2] ** 2) / usual
             # A line is cut down to the healthy level, since a notch would look strange too.
             shares = np.where(ratios > self.unusual, 1 - np.maximum(ratios, 1) ** -0.5, 0)
-            if (humming := (ratios[..., 0] > self.unusual**2).any(axis=1)).any():
+            humming = (ratios[..., 0] > self.unusual**2).any(axis=1)
+            line_rms = np.linalg.norm(amounts[..., :2], axis=2) * shares[..., 0] / math.sqrt(x.shape[2])
+            humming &= ~self._may_be_shaft_fault(windows.take(rows), vibrating, hz, line_rms)
+            if humming.any():
                 repaired = windows.samples[rows[humming]]
                 repaired[:, vibrating] -= (amounts * shares.repeat(2, axis=2))[humming] @ basis.T
                 yield Repair(rows[humming], repaired, Finding(Reason.HUM, {"hz": round(hz)}))
+
+    def _may_be_shaft_fault(
+        self, windows: Windows, vibrating: np.ndarray, hz: float, line_rms: np.ndarray
+    ) -> np.ndarray:
+        """Misalignment and looseness show at the shaft's harmonics, so a line there that would matter is no hum."""
+        harmonics_hz = windows.conditions.rpm[:, None] / 60 * np.arange(1, self.shaft_harmonics + 1)
+        at_harmonic = (np.abs(harmonics_hz / hz - 1) <= self.same_speed).any(axis=1)
+        gains = np.concatenate([velocity_gain(windows.inputs.sensors[n].unit, np.array([hz])) for n in vibrating])
+        large = line_rms**2 >= self.hum_share * windows.quality.rms[:, vibrating] ** 2
+        return at_harmonic & (large | (line_rms * gains >= self.hum_mm_s)).any(axis=1)
 
     def _units(self, windows: Windows, vibrating: np.ndarray, rise_db: np.ndarray) -> Iterator[Repair]:
         """The unit's factor that brings every band near the healthy level."""

@@ -1,7 +1,7 @@
 """The classifier as an assessor: which labels it cannot rule out, and when it raises an alarm by itself."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -16,7 +16,7 @@ from judder.assessors.diagnosis.odds import amended, clearest, fault_odds, poole
 from judder.assessors.diagnosis.settings import Settings
 from judder.assessors.judge import Assessor, Judge
 from judder.assessors.screen.assessor import Screen
-from judder.assessors.teaching import Calibration, Lesson, Training
+from judder.assessors.teaching import Calibration, Lesson, Objection, Training
 from judder.data.labels import HEALTHY
 from judder.scorers import Scorer
 from judder.verdicts.findings import NOTHING, Finding, Reason
@@ -125,6 +125,15 @@ class Diagnosis(Assessor):
 
         if not vote_of(self.scorer):
             raise not_updatable(f"{self.method} classifier")
+
+    def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterator[Objection]:
+        """Most windows are as near to a learned fault as that fault's own."""
+        named = verdicts.of(Prediction)
+        for number, rows in lesson.rows_by_recording():
+            faults = np.where(named.near[rows], named.fault[rows], "")
+            fault = commonest(faults)
+            if fault in self.labels and np.mean(faults == fault) > 0.5:
+                yield Objection(number, Finding(Reason.KNOWN_FAULT, {"fault": fault}))
 
     def update(self, lesson: Lesson, judge: Judge) -> Self:
         from judder.assessors.diagnosis.updating import showing_fault

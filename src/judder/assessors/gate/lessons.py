@@ -1,51 +1,64 @@
-"""Whether recordings that a fitted model is given as healthy look like damage."""
+"""Whether recordings may be taught to a fitted model as healthy."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from judder.assessors.detection.scores import Scores
-from judder.assessors.diagnosis.assessor import Prediction
+from judder.assessors.gate.lines import line_finding, lines_in, new_line
 from judder.assessors.judge import Judge
-from judder.assessors.levels.assessor import Rises
-from judder.assessors.orders.assessor import Orders
-from judder.assessors.teaching import Lesson
+from judder.assessors.levels.assessor import Levels
+from judder.assessors.sensors import ac_coupled
+from judder.assessors.teaching import Lesson, Objection
+from judder.data import Recording
+from judder.data.channels import listing
+from judder.data.identity import distinct_names
 from judder.errors import InputError
+from judder.machines import Machine
 from judder.messages import Remedy
+from judder.verdicts.findings import Finding
 from judder.verdicts.status import Status
-from judder.windows.splits import rows_by
+
+_MOST_EXAMINED = 64
 
 
-def check_healthy(lesson: Lesson, judge: Judge, *, force: bool) -> None:
-    """Refuse what shows a grave sign, and warn of the others."""
-    for sign, grave in _signs_of_damage(lesson, judge):
-        if grave and not force:
-            raise InputError(
-                f"{sign} That looks like damage, and learning it would hide it. Inspect the machine.",
-                Remedy("name_fault_or_force"),
-            )
-        logging.getLogger("judder").warning(
-            "%s That may be damage. If it turns out to be, go back to the old model.", sign
-        )
+def objections(lesson: Lesson, judge: Judge, machine: Machine | None) -> dict[int, Finding]:
+    """For each recording that looks like damage, by its number in the lesson, the first sign of that."""
+    verdicts, found = judge.assess(lesson.windows), dict[int, Finding]()
+
+    def note(raised: Iterable[Objection]) -> None:
+        for number, finding in raised:
+            found.setdefault(number, finding)
+
+    note(_new_lines(lesson, judge, machine, verdicts.status))
+    for assessor in reversed(judge.assessors):
+        note(assessor.objections(lesson, verdicts, judge))
+    return dict(sorted(found.items()))
 
 
-def _signs_of_damage(lesson: Lesson, judge: Judge) -> Iterator[tuple[str, bool]]:
-    """Each sign that most windows of some recording show, and whether it is grave. A new speed may well be louder."""
-    windows = lesson.windows
-    verdicts = judge.assess(windows)
-    rises, moved, anomalous = verdicts.of(Rises), verdicts.of(Scores).moved, verdicts.status == Status.ANOMALOUS
-    signs = [
-        ("impacts that the baseline does not have", True, rises.impacts >= rises.levels.settings.impacts),
-        ("vibration at the danger level, under known conditions", True, anomalous & rises.danger & ~moved),
-        ("a change that the stated operating conditions do not explain", False, anomalous),
-    ]
-    if judge.labels:
-        named = verdicts.of(Prediction)
-        signs[:0] = [(f"the fault {label}", True, named.near & (named.fault == label)) for label in judge.labels]
-    for words, grave, shown in signs:
-        if rows := [rows for rows in rows_by(windows.spans.recording) if shown[rows].mean() > 0.5]:
-            yield f"{windows.take(np.concatenate(rows)).named(most=3)}: {words}.", grave
-    orders = judge.find(Orders)
-    if orders and (finding := orders.worst_finding(lesson.recordings, judge)):
-        yield f"{windows.named(most=3)}: {finding}.", not moved.mean() > 0.5
+def _new_lines(lesson: Lesson, judge: Judge, machine: Machine | None, status: np.ndarray) -> Iterable[Objection]:
+    """Clear fault lines that the reference lacks. Of very many recordings, the least healthy are examined."""
+    levels = judge.find(Levels)
+    if not (levels and ac_coupled(levels.sensors).any()):
+        return
+    healthy_share = {number: np.mean(status[rows] == Status.HEALTHY) for number, rows in lesson.rows_by_recording()}
+    for number in sorted(healthy_share, key=healthy_share.__getitem__)[:_MOST_EXAMINED]:
+        if line := new_line(lines_in(lesson.recordings[number], judge.inputs, machine), levels.lines):
+            yield Objection(number, line_finding(line))
+
+
+def refusal(recordings: Sequence[Recording], found: dict[int, Finding], remedy: Remedy) -> InputError:
+    """With the names of the recordings, and the evidence in the first."""
+    names = distinct_names(recordings)
+    return InputError(
+        f"{listing([names[number] for number in found], most=3)}: {next(iter(found.values()))}. "
+        "That looks like damage, and learning it would hide it. Inspect the machine.",
+        remedy,
+    )
+
+
+def tell_overruled(found: dict[int, Finding]) -> None:
+    logging.getLogger("judder").warning(
+        "Learned although %s. The model records that. If it turns out to be damage, go back to the old model.",
+        next(iter(found.values())),
+    )

@@ -4,13 +4,13 @@ The default detector does this for every method, as it is quick to fit many time
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from judder.assessors.conditions import KnownConditions
 from judder.assessors.defaults import LASTING_SHARE, MARGIN, OWN_REGIME
-from judder.assessors.gate.outliers import excess_over_majority, insisted_on, recording_levels, transients
+from judder.assessors.gate.outliers import excess_over_majority, recording_levels, transients
 from judder.assessors.limits import HeldOut
 from judder.errors import InputError
 from judder.messages import Remedy
@@ -18,52 +18,78 @@ from judder.methods import create
 from judder.windows.splits import FOLDS, deal_groups, purged_folds, rows_by, time_blocks
 from judder.windows.windows import Windows
 
+_Trial = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From a mask of the windows to learn and one of those to test, to the scores of the latter."""
 
-class _Trials:
-    """Scores of some windows from a head that learned others."""
 
-    def __init__(self, windows: Windows) -> None:
-        features, self._head = create("detector", "auto").lay_out(windows, None)
-        self._x, self._windows = features(windows.samples, windows), windows
-        self._head.fit(self._x, np.ones(len(windows)))
+class Majority:
+    """Scores of some windows from a head that learned others. Arguments are masks over the ``healthy`` windows."""
 
-    def __call__(self, learned: np.ndarray, tested: np.ndarray) -> np.ndarray:
-        """Both are masks. The other windows get NaN."""
+    def __init__(self, healthy: Windows, strata: np.ndarray) -> None:
+        features, self._head = create("detector", "auto").lay_out(healthy, None)
+        self.features, self._healthy, self._strata = features(healthy.samples, healthy), healthy, strata
+        self._highest_usual = math.inf
+
+    def unlike_the_rest(self, among: np.ndarray, insisted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of the windows ``among`` which to look, those of outlying recordings, and those round one-off events."""
+        rows = np.flatnonzero(among)
+        self._head.fit(self.features, among.astype(float))
+
+        def trial(learned: np.ndarray, tested: np.ndarray) -> np.ndarray:
+            whole = np.zeros((2, len(among)), bool)
+            whole[:, rows] = learned, tested
+            return self._scores(*whole)[rows]
+
+        found = np.zeros((2, len(among)), bool)
+        healthy = replace(self._healthy, samples=self._healthy.samples[..., :0]).take(rows)
+        found[0, rows], found[1, rows], self._highest_usual = _unlike(
+            trial, healthy, self._strata[rows], insisted[rows]
+        )
+        return found[0], found[1]
+
+    def fitting_in(self, tested: np.ndarray, learned: np.ndarray) -> np.ndarray:
+        """The ``tested`` windows of the recordings that are no outliers beside the ``learned`` ones."""
+        levels = recording_levels(self._scores(learned, tested), self._healthy.spans.recording)
+        return levels <= self._highest_usual + math.log(MARGIN)
+
+    def _scores(self, learned: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        """The other windows get NaN."""
         scores = np.full(len(tested), np.nan)
         if tested.any() and learned.sum() > 1:
-            scores[tested] = self._head.fit(self._x, learned)(self._x[tested], self._windows).sum(axis=1)
+            scores[tested] = self._head.fit(self.features, learned)(self.features[tested], self._healthy).sum(axis=1)
         return scores
 
 
-def unlike_the_rest(healthy: Windows, keep: Sequence[str] = ()) -> tuple[np.ndarray, np.ndarray]:
-    """The windows of outlying recordings, and those round one-off events. The recordings in ``keep`` have neither."""
-    spans, trial, every = healthy.spans, _Trials(healthy), np.arange(len(healthy))
-    strata = KnownConditions.learn(healthy.conditions).strata(healthy.conditions, rows_by(spans.recording))
+def _unlike(
+    trial: _Trial, healthy: Windows, strata: np.ndarray, insisted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The outliers, the transients, and the highest log score of a recording that is no outlier."""
+    spans, every = healthy.spans, np.arange(len(healthy))
     blocks = purged_folds(time_blocks(spans, FOLDS), spans)
     within = _merged([trial(np.isin(every, train), np.isin(every, test)) for train, test in blocks], len(healthy))
-    apart, insisted = _against_majority(trial, spans.recording, strata), insisted_on(healthy, keep)
+    apart = _against_majority(trial, spans.recording, strata)
     excess, allowed = excess_over_majority(apart, spans.recording)
     levels, own_levels = recording_levels(apart, spans.recording), recording_levels(within, spans.recording)
     if len(np.unique(spans.recording[np.isfinite(apart)])) == 2:
         # Two recordings are as far from each other either way, so they are set beside their own parts.
         excess = levels - np.nanmin(own_levels, initial=np.inf)
-    elif np.isfinite(gaps := levels - own_levels).any():
+    elif np.isfinite(levels - own_levels).any():
         # Among recordings that are all far from each other, one must stand out by as much again.
-        allowed = max(allowed, float(np.nanquantile(gaps, 0.5, method="lower")))
+        allowed = max(allowed, float(np.nanquantile(levels - own_levels, 0.5, method="lower")))
     outliers = (excess > allowed) & ~insisted
     for rows in rows_by(strata):
         if 2 * len(np.unique(spans.recording[rows][outliers[rows]])) > len(np.unique(spans.recording[rows])):
             outliers[rows] = _stranger(trial, healthy, np.isin(every, rows), excess)[rows]
     scores = np.where(np.isfinite(within), within, apart)
     transient = transients(HeldOut.of(scores, np.isfinite(apart), spans, healthy.conditions), outliers) & ~insisted
-    return outliers, transient
+    return outliers, transient, float(np.fmax.reduce(levels - excess)) + allowed
 
 
 def _merged(scores: list[np.ndarray], count: int) -> np.ndarray:
     return np.fmin.reduce([np.full(count, np.nan), *scores])
 
 
-def _against_majority(trial: _Trials, recordings: np.ndarray, strata: np.ndarray) -> np.ndarray:
+def _against_majority(trial: _Trial, recordings: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """Each window's score from the more usual recordings under its conditions; NaN if it has no such peers.
 
     Where there is room for several outliers, most small parts of the data still hold none, so the median score from
@@ -82,7 +108,7 @@ def _against_majority(trial: _Trials, recordings: np.ndarray, strata: np.ndarray
     return _merged([trial((folds != n) & ~suspects, folds == n) for n in range(len(peers))], len(strata))
 
 
-def _stranger(trial: _Trials, healthy: Windows, rows: np.ndarray, excess: np.ndarray) -> np.ndarray:
+def _stranger(trial: _Trial, healthy: Windows, rows: np.ndarray, excess: np.ndarray) -> np.ndarray:
     """Of recordings that mostly disagree, those that are clearly further from the ones under other conditions."""
     wide = rows & (excess > math.log(OWN_REGIME))
     if not wide.any():

@@ -9,12 +9,16 @@ from judder.assessors.levels.settings import Settings
 from judder.assessors.sensors import ac_coupled
 from judder.assessors.spectra import HealthySpectra, decibels
 from judder.signal.robust import robust_sigma
+from judder.windows.conditions import Conditions
 from judder.windows.inputs import Inputs
 from judder.windows.splits import rows_by
 from judder.windows.windows import Windows
 
 _FEWEST_FOR_DRIFT, _DRIFT_BLOCKS = 12, 30
 _LOUDER_SCATTERS, _LOUDER_DB = 5.0, (0.5, 3.0)
+_LOUDEST_RECORDING_DB = 4.0
+"""No learned recording lies further over the reference, so none is at the danger level."""
+_MOST_BY_LOAD = 2.0
 _LEAST_DRIFT_DB, _DRIFT_ERRORS = 1.0, 4.0
 
 
@@ -22,31 +26,71 @@ _LEAST_DRIFT_DB, _DRIFT_ERRORS = 1.0, 4.0
 class Baseline:
     spectra: HealthySpectra
     rms: np.ndarray
+    loudest_rms: np.ndarray
     kurtosis: np.ndarray
-    """Both shaped ``(groups, sensors)``, for the groups of the spectra. NaN where it is not known."""
+    """All three shaped ``(groups, sensors)``, for the groups of the spectra. NaN where it is not known."""
     louder_db: float
     """The rise of the RMS that stands out from healthy running. It is lower for a steady machine."""
     drift_db: float
     """How far a band moved while the baseline was recorded; 0 if it was steady."""
+    first_points: int
+    """So many of the known conditions are the reference's own. The others were taught."""
 
     @classmethod
     def learn(cls, healthy: Windows, spectra: HealthySpectra, settings: Settings) -> Self:
         groups = spectra.groups(healthy.conditions)
-        rms, kurtosis = _usual_levels(healthy, groups)
+        rms, loudest_rms, kurtosis = _usual_levels(healthy, groups)
         louder_db = _louder_db(healthy.quality.rms / np.maximum(rms[groups], 1e-30), healthy)
         change_db = decibels(band_ratios(healthy, spectra, groups, settings))
         drift_db = _drift_db(change_db[:, ac_coupled(healthy.inputs.sensors)], healthy)
-        return cls(spectra, rms, kurtosis, louder_db, drift_db)
+        return cls(spectra, rms, loudest_rms, kurtosis, louder_db, drift_db, len(spectra.conditions.points))
 
-    def extended(self, healthy: Windows) -> Self:
-        """With more healthy windows. Under an old condition, both levels are healthy."""
+    def with_new_conditions(self, healthy: Windows) -> Self:
+        """With a level for each condition that it lacked, up to what the reference allows there. No other moves."""
+        known = self.spectra.conditions
+        departures = [
+            one.distance > 0 for one in known.departures(healthy.conditions) if one.condition in known.numbers
+        ]
+        if not np.any(departures):
+            return self
+        healthy, count = healthy.where(np.any(departures, axis=0)), len(self.rms)
         spectra = self.spectra.extended(healthy)
+        spectra = replace(spectra, spectra_db=np.concatenate([self.spectra.spectra_db, spectra.spectra_db[count:]]))
         groups = spectra.groups(healthy.conditions)
-        levels = np.full((2, len(spectra.spectra_db), self.rms.shape[1]), np.nan, np.float32)
-        levels[:, : len(self.rms)] = self.rms, self.kurtosis
-        seen = np.unique(groups)
-        levels[:, seen] = np.fmax(levels[:, seen], _usual_levels(healthy, groups))
-        return replace(self, spectra=spectra, rms=levels[0], kurtosis=levels[1])
+        new = np.unique(groups) >= count
+        rms, loudest_rms, kurtosis = _usual_levels(healthy, groups)[:, new]
+        allowed = self.allowed_rms(healthy.conditions)
+        rms = np.minimum(rms, np.array([np.median(allowed[rows], axis=0) for rows in rows_by(groups)])[new])
+        most_kurtosis = np.fmax.reduce(self.kurtosis, axis=0)
+        return replace(
+            self,
+            spectra=spectra,
+            rms=np.vstack([self.rms, rms]).astype(np.float32),
+            loudest_rms=np.vstack([self.loudest_rms, loudest_rms]),
+            kurtosis=np.vstack([self.kurtosis, np.fmin(kurtosis, most_kurtosis)]),
+        )
+
+    def allowed_rms(self, conditions: Conditions) -> np.ndarray:
+        """The most that the reference's level can become under these conditions without damage.
+
+        Forces grow with the square of the speed at most, and with the load in proportion.
+        """
+        known = self.spectra.conditions
+        own = slice(self.first_points)
+        reference = replace(known, points=known.points[own], tolerances=known.tolerances[own])
+        nearest, factor = reference.nearest(conditions), np.ones(len(conditions))
+        for name, there in zip(known.numbers, np.abs(known.points[nearest]).T, strict=True):
+            ratio = np.fmax(np.abs(conditions[name]) / np.maximum(there, 1e-9), 1)
+            if name in ("rpm", "velocity"):
+                factor *= np.where(there > 0, ratio, 1) ** 2
+            elif name == "load":
+                factor *= np.minimum(ratio, _MOST_BY_LOAD)
+        return self.rms[self.spectra.group_of_point[nearest]] * factor[:, None]
+
+    def interpolated_rms(self, conditions: Conditions) -> np.ndarray:
+        """Between the two nearest conditions, in dB."""
+        logs = np.log(np.maximum(self.rms[self.spectra.group_of_point], 1e-30))
+        return np.exp(self.spectra.conditions.weights(conditions) @ logs)
 
 
 def band_ratios(windows: Windows, spectra: HealthySpectra, groups: np.ndarray, settings: Settings) -> np.ndarray:
@@ -64,12 +108,16 @@ def _in_bands(density: np.ndarray, inputs: Inputs, settings: Settings) -> np.nda
 
 
 def _usual_levels(healthy: Windows, groups: np.ndarray) -> np.ndarray:
-    """The RMS and the kurtosis of each group that has windows."""
-    members, rms, kurtosis = rows_by(groups), healthy.quality.rms, healthy.quality.kurtosis
-    # Where unstated regimes differ in level, the loud one is healthy too.
-    levels = [np.maximum(np.median(rms[rows], axis=0), 0.8 * np.quantile(rms[rows], 0.8, axis=0)) for rows in members]
-    impacts = [np.quantile(kurtosis[rows], 0.75, axis=0) for rows in members]
-    return np.array([levels, impacts], np.float32)
+    """The usual RMS, the highest RMS and the kurtosis of each group that has windows."""
+    levels = []
+    for rows in rows_by(groups):
+        rms, recordings = healthy.quality.rms[rows], rows_by(healthy.spans.recording[rows])
+        loudest_recording = np.sqrt(np.max([np.square(rms[own]).mean(axis=0) for own in recordings], axis=0))
+        # Where unstated regimes differ in level, the loud one is healthy too.
+        usual = np.maximum(np.median(rms, axis=0), 0.8 * np.quantile(rms, 0.8, axis=0))
+        usual = np.maximum(usual, loudest_recording / 10 ** (_LOUDEST_RECORDING_DB / 20))
+        levels.append([usual, rms.max(axis=0), np.quantile(healthy.quality.kurtosis[rows], 0.75, axis=0)])
+    return np.array(levels, np.float32).swapaxes(0, 1)
 
 
 def _louder_db(ratios: np.ndarray, healthy: Windows) -> float:

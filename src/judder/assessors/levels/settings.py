@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from judder.assessors.defaults import MARGIN
 from judder.verdicts.status import DANGER_DB
 
 
@@ -16,6 +17,8 @@ class Settings:
     """A fault's impacts come in window after window. A single knock does not."""
     danger_mm_s: float = float("inf")
     """So is any rise into zone D, which begins at this velocity."""
+    margin: float = MARGIN
+    """A single window is a danger by its level alone only if it is also this much louder than any healthy one."""
     band_louder_db: float = 9.0
     quieter_db: float = -10.0
     """Harmless drift raises no band by more than the first, and lowers the RMS by no more than the second."""

@@ -18,11 +18,11 @@ from judder.assessors.orders.settings import Settings
 from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed_spans, sampled_spans, tell_unlike
 from judder.assessors.orders.view import Excess, SpanAverage, View
 from judder.assessors.screen.assessor import Screen
-from judder.assessors.teaching import Calibration, Lesson, Training
+from judder.assessors.teaching import Calibration, Lesson, Objection, Training
 from judder.data import Recording
 from judder.data.labels import HEALTHY
 from judder.messages import Remedy
-from judder.verdicts.findings import NOTHING, Finding
+from judder.verdicts.findings import NOTHING
 from judder.windows.inputs import Inputs
 from judder.windows.windows import Windows
 
@@ -111,13 +111,14 @@ class Orders(Assessor):
             return self
         return replace(self, references=(*self.references, reference_of(self.view, spans)))
 
-    def worst_finding(self, recordings: Sequence[Recording], judge: Judge) -> Finding:
-        """The worst that it sees in these recordings, if that is above its limit."""
-        spans = self._spans_in(recordings, judge)
-        if not spans:
-            return NOTHING
-        worst = self._worst(spans)
-        return worst.finding if worst.sigmas > self.limit() else NOTHING
+    def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterator[Objection]:
+        """Under new conditions, healthy strokes may well have other lines."""
+        if verdicts.of(Scores).moved.mean() > 0.5:
+            return
+        for span in self._spans_in(lesson.recordings, judge):
+            worst = self._worst([span])
+            if worst.sigmas > self.limit():
+                yield Objection(list(lesson.recordings).index(span.recording), worst.finding)
 
     def _with_pattern(self, label: str, spans: list[AnalysisSpan]) -> Self:
         """With the pattern of this fault, if most of its spans stand out. One that it had is averaged in."""

@@ -20,7 +20,6 @@ from judder.live.intake.silence import Silence
 from judder.live.ledger import Ledger
 from judder.live.waveforms import Waveform
 from judder.messages import Message
-from judder.model.zoning import with_class
 from judder.prognosis.persistence import Persistence
 from judder.verdicts.events import LossKind
 from judder.verdicts.verdict import Verdict
@@ -90,11 +89,7 @@ def _unscored(recording: Recording, done_s: float, window_s: float) -> Recording
 
 def _judge(asset: str, recording: Recording, loaded: LoadedModel | None) -> tuple[Verdict, float, float]:
     """The verdict of ``score`` or the first opinion, when the file begins, and how far into it the verdict reaches."""
-    if loaded:
-        judge = with_class(loaded.model.judge, recording.tags.machine_class)
-        verdict = replace(replace(loaded.model, judge=judge).verdict(recording), model=loaded.id)
-    else:
-        verdict = opinion_on(recording)
+    verdict = replace(loaded.model.verdict(recording), model=loaded.id) if loaded else opinion_on(recording)
     start_s, end_s = verdict.start_s or 0.0, verdict.end_s or 0.0
     time = began(recording, end_s)
     verdict = replace(verdict, asset=asset, time=time + timedelta(seconds=start_s), start_s=0.0, end_s=end_s - start_s)

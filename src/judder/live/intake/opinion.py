@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from judder.assessors.gate.lines import line_finding, new_line
 from judder.data import Recording, Tags
 from judder.errors import InputError
 from judder.live.intake.packets import Packet
@@ -20,7 +21,7 @@ from judder.verdicts.verdict import Verdict, stated
 
 
 def opinion_on(recording: Recording) -> Verdict:
-    """It is unfamiliar, except in zone D, where the level alone is a danger."""
+    """It is unfamiliar, unless the damage is clear: zone D is a danger, and a clear fault line a warning."""
     tags = recording.tags
     verdict = Verdict(Finding(Reason.NO_OPINION), recording.name, conditions=stated(tags), machine=tags.machine)
     try:
@@ -37,6 +38,8 @@ def opinion_on(recording: Recording) -> Verdict:
     fields = {"zone": found.zone or "", "suspect": found.suspect}
     if found.zone == "D":
         return replace(verdict, finding=Finding(Reason.ZONE_D, fields), severity=Severity.DANGER.value)
+    if line := new_line(found.fault_lines, known=()):
+        return replace(verdict, finding=line_finding(line), severity=Severity.WARNING.value)
     return replace(verdict, finding=Finding(Reason.NO_MODEL, fields))
 
 

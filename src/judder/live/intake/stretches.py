@@ -12,7 +12,7 @@ from judder.fleet.watched import LoadedModel
 from judder.live.intake.packets import Packet
 from judder.live.waveforms import Piece, SampleBuffer, Waveform, kept_length
 from judder.model.stream import Stream
-from judder.model.zoning import with_class
+from judder.model.zoning import with_zone_d, zone_d_of
 from judder.times import utc_time
 from judder.verdicts.findings import Finding, Reason
 from judder.verdicts.verdict import Verdict, stated
@@ -34,7 +34,7 @@ class Stretches:
         self.loaded, self.last, self._header = loaded, first, first.header
         #: Whether the next verdict could raise an alarm. Only then are past samples buffered.
         self.near_alarm = False
-        self._judge = with_class(loaded.model.judge, first.tags.machine_class)
+        self._judge = with_zone_d(loaded.model.judge, zone_d_of(first.tags))
         inputs, self._rate = loaded.model.inputs, first.header.sample_rate
         self._window_s = inputs.window_s
         self.span_s = max(1, round(stretch_s / self._window_s)) * self._window_s

@@ -5,12 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from judder.assessors.levels.assessor import Levels
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
+from judder.live.learning.admission import is_admitted
 from judder.live.learning.plan import LearningPlan
 from judder.live.record import AlarmExcerpts, AssetRecord
 from judder.live.store import Store, learning
@@ -19,8 +21,8 @@ from judder.model.model import Model
 from judder.prognosis.state import State
 from judder.signal.speeds import SIMILAR_SPEED
 from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
-from judder.verdicts.findings import NOTHING
-from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
+from judder.verdicts.findings import NOTHING, Finding
+from judder.verdicts.status import Status
 from judder.verdicts.verdict import Verdict
 
 MOST_EXCERPTS, FEWEST_EXCERPTS = 64, 8
@@ -56,6 +58,8 @@ class Learner:
     def refresh(self, asset: str, state: AssetRecord) -> list[Event]:
         """Take up the news. Call it in a transaction on the asset."""
         base, taught = self.base(asset), learning.taught(self._store, asset)
+        if base and base.id != state.base and not state.learning:
+            state.overruled = list(base.model.judge.overruled)
         state.base = base.id if base else ""
         state.machine = dict(base.model.machine) if base and base.model.machine else None
         own = learning.stored_model(self._store, taught.model) if taught and taught.base == state.base else None
@@ -78,17 +82,29 @@ class Learner:
     def collect(
         self, state: AssetRecord, verdict: Verdict, events: list[Event], waveform: Callable[[], Waveform | None]
     ) -> None:
-        """Keep an excerpt of a verdict's samples, if one is due. Call it in the verdict's transaction."""
+        """Keep an excerpt of a verdict's samples, if one is due. Call it in the verdict's transaction.
+
+        If learning is held up, an event that says so is added to the verdict's ``events``.
+        """
         asset, kinds = verdict.asset, [event.kind for event in events]
 
-        def keep(purpose: str, most_values: int = EXCERPT_VALUES) -> int:
-            if excerpt := (whole := waveform()) and whole.within(verdict.time_s, verdict.end_time_s, most_values):
-                learning.add_excerpt(self._store, asset, purpose, excerpt)
-            return excerpt.samples.size if excerpt else 0
+        def excerpt(most_values: int = EXCERPT_VALUES) -> Waveform | None:
+            whole = waveform()
+            return whole and whole.within(verdict.time_s, verdict.end_time_s, most_values)
 
-        plan = state.learning
-        if plan and _teaches_health(verdict) and plan.is_due(verdict.time_s, MOST_EXCERPTS) and keep(learning.BASELINE):
-            plan.note_excerpt(verdict.time_s)
+        def keep(purpose: str, most_values: int = EXCERPT_VALUES) -> int:
+            if kept := excerpt(most_values):
+                learning.add_excerpt(self._store, asset, purpose, kept)
+            return kept.samples.size if kept else 0
+
+        if plan := state.learning:
+            admitted = is_admitted(verdict, excerpt, force=plan.force)
+            plan.note_verdict(verdict.time_s, None if admitted else verdict.finding)
+            if admitted and plan.is_due(verdict.time_s, MOST_EXCERPTS) and keep(learning.BASELINE):
+                plan.note_excerpt(verdict.time_s)
+            obstacle = plan.new_obstacle(verdict.end_time_s, FEWEST_EXCERPTS)
+            if obstacle is not None:
+                events.append(_held_up(asset, plan, obstacle))
         if EventKind.MODEL_CHANGED in kinds:
             state.healthy_rpms = []
         with suppress(InputError):  # a file that has gone since it was judged: the next will do
@@ -96,6 +112,8 @@ class Learner:
                 state.healthy_rpms.append(verdict.details.get("rpm", 0))
                 learning.forget_excerpts(self._store, asset, learning.HEALTHY, but=len(state.healthy_rpms))
         begins = EventKind.ALARM in kinds or (EventKind.UNFAMILIAR in kinds and not state.has(State.ALARM))
+        # An alarm that was raised with no model gets its excerpts once there is one.
+        begins |= state.has(State.ALARM) and not state.evidence
         if begins and (base := self.base(asset)):
             learning.forget_excerpts(self._store, asset, learning.EVIDENCE)
             state.evidence = AlarmExcerpts()
@@ -112,11 +130,11 @@ class Learner:
     def learn_if_due(self, asset: str, state: AssetRecord) -> list[Event]:
         """Fit the baseline once its period is over. If the process dies meanwhile, the next verdict does it again."""
         plan = state.learning
-        if not plan or not plan.is_over(state.end_s, FEWEST_EXCERPTS) or state.has(State.DANGER):
+        if not plan or not plan.is_over(state.end_s, FEWEST_EXCERPTS):
             return []
         news = learning.latest_feedback(self._store, asset)
         try:
-            learned = LoadedModel.of(self._fit(asset))
+            learned = LoadedModel.of(self._fit(asset, plan))
             if plan.first:
                 self._fleet.add(asset, learned)
         except InputError as error:
@@ -138,22 +156,41 @@ class Learner:
             self._store.add_event(event)
         return [event]
 
-    def _fit(self, asset: str) -> Model:
-        from judder.model.fitting import fit, relearn
+    def _fit(self, asset: str, plan: LearningPlan) -> Model:
+        from judder.model.fitting import fit
+        from judder.model.relearning import relearn
 
         recordings, old = _usable(learning.excerpts(self._store, asset, learning.BASELINE)), self.model(asset)
-        return relearn(old.model, recordings) if old else fit(recordings)
+        if not old:
+            return fit(recordings, keep="*" if plan.force else ())
+        alarm = learning.excerpts(self._store, asset, learning.REPLACED_FOR)
+        return relearn(old.model, recordings, alarm, force=plan.force)
 
     def _finish(self, asset: str, state: AssetRecord, learned: LoadedModel) -> list[Event]:
-        """An alarm by the model before says nothing of the new baseline."""
+        """An alarm by the model before says nothing of the new baseline, unless its damage was not learned."""
         levels = learned.model.judge.find(Levels)
         drifts = levels and levels.baseline and levels.baseline.drift_db
         reason = Explanation(MonitorReason.STILL_DRIFTING) if drifts else NOTHING
         event = Event(EventKind.LEARNED, asset, model=learned.id, alarm=state.alarm_id, reason=reason)
         learning.forget_excerpts(self._store, asset, learning.BASELINE)
-        state.forget_alarm()
-        state.learning = None
+        learning.forget_excerpts(self._store, asset, learning.REPLACED_FOR)
+        assert state.learning
+        if state.learning.passed_over and state.has(State.ALARM):
+            event = replace(event, alarm=None)
+        else:
+            state.forget_alarm()
+        state.learning, state.overruled = None, state.overruled + list(learned.model.judge.overruled)
         return [event]
+
+
+def _held_up(asset: str, plan: LearningPlan, obstacle: Finding) -> Event:
+    fields = {
+        "count": plan.count,
+        "needed": FEWEST_EXCERPTS,
+        "code": obstacle.reason.value,
+        "fields": obstacle.all_fields(),
+    }
+    return Event(EventKind.LEARNING, asset, period_s=plan.period_s, reason=Explanation(MonitorReason.TOO_FEW, fields))
 
 
 def _shows_alarm(state: AssetRecord, verdict: Verdict) -> bool:
@@ -168,11 +205,6 @@ def _is_new_healthy(state: AssetRecord, verdict: Verdict) -> bool:
     known = (math.isclose(rpm, verdict.details.get("rpm", 0), rel_tol=SIMILAR_SPEED) for rpm in state.healthy_rpms)
     wanted = len(state.healthy_rpms) < HEALTHY_SPEEDS and not any(known)
     return wanted and verdict.status == Status.HEALTHY and not state.has(State.ALARM)
-
-
-def _teaches_health(verdict: Verdict) -> bool:
-    damaged = verdict.severity == Severity.DANGER or verdict.fault not in ("", UNKNOWN)
-    return not damaged and verdict.status not in (*SCREENED, Status.UNREADABLE)
 
 
 def _usable(recordings: list[Recording]) -> list[Recording]:

@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel
 
-from judder.verdicts.findings import Finding
+from judder.verdicts.findings import NOTHING, Finding
+from judder.verdicts.status import Status
 
 
 class LearningPlan(BaseModel):
@@ -11,6 +12,14 @@ class LearningPlan(BaseModel):
     period_s: float
     #: Whether the asset has no model file yet.
     first: bool = False
+    #: Whether someone has overruled any sign of damage.
+    force: bool = False
+    #: When its first verdict came, whether or not that was kept.
+    opened_s: float | None = None
+    #: The code and fields of the latest verdict's reason, if its samples may not be learned.
+    passed_over: tuple[str, str] | None = None
+    #: The code that was last announced as what holds the learning up.
+    told_obstacle: str | None = None
     began_s: float | None = None
     kept_s: float | None = None
     count: int = 0
@@ -18,7 +27,7 @@ class LearningPlan(BaseModel):
     opinions: tuple[str, str] = ("", "")
 
     def anew(self) -> "LearningPlan":
-        return LearningPlan(period_s=self.period_s, first=self.first)
+        return LearningPlan(period_s=self.period_s, first=self.first, force=self.force)
 
     def is_due(self, time_s: float, most: int) -> bool:
         """Whether an excerpt is wanted, so that at most so many are spread over the period."""
@@ -29,6 +38,24 @@ class LearningPlan(BaseModel):
 
     def is_over(self, now_s: float | None, fewest: int) -> bool:
         return self.count >= fewest and (now_s or 0) - (self.began_s or 0) >= self.period_s
+
+    def note_verdict(self, time_s: float, passed_over: Finding | None) -> None:
+        self.opened_s = min(self.opened_s or time_s, time_s)
+        self.passed_over = (passed_over.reason.value, passed_over.fields_json) if passed_over else None
+
+    def new_obstacle(self, now_s: float, fewest: int) -> Finding | None:
+        """What holds it up though its period is over, unless that has been told. NOTHING is a slow source."""
+        periods = 1 if self.passed_over else 2
+        if self.count >= fewest or now_s - (self.opened_s or now_s) < periods * self.period_s:
+            return None
+        obstacle = Finding.from_codes(*self.passed_over) if self.passed_over else NOTHING
+        # A machine that stops and starts is told of once, and not at every change.
+        if self.told_obstacle is not None and (
+            obstacle.reason == self.told_obstacle or obstacle.status != Status.ANOMALOUS
+        ):
+            return None
+        self.told_obstacle = obstacle.reason.value
+        return obstacle
 
     def is_news(self, finding: Finding) -> bool:
         """Whether to announce an opinion: the first, or another that has come twice in a row."""

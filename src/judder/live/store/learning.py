@@ -13,6 +13,8 @@ from judder.verdicts.events import EventKind
 BASELINE, EVIDENCE, HEALTHY = "baseline", "evidence", "healthy"
 """The purposes of excerpts: to learn a baseline from, to stand for the latest alarm or unfamiliar spell, and to be
 shown beside an alarm's waveform."""
+REPLACED_FOR = "replaced_for"
+"""The purpose of those that stand for the alarm which a new baseline follows."""
 
 
 class Taught(NamedTuple):
@@ -49,6 +51,13 @@ def forget_excerpts(store: Store, asset: str, purpose: str, *, but: int = 0) -> 
     """All ``but`` so many of the newest."""
     older = "SELECT number FROM samples WHERE asset = ? AND purpose = ? ORDER BY number DESC LIMIT -1 OFFSET ?"
     store.sql(f"DELETE FROM samples WHERE number IN ({older})", asset, purpose, but)
+
+
+def keep_alarm_excerpts(store: Store, asset: str, most: int) -> None:
+    """Copy the newest of the latest alarm as those that a part was replaced for. The next alarm drops its own."""
+    newest = "SELECT NULL, asset, ?, header, samples FROM samples WHERE asset = ? AND purpose = ? ORDER BY number DESC"
+    forget_excerpts(store, asset, REPLACED_FOR)
+    store.sql(f"INSERT INTO samples {newest} LIMIT ?", REPLACED_FOR, asset, EVIDENCE, most)
 
 
 def stored_model(store: Store, name: str) -> LoadedModel | None:

@@ -117,6 +117,7 @@ def from_format_2(part: Part) -> None:
             fields["rpm_is_live"] = np.zeros(len(fields["rpm"]), bool)
         case "mishaps":
             fields |= {"mains_hz": (50.0, 60.0), "mains_wander": 0.002, "hum_harmonics": (1, 3, 5), "trend_terms": 4}
+            fields |= {"shaft_harmonics": 4, "hum_share": 0.25, "hum_mm_s": 4.5}
             fields |= {"unit_factors": (9.80665, 1 / 9.80665, 1e3, 1e-3), "bands": 32, "usable_band": 0.9}
         case "detection":
             known = fields["conditions"].fields
@@ -171,7 +172,8 @@ def _list_assessors(model: dict[str, Any]) -> None:
     if parts[0]:
         parts.append(_levels(inputs.fields, detection.fields if detection else None))
     assessors = tuple(part for part in parts if part)
-    model["judge"] = Part("judge", {"inputs": inputs, "assessors": assessors, "fault_orders": model.pop("orders")})
+    judge = {"inputs": inputs, "assessors": assessors, "fault_orders": model.pop("orders"), "overruled": ()}
+    model["judge"] = Part("judge", judge)
 
 
 def _levels(inputs: dict[str, Any], detection: dict[str, Any] | None) -> Part:
@@ -179,15 +181,18 @@ def _levels(inputs: dict[str, Any], detection: dict[str, Any] | None) -> Part:
     old = detection.pop("baseline").fields if detection else {}
     settings = {name: old.get(name, value) for name, value in _RATING.items()}
     settings |= {"fewest_for_impacts": 4, "vibration_share": 0.75, "bands": 8, "usable_band": 0.9}
-    settings |= {"velocity_band_hz": (10.0, 1000.0), "velocity_taper": 0.3}
+    settings |= {"velocity_band_hz": (10.0, 1000.0), "velocity_taper": 0.3, "margin": 1.5}
     baseline = None
     if detection:
         spectra = {"conditions": detection.pop("conditions"), "group_of_point": old["of_point"]}
         spectra |= {"spectra_db": old["spectra_db"], "segment": min(512, inputs["window"] // 4)}
         detection["spectra"] = Part("healthy-spectra", spectra)
         own = {"spectra": detection["spectra"], "rms": old["rms"], "kurtosis": old["kurtosis"]}
+        own |= {"loudest_rms": np.full_like(old["rms"], np.inf), "first_points": len(old["of_point"])}
         baseline = Part(
             "baseline", own | {"louder_db": old.get("louder_db", 3.0), "drift_db": old.get("drift_db", 0.0)}
         )
     sensors = tuple(channel for channel in inputs["channels"] if channel.fields["role"] is None)
-    return Part("levels", {"sensors": sensors, "baseline": baseline, "settings": Part("levels-settings", settings)})
+    return Part(
+        "levels", {"sensors": sensors, "baseline": baseline, "lines": (), "settings": Part("levels-settings", settings)}
+    )

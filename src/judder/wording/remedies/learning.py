@@ -24,6 +24,16 @@ REMEDIES = {
         _LEAVE_OUT_OR + 'keep="*" if all are healthy.',
         "State the speed, load or program that sets them apart.",
     ),
+    "keep_damaged": Terms(
+        "Record the machine when it is sound, or pass --keep '*' to learn it as it is.",
+        'Record the machine when it is sound, or pass keep="*" to learn it as it is.',
+        "Have the machine inspected. Only the command line can overrule this.",
+    ),
+    "force_replacement": Terms(
+        "If it is sound, overrule this with judder feedback --replaced --force.",
+        "If it is sound, overrule this by calling Feedback.replaced with force=True.",
+        "If the damage is still there, repair it and say so here. Only the command line can overrule this.",
+    ),
     "force_calibration": Terms(
         "If the machine is known to be healthy, fit a new model or pass --force.",
         "If the machine is known to be healthy, fit a new model or pass force=True.",

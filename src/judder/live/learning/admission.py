@@ -1,0 +1,30 @@
+"""Which verdicts' samples are kept for a baseline that is being learned. The gate looks at them again at the end."""
+
+from collections.abc import Callable
+
+from judder.live.waveforms import Waveform
+from judder.verdicts.findings import Reason
+from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
+from judder.verdicts.verdict import Verdict
+
+_AS_FROM_ANOTHER_SENSOR = (Reason.WRONG_UNIT, Reason.QUIET, Reason.STALLED)
+
+
+def is_admitted(verdict: Verdict, excerpt: Callable[[], Waveform | None], *, force: bool) -> bool:
+    """Not standstill, bad signal or damage, unless the old model takes a sensor of another sensitivity for one of them.
+
+    With ``force``, someone has overruled any sign of damage.
+    """
+    reason = verdict.finding.reason
+    damaged = verdict.severity == Severity.DANGER or verdict.fault not in ("", UNKNOWN) or reason is Reason.FAULT_LINE
+    unusable = verdict.status in (*SCREENED, Status.UNREADABLE) or reason is Reason.STALLED
+    if not unusable and (force or not damaged):
+        return True
+    if unusable and reason not in _AS_FROM_ANOTHER_SENSOR:
+        return False
+    from judder.assessors.gate.replacement import new_sensor_gains
+
+    waveform = excerpt()
+    if not (waveform and waveform.loaded):
+        return False
+    return new_sensor_gains(waveform.recording(""), waveform.loaded.model.judge) is not None

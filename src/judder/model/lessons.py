@@ -1,0 +1,46 @@
+"""Recordings as a lesson for a fitted model, and their way through the learning gate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from judder.assessors.gate.lessons import objections
+from judder.assessors.judge import Judge
+from judder.assessors.screen.assessor import Screen
+from judder.assessors.teaching import Lesson
+from judder.data import Recording
+from judder.data.labels import HEALTHY
+from judder.errors import InputError
+from judder.machines import Machine
+from judder.messages import Remedy
+from judder.model.zoning import with_zone_d, zone_d_of
+from judder.verdicts.findings import Finding
+from judder.windows.sampling import collect
+
+_WANTED, _MOST_OVERLAP = 256, 2
+_WINDOWS_EACH = 8
+"""So many of each recording are enough to judge it, however many recordings there are."""
+
+
+def lesson_of(judge: Judge, label: str, recordings: Sequence[Recording]) -> Lesson:
+    """Healthy recordings may be quieter than any running that the model knows."""
+    wanted = max(_WANTED, _WINDOWS_EACH * len(recordings) // 2)
+    sampled = collect(recordings, [label] * len(recordings), judge.inputs, wanted=wanted, most_overlap=_MOST_OVERLAP)
+    if not sampled.conditions.orders:
+        orders = {name: np.full(len(sampled), order) for name, order in judge.fault_orders.items()}
+        sampled = replace(sampled, conditions=replace(sampled.conditions, orders=orders))
+    screen = judge[Screen].widened(sampled) if label == HEALTHY else judge[Screen]
+    lesson = Lesson(label, recordings, sampled, screen.running(sampled))
+    if not len(lesson.windows):
+        raise InputError(
+            f"{sampled.named(most=3)}: every window is standstill or bad signal.", Remedy("inspect_recordings")
+        )
+    return lesson
+
+
+def damage_in(lesson: Lesson, judge: Judge, machine: Mapping[str, Any] | None) -> dict[int, Finding]:
+    """The gate's objection to each recording of a healthy lesson that has one. ``machine`` is the model's."""
+    judge = with_zone_d(judge.having(judge[Screen].widened(lesson.sampled)), zone_d_of(lesson.recordings[0].tags))
+    return objections(lesson, judge, Machine.model_validate(machine) if machine else None)
