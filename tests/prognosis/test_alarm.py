@@ -37,6 +37,13 @@ def test_a_step_that_is_no_louder_raises_an_alarm_that_stays_even_after_drift():
     assert story(NEW, spell(SLOWLY, "shifted"), spell([7] * 300, "shifted")) == [(622, "alarm")]
 
 
+def test_an_erratic_fault_soon_after_learning_is_no_drift():
+    erratic = np.resize([1.22, 1.69, 1.75, 1.03, 1.1, 1.81], 100)
+    for healthy in ([0.79, 0.77, 0.88, 0.92], np.resize([0.6, 0.77, 0.88, 0.97], 12)):
+        [(at, event)] = story(spell(healthy), spell(erratic, "shifted"))
+        assert (event, at < len(healthy) + 6) == ("alarm", True)
+
+
 def test_running_in_may_come_in_steps():
     assert story(NEW, spell([2] * 50, "running_in")) == []
 

@@ -16,6 +16,8 @@ READINGS = {
     "r": Reading("anomalous", 2.0, "warning", "running_in", -1.0),
     "b": Reading("bad_signal", np.nan),
     "u": Reading("unfamiliar", np.nan),
+    "B": Reading("bad_signal", np.nan, "danger", rise_db=20.0),
+    "U": Reading("unfamiliar", np.nan, "danger", rise_db=12.0),
     "i": Reading("idle", np.nan),
 }
 # By the counts that the manual gives: 3 of 5 for an alarm, 2 of 3 for a danger, and 10 in a row to end either.
@@ -35,6 +37,8 @@ HISTORIES = {
     "hhbbbh": "bad_signal",
     "hhuuu": "unfamiliar",
     "hhi": "idle",
+    "hhBB": "bad_signal",
+    "hhUU": "unfamiliar",
 }
 
 
@@ -118,3 +122,17 @@ def test_feedback_ends_the_alarm_of_a_trend_too():
     rows = table("hDDDhh")
     found = trend(rows, forgotten_at=[rows["time"][3] + pd.Timedelta(seconds=2)])
     assert (found.state, found.onset, found.points["lasting"].sum()) == ("healthy", None, 3)
+
+
+@pytest.mark.parametrize(
+    ("history", "kinds"),
+    [
+        ("hhBB", ["bad_signal"]),
+        ("hhBBBBBB", ["bad_signal"]),
+        ("bbbbbBB", ["bad_signal", "bad_signal"]),
+        ("hDU", ["unfamiliar"]),
+        ("BhhhBhhhB", []),
+    ],
+)
+def test_a_trouble_at_the_danger_level_is_told_as_soon_as_a_danger_and_once(history, kinds):
+    assert [one.kind for one in fold(history, AssetState())] == kinds
