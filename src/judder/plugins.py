@@ -7,7 +7,7 @@ _HOMES = {
     "Classifier": "judder.methods.base:Classifier",
     "Component": "judder.machines.component:Component",
     "Detector": "judder.methods.base:Detector",
-    "Packet": "judder.live.packets:Packet",
+    "Packet": "judder.live.intake.packets:Packet",
     "Scorer": "judder.scorers:Scorer",
     "SourceKind": "judder.live.sources.schemes:Kind",
     "Table": "judder.data.readers.base:Table",

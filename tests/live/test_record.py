@@ -15,6 +15,7 @@ from judder.live.record import FOR_FILES, FOR_STREAMS, AssetRecord
 from judder.live.store import Store
 from judder.messages import Reader
 from judder.prognosis.persistence import Persistence
+from judder.simulation import record
 from judder.verdicts.events import LossKind
 from judder.verdicts.findings import Finding, Reason
 
@@ -70,7 +71,7 @@ def test_a_worn_stream_gives_one_alarm_and_one_recovery(joint):
     events, start = [], datetime(2025, 3, 1, tzinfo=UTC)
     with Monitor(joint.path, on_event=events.append) as monitor:
         monitor.push(joint.healthy, time=start, **joint.running)
-        for samples in (joint.worn, *3 * [joint.healthy]):
+        for samples in (joint.worn, record("rv-reducer", seed=51, duration_s=360).samples()):
             monitor.push(samples, **joint.running)
     assert [(event["event"], event["since"], event["time"]) for event in events] == [
         ("alarm", "2025-03-01T00:02:00+00:00", "2025-03-01T00:02:50+00:00"),

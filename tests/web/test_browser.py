@@ -19,7 +19,7 @@ pytest.importorskip("uvicorn")
 from judder.web.app import serving
 
 ODD = "../<img src=x onerror=alert(1)> & '\"; DROP TABLE assets; --"
-START_S, HOUR_MS = 1_893_456_000, 3.6e6
+START_S, HOUR_MS = 1_577_836_800, 3.6e6
 VIEW = """() => {
   const plot = document.querySelector("#trend .js-plotly-plot");
   return { x: plot.layout.xaxis.range.map(toMs), y: plot.layout.yaxis.range.map((log) => 10 ** log) };
@@ -39,6 +39,8 @@ def site(browser, joint, tmp_path_factory):
             for state in states:
                 hour = hours[asset] = hours.get(asset, -1) + 1
                 samples = gain * (joint.worn if state == "w" else joint.healthy)[:, hour % 12 * 20_000 :][:, :20_000]
+                # The very same samples again would be a frozen buffer.
+                samples = samples * (1 + 1e-5 * hour)
                 header = {"channels": ["axial"], "units": ["g"], "sequence": 0}
                 monitor.push(samples, asset=asset, time=START_S + 3600 * hour, **header, **joint.running)
 

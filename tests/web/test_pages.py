@@ -30,7 +30,7 @@ pytest.importorskip("uvicorn")
 
 from judder.web.app import create_app  # noqa: E402
 
-START_S = 1_893_456_000  # 2030-01-01 00:00 UTC
+START_S = 1_577_836_800  # 2020-01-01 00:00 UTC
 HEALTHY = {"finding": NOTHING, "score": 0.5}
 BAD = {"finding": Finding(Reason.ABOVE_LIMIT), "score": 14.0, "severity": "warning"}
 QUIET, DEAD = {"finding": Finding(Reason.QUIET)}, {"finding": Finding(Reason.DEAD, {"sensors": ["ch1"]})}
@@ -109,7 +109,7 @@ def test_a_high_score_is_near_the_top_before_it_is_an_alarm(site):
 def test_a_silent_sensor_has_a_time_and_no_index_and_times_have_their_zone(site, zone):
     site.give("fan", HEALTHY, HEALTHY)
     site.monitor._silence._set("fan", True)
-    assert f"fan silent Now: nothing is arriving 2030-01-01 06:30 {zone}" in site.text("/fleet")
+    assert f"fan silent Now: nothing is arriving 2020-01-01 06:30 {zone}" in site.text("/fleet")
     page = site.text("/asset?name=fan")
     assert re.findall(r"\d{4}-\d\d-\d\d [\d:]+ (\S+)", page) == 3 * [zone]
     assert f"Time ({zone})" in site.client.get("/asset/trend?name=fan").text

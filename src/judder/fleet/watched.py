@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from typing import Self
 from judder.errors import InputError
 from judder.files import replacing
 from judder.fleet.assets import ANY_ASSET, SUFFIX, AssetMap, model_files, model_name, no_models
-from judder.messages import Remedy
+from judder.messages import Message, Remedy
 from judder.model.model import Model, load
 
 
@@ -55,6 +56,7 @@ class WatchedFleet(AssetMap[LoadedModel]):
 
     Unlike a Fleet it keeps all its models in memory, since their streams arrive interleaved. An asset with no
     file borrows the model ``like``, and has its own learned for ``learn_s`` seconds, if these are given.
+    A file in a folder that cannot be loaded is listed in ``problems``, and affects only its own asset.
     """
 
     def __init__(
@@ -64,6 +66,7 @@ class WatchedFleet(AssetMap[LoadedModel]):
         learn_s: float | None = None,
     ) -> None:
         self._stamps: dict[str, tuple[int, ...] | None] = {}
+        self.problems = AssetMap[Message]()
         self._path = None if isinstance(given, Model) else Path(given)
         self.like = None if like is None else LoadedModel.of(like if isinstance(like, Model) else load(like))
         self.learn_s, self.takes_any = learn_s, bool(like or learn_s)
@@ -73,42 +76,69 @@ class WatchedFleet(AssetMap[LoadedModel]):
         if isinstance(given, Model):
             self[ANY_ASSET] = LoadedModel.of(given)
         for name, path in self._files().items():
-            self._load(name, path)
-        if not self and not self.takes_any:
+            (self._try_loading if self.per_asset else self._load)(name, path)
+        if not (self or self.problems or self.takes_any):
             raise no_models(given)
 
     @property
     def default_asset(self) -> str:
         """The asset to assume for samples that name none."""
         if self.per_asset:
-            return "machine" if self.takes_any else self.only_asset
+            return "machine" if self.takes_any else AssetMap({**self.problems, **self}).only_asset
         return self._path.stem if self._path else "machine"
+
+    def has_file(self, asset: str) -> bool:
+        """Whether or not it could be loaded."""
+        return bool(self.find(asset) or self.problems.find(asset))
+
+    def is_stopped(self, asset: str) -> bool:
+        """Whether its file has never loaded. It is then neither judged by ``like`` nor learned."""
+        return bool(self.problems and self.problems.find(asset) and not self.find(asset))
 
     def require(self, asset: str) -> LoadedModel:
         if loaded := self.find(asset):
             return loaded
+        if problem := self.problems.find(asset):
+            raise InputError(problem)
         raise InputError(f"{self._path} has no model for the asset {asset!r}.", Remedy("add_model_or_rename_asset"))
 
     def expect(self, asset: str) -> LoadedModel | None:
         """As ``require``, but an asset that can be taken in has the model ``like``, or none yet."""
+        if self.is_stopped(asset):
+            return None
         return self.find(asset) or self.like if self.takes_any else self.require(asset)
 
     def add(self, asset: str, learned: LoadedModel) -> None:
-        """Write the model file of a new asset, and take it up."""
+        """Write the model file of a new asset, and take it up. A file that has come meanwhile is left as it is."""
         assert self._path
+        self.refresh()
+        if self.has_file(asset):
+            return
         with replacing(path := self._path / model_name(asset)) as temporary:
             temporary.write_bytes(learned.content)
+            if os.path.lexists(path):
+                raise InputError(f"{path} is already there, and is not overwritten. Move it away.")
         self._load(asset, path)
 
     def refresh(self) -> None:
         """Take up new and replaced files. A model stays in use until its successor has loaded."""
-        for name, path in self._files().items():
-            if stamp(path) not in (None, self._stamps.get(name)):
-                try:
-                    self._load(name, path)
-                    logging.getLogger("judder").info("Loaded %s (model %s).", path, self[name].id)
-                except InputError as error:
-                    logging.getLogger("judder").warning("%s Any model loaded before stays in use.", error)
+        files = self._files()
+        for name in self.problems.keys() - files.keys():
+            del self.problems[name], self._stamps[name]
+        for name, path in files.items():
+            if stamp(path) not in (None, self._stamps.get(name)) and self._try_loading(name, path):
+                logging.getLogger("judder").info("Loaded %s (model %s).", path, self[name].id)
+
+    def _try_loading(self, name: str, path: Path) -> bool:
+        try:
+            self._load(name, path)
+        except InputError as error:
+            logging.getLogger("judder").warning("%s Any model loaded before stays in use.", error)
+            if self.per_asset:
+                self.problems[name] = error.message
+            return False
+        self.problems.pop(name, None)
+        return True
 
     def _files(self) -> dict[str, Path]:
         if self._path is None:

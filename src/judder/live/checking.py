@@ -66,6 +66,8 @@ def _tried(part: str, attempt: Callable[[], str]) -> Outcome:
 
 
 def _models(setup: Setup, fleet: WatchedFleet) -> str:
+    if fleet.problems:
+        raise InputError(*fleet.problems.values())
     nodes = [pair for source in setup.sources.values() for pair in source.nodes.items()]
     named = {*setup.assets, *(asset for asset, _ in nodes), *(s.asset for s in setup.sources.values() if s.asset)}
     if lacking := sorted(asset for asset in named if not (fleet.takes_any or fleet.find(asset))):

@@ -1,7 +1,7 @@
 """Changing an asset's state: each change is stored with its events, and only then told to anyone."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeAlias
@@ -45,14 +45,19 @@ class Ledger:
         rule: Persistence,
         waveform: Callable[[], Waveform | None],
         received: float,
+        *,
+        dated: bool = True,
         mark: Mark | None = None,
+        fingerprints: Sequence[int] = (),
     ) -> None:
         """Store the verdict, asset state, events, outbox entries and file mark in one transaction."""
         waveform = cache(waveform)
         with self.store.changing(verdict.asset) as state:
-            events = state.take(verdict, rule)
-            self._learner.collect(state, verdict, events, waveform)
-            self.store.add_verdict(verdict)
+            events = state.take(verdict, rule, dated=dated)
+            state.fingerprints = list(fingerprints)
+            if not state.latest_was_late:
+                self._learner.collect(state, verdict, events, waveform)
+            self.store.add_verdict(verdict, late=state.latest_was_late)
             shown = next((event for event in events if event.kind in RAISING), None)
             for event in events:
                 number = self.store.add_event(event)
@@ -61,13 +66,6 @@ class Ledger:
             if mark:
                 self.store.mark(mark)
         self._publish(verdict.asset, state, events)
-        self._observe(verdict, received)
-
-    def keep_late(self, verdict: Verdict, received: float, mark: Mark) -> None:
-        """It joins the history, and leaves the present state alone."""
-        with self.store.transaction():
-            self.store.add_verdict(verdict, late=True)
-            self.store.mark(mark)
         self._observe(verdict, received)
 
     def announce(self, event: Event) -> None:

@@ -19,6 +19,7 @@ from judder.keywords import takes
 from judder.live.intake.file_intake import FileIntake
 from judder.live.intake.files import Arrival
 from judder.live.intake.losses import Losses
+from judder.live.intake.model_files import announce_model_files
 from judder.live.intake.packets import UNTIMED, Loss, Packet
 from judder.live.intake.payload import YEARS_S, as_samples
 from judder.live.intake.silence import Silence
@@ -147,6 +148,10 @@ class Monitor(AbstractContextManager["Monitor"]):
         """
         name, block = asset or self.fleet.default_asset, as_samples(samples)
         loaded = self.fleet.expect(name)
+        if self.fleet.is_stopped(name):
+            # Without its model, neither its rate nor its channels may be known.
+            self._admit(known_as(name, self.states) or name)
+            return self.tick()
         header = header_for(loaded.model.inputs if loaded else None, "python", sample_rate, channels, units)
         if block.ndim != 2 or len(block) != len(header.channels):
             raise InputError(f"{name}: samples must be shaped ({len(header.channels)}, n); got {block.shape}.")
@@ -181,6 +186,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         """
         verdicts = list(self._streams.end())
         self._admitted.clear()
+        announce_model_files(self.fleet, self._ledger)
         self._report_losses(force=True)
         return verdicts
 
@@ -202,6 +208,7 @@ class Monitor(AbstractContextManager["Monitor"]):
             self._beat = now
             self.store.set_note("heartbeat_s", time.time())
             self._drop_removed()
+        announce_model_files(self.fleet, self._ledger)
         self._silence.excuse_locks()
         verdicts = list(self._streams.judge_paused())
         self._silence.check()
@@ -217,6 +224,11 @@ class Monitor(AbstractContextManager["Monitor"]):
 
     def _admit(self, asset: str) -> bool:
         """Whether the asset can be watched. Its state and its model are then up to date."""
+        if self.fleet.is_stopped(asset):
+            self.losses.add(Loss(LossKind.NO_MODEL, 1, asset))
+            if asset in self.states:
+                self._silence.hear(asset)
+            return False
         known = bool(self._learner.base(asset) or self.fleet.learn_s)
         if not known or (asset not in self.states and len(self.states) >= MOST_ASSETS):
             kind = LossKind.TOO_MANY_ASSETS if known else LossKind.NO_MODEL

@@ -7,12 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from judder.live.clock import Clock, Place
 from judder.live.learning.plan import LearningPlan
-from judder.prognosis.alarm import Reading
+from judder.prognosis.alarm import Reading, TransitionKind
 from judder.prognosis.persistence import Persistence
-from judder.prognosis.state import AssetState, State, Transition
+from judder.prognosis.state import TROUBLES, AssetState, State, Transition
 from judder.times import utc_time, with_zone
-from judder.verdicts.events import Event, EventKind
+from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
 from judder.verdicts.verdict import Verdict
 
 FOR_FILES = Persistence()
@@ -21,7 +22,7 @@ FOR_STREAMS = Persistence(raise_after=6, within=12, clear_after=30)
 weeks, and 6 of 12 once in centuries."""
 SILENT_AFTER_S = 60.0
 _INTERVALS = 5
-_SAME_TIME_S, _FUTURE_S = 1e-3, 86_400
+_COUNTED = (State.ALARM, State.DANGER, *TROUBLES)
 _FOLLOWING_ALARM = (EventKind.DANGER, EventKind.EASED, EventKind.RECOVERED)
 
 
@@ -47,6 +48,14 @@ class AssetRecord(AssetState):
     #: The times from each of the latest verdicts to the next.
     intervals_s: list[float] = Field(default_factory=list, alias="paces_s")
     streamed: bool = False
+    clock: Clock = Field(default_factory=Clock)
+    #: While some verdicts are late, the state that all of them give in the order of their arrival.
+    as_arrived: AssetState | None = None
+    latest_was_late: bool = False
+    #: Of the samples of its latest files, to notice a frozen recorder.
+    fingerprints: list[int] = Field(default_factory=list)
+    #: While its model file cannot be loaded, the reason's fields of the event that said so.
+    model_problem: dict[str, Any] | None = None
     #: The trend begins here, on the clock of the verdicts.
     repaired_s: float | None = None
     #: The id of its model file, which feedback may have added to.
@@ -65,10 +74,10 @@ class AssetRecord(AssetState):
     def is_learning(self) -> bool:
         return self.learning is not None
 
-    def is_late(self, verdict: Verdict) -> bool:
-        """Whether a later recording was judged before it. One dated in the future does not hold up the present."""
-        end_s = self.end_s or 0
-        return verdict.end_time_s < end_s - _SAME_TIME_S and not verdict.end_time_s <= time.time() + _FUTURE_S < end_s
+    @property
+    def is_stopped(self) -> bool:
+        """Whether nothing is judged, as its model file cannot be loaded."""
+        return bool(self.model_problem and self.model_problem["stopped"])
 
     @property
     def silence_limit_s(self) -> float | None:
@@ -87,10 +96,71 @@ class AssetRecord(AssetState):
             or any(self.counts(State.UNFAMILIAR).recent)
         )
         # Under the shortest rules, one verdict alone is a danger.
-        return near or rule.raise_after <= 2 or self.has(State.ALARM) or bool(self.learning)
+        return near or rule.raise_after <= 2 or self.has(State.ALARM) or bool(self.learning or self.as_arrived)
 
-    def take(self, verdict: Verdict, rule: Persistence) -> list[Event]:
-        """Update the record with one verdict, using the counts of ``rule``, and return the events that this raises."""
+    def take(self, verdict: Verdict, rule: Persistence, *, dated: bool = True) -> list[Event]:
+        """Update the record with the next verdict to arrive, using the counts of ``rule``, and return its events.
+
+        A late verdict can raise whatever it would raise in order, and ends nothing. ``dated`` is false if the monitor
+        gave the verdict its time.
+        """
+        place, events = self._place(verdict) if dated else (Place.IN_ORDER, [])
+        if place is Place.LATE:
+            self.as_arrived = self.as_arrived or AssetState.model_validate(self.model_dump())
+        elif place is Place.STEP and self.as_arrived and verdict.end_time_s < (self.end_s or 0):
+            self._take_counts([state for state in _COUNTED if not (self.has(state) or self.as_arrived.has(state))])
+            self.as_arrived = None
+        if place is not Place.LATE:
+            events += self._take_present(verdict, rule, has_stepped=place is Place.STEP)
+        raised = self._raise_as_arrived(verdict, rule)
+        if place is Place.LATE and any(event.kind is EventKind.ALARM for event in raised):
+            # The clock that raises an alarm is followed, so that it can also end it.
+            assert self.as_arrived
+            self.status, self.health_index = self.as_arrived.status, self.as_arrived.health_index
+            self.clock.follow(verdict.end_time_s)
+            self._move_to(verdict, has_stepped=True)
+            place, self.as_arrived = Place.STEP, None
+        if not self.clock.doubted_for:
+            self.as_arrived = None
+        self.latest_was_late = place is Place.LATE
+        return events + raised
+
+    def _place(self, verdict: Verdict) -> tuple[Place, list[Event]]:
+        clock, end_s, now_s = self.clock, verdict.end_time_s, time.time()
+        if clock == Clock() and self.end_s is not None:
+            clock.place(self.end_s, now_s)
+        was_doubted, present_s = clock.doubted_for, clock.present_s or 0
+        place = clock.place(end_s, now_s)
+        if was_doubted or not clock.doubted_for:
+            return place, []
+        if end_s < present_s:
+            reason = Explanation(MonitorReason.DATED_BEHIND, {"by_s": round(present_s - end_s, 3)})
+        else:
+            reason = Explanation(MonitorReason.DATED_AHEAD, {"by_s": round(end_s - now_s)})
+        return place, [Event(EventKind.WRONG_CLOCK, verdict.asset, source=verdict.source, reason=reason)]
+
+    def _raise_as_arrived(self, verdict: Verdict, rule: Persistence) -> list[Event]:
+        """Raise what the verdict amounts to if all are counted as they arrived, and has not been raised."""
+        if not (arrived := self.as_arrived):
+            return []
+        arrived.update(Reading.of(verdict), verdict.time_s, rule)
+        shown = [state for state in _COUNTED if arrived.has(state) and verdict.time_s in arrived.counts(state).recent]
+        raised = [state for state in shown if not self.has(state)]
+        self._take_counts(raised)
+        return [self._announce(Transition(TransitionKind(one), self.counts(one).since), verdict) for one in raised]
+
+    def _take_counts(self, states: list[State]) -> None:
+        assert self.as_arrived
+        arrived = self.as_arrived.model_copy(deep=True)
+        for state in states:
+            if state is State.ALARM:
+                self.alarm = arrived.alarm
+            elif state is State.DANGER:
+                self.alarm.danger = arrived.alarm.danger
+            else:
+                self.troubles[state.value] = arrived.counts(state)
+
+    def _take_present(self, verdict: Verdict, rule: Persistence, *, has_stepped: bool) -> list[Event]:
         events, reading = [], Reading.of(verdict)
         if verdict.model and self.model not in ("", verdict.model):
             assert verdict.time
@@ -99,11 +169,16 @@ class AssetRecord(AssetState):
         if self.learning and reading.is_opinion and self.learning.is_news(verdict.finding):
             events.append(Event.of_verdict(EventKind.OPINION, verdict))
         events += [self._announce(transition, verdict) for transition in self.update(reading, verdict.time_s, rule)]
-        if self.end_s is not None and verdict.end_time_s > self.end_s:
+        self._move_to(verdict, has_stepped=has_stepped)
+        return events
+
+    def _move_to(self, verdict: Verdict, *, has_stepped: bool) -> None:
+        if has_stepped and self.end_s is not None and self.learning:
+            self.learning.shift(verdict.time_s - self.end_s)
+        if not has_stepped and self.end_s is not None and verdict.end_time_s > self.end_s:
             self.intervals_s = [*self.intervals_s, verdict.end_time_s - self.end_s][-_INTERVALS:]
         self.model, self.source, self.end_s = verdict.model, verdict.source, verdict.end_time_s
         self.machine_file = str(verdict.machine.absolute()) if verdict.machine else None
-        return events
 
     def _announce(self, transition: Transition, verdict: Verdict) -> Event:
         event = Event.of_verdict(EventKind(transition.kind), verdict)
@@ -119,7 +194,7 @@ class AssetRecord(AssetState):
 
     def forget_alarm(self) -> None:
         super().forget_alarm()
-        self.alarm_id = None
+        self.alarm_id = self.as_arrived = None
 
     def repair(self) -> None:
         self.forget_alarm()

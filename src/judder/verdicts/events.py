@@ -27,6 +27,9 @@ class EventKind(StrEnum):
     FAMILIAR = auto()
     SILENT = auto()
     RESUMED = auto()
+    WRONG_CLOCK = auto()
+    BAD_MODEL = auto()
+    MODEL_RESTORED = auto()
     MODEL_CHANGED = auto()
     LEARNING = auto()
     OPINION = auto()
@@ -67,6 +70,9 @@ class LossKind(StrEnum):
 class MonitorReason(StrEnum):
     """The ``reason_code`` of an event that no verdict raised. None is also the code of a verdict's reason."""
 
+    DATED_BEHIND = auto()
+    DATED_AHEAD = auto()
+    NOT_LOADED = auto()
     NOTHING_CAME = auto()
     STILL_DRIFTING = auto()
     NOT_LEARNED = auto()
@@ -97,6 +103,9 @@ _KEYS: dict[EventKind, tuple[str, ...]] = {
     EventKind.FAMILIAR: (*_OF_VERDICT, "since"),
     EventKind.SILENT: ("source",),
     EventKind.RESUMED: ("source",),
+    EventKind.WRONG_CLOCK: ("source",),
+    EventKind.BAD_MODEL: (),
+    EventKind.MODEL_RESTORED: (),
     EventKind.MODEL_CHANGED: ("source", "model", "previous"),
     EventKind.LEARNING: ("period_s",),
     EventKind.OPINION: _OF_VERDICT,

@@ -38,6 +38,7 @@ class Reason(StrEnum):
     ZONE_D = "zone_d", Status.ANOMALOUS
     DEAD = "dead", Status.BAD_SIGNAL
     STUCK = "stuck", Status.BAD_SIGNAL
+    FROZEN = "frozen", Status.BAD_SIGNAL
     CLIPPED = "clipped", Status.BAD_SIGNAL
     MOTION_UNSEEN = "motion_unseen", Status.BAD_SIGNAL
     WRONG_UNIT = "wrong_unit", Status.BAD_SIGNAL

@@ -7,7 +7,7 @@ from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.messages import Message, Reader
 from judder.prognosis.state import ALARMS, State
-from judder.verdicts.events import RAISING, EventKind
+from judder.verdicts.events import RAISING, EventKind, Explanation, MonitorReason
 from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, UNKNOWN, Status
 from judder.web.outlook import Outlook, Outlooks, overdue_at
@@ -157,9 +157,20 @@ class Condition:
         return said if warned == self.since else f"{said} · In alarm since {warned}"
 
     @property
+    def has_wrong_clock(self) -> bool:
+        return self.state.clock.doubted_for > 0
+
+    @property
+    def model_problem(self) -> str:
+        fields = self.state.model_problem
+        return Explanation(MonitorReason.NOT_LOADED, fields).worded(Reader.PAGE) if fields else ""
+
+    @property
     def present(self) -> str:
         state, (fault, reason) = self.state, self._latest
-        if state.silent:
+        if state.is_stopped:
+            said = "not judged, as its model file cannot be loaded"
+        elif state.silent:
             said = f"nothing is arriving since {when(state.end_s)}" if self._raised else "nothing is arriving"
         elif not state.status:
             said = "waiting for a verdict"

@@ -8,12 +8,15 @@ from judder.wording.events import code_text
 
 _GOOD_NEWS = (
     *(EventKind.RECOVERED, EventKind.RESUMED, EventKind.SIGNAL_RESTORED, EventKind.FAMILIAR),
+    EventKind.MODEL_RESTORED,
     *(EventKind.REPAIRED, EventKind.REPLACED, EventKind.LEARNED, EventKind.MARKED_NORMAL),
 )
 _TONES: dict[str, str] = {
     State.ALARM: Status.ANOMALOUS,
     State.DANGER: "anomalous danger",
     State.SILENT: Status.UNREADABLE,
+    EventKind.BAD_MODEL: Status.UNREADABLE,
+    EventKind.WRONG_CLOCK: Status.UNFAMILIAR,
     **dict.fromkeys((State.UNCONFIRMED, State.DRIFTING, EventKind.EASED, EventKind.LOSS), Status.UNFAMILIAR),
     **dict.fromkeys(_GOOD_NEWS, Status.HEALTHY),
 }

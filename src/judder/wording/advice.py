@@ -24,6 +24,7 @@ _TRUE_UNIT = "State the recording's true unit with {}, or correct the sensitivit
 _FOR_REASON = {
     Reason.DEAD: _then_record("Check the sensor's cable, connector and power supply"),
     Reason.STUCK: _for_all("Check the sensor's cable and restart its recorder, which repeats one value."),
+    Reason.FROZEN: _for_all("Restart the recorder or its gateway, which keeps sending one frozen buffer."),
     Reason.CLIPPED: _then_record("Widen the sensor's range", "If the range is as it was, the machine is louder."),
     Reason.MOTION_UNSEEN: _for_all("Check where the speed comes from, such as an encoder and its cable."),
     Reason.WRONG_UNIT: Terms(

@@ -4,6 +4,7 @@ from judder.messages import Message, Reader
 from judder.times import local_time, with_zone
 from judder.verdicts.events import Event, EventKind, Explanation, MonitorReason
 from judder.verdicts.findings import Finding
+from judder.wording.prognosis import duration
 
 _HEADLINES = {
     EventKind.ALARM: "Alarm on {asset}",
@@ -16,6 +17,9 @@ _HEADLINES = {
     EventKind.FAMILIAR: "{asset} runs in known conditions again",
     EventKind.SILENT: "{asset} is silent",
     EventKind.RESUMED: "{asset} is sending again",
+    EventKind.WRONG_CLOCK: "The clock of {asset} may be wrong",
+    EventKind.BAD_MODEL: "The model file of {asset} cannot be loaded",
+    EventKind.MODEL_RESTORED: "The model file of {asset} is no longer faulty",
     EventKind.MODEL_CHANGED: "{asset} is judged by a new model",
     EventKind.LOSS: "Some input was lost or incomplete",
     EventKind.ACKNOWLEDGED: "The alarm on {asset} was acknowledged",
@@ -31,6 +35,10 @@ _HEADLINES = {
     EventKind.REMOVED: "{asset} was removed from the monitor",
     EventKind.TEST: "This is a test from Judder, and no machine needs attention",
 }
+_OUT_OF_ORDER = {
+    MonitorReason.DATED_BEHIND: "a recording is dated {by} before the latest: a clock set back, or an old file",
+    MonitorReason.DATED_AHEAD: "a recording is dated {by} in the future",
+}
 _EXPLANATIONS = {
     MonitorReason.NOTHING_CAME: "nothing has come for {quiet_s} s",
     MonitorReason.STILL_DRIFTING: "its baseline is still drifting",
@@ -38,6 +46,12 @@ _EXPLANATIONS = {
 
 
 def explanation_text(explanation: Explanation, reader: Reader) -> str:
+    if explanation.reason in _OUT_OF_ORDER:
+        return _OUT_OF_ORDER[explanation.reason].format(by=duration(explanation.fields["by_s"] / 3600))
+    if explanation.reason is MonitorReason.NOT_LOADED:
+        stopped = explanation.fields["stopped"]
+        meanwhile = "Until then the asset is not judged." if stopped else "The model loaded before stays in use."
+        return f"{Message.from_json(explanation.fields['problem']).worded(reader)} {meanwhile}"
     if explanation.reason is MonitorReason.NOT_LEARNED:
         return Message.from_json(explanation.fields["problem"]).worded(reader)
     if explanation.reason is MonitorReason.TOO_FEW:

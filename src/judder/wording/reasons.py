@@ -87,6 +87,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.ZONE_D: _first_opinion,
     Reason.DEAD: partial(_failed, "dead"),
     Reason.STUCK: partial(_failed, "stuck"),
+    Reason.FROZEN: "the same samples come again and again",
     Reason.CLIPPED: partial(_failed, "clipped"),
     Reason.MOTION_UNSEEN: _motion_unseen,
     Reason.WRONG_UNIT: _wrong_unit,

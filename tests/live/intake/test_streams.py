@@ -12,7 +12,7 @@ import judder
 from judder.assessors.detection.assessor import Detection
 from judder.data import Tags
 from judder.live import Monitor
-from judder.live.intake.packets import RESET_AFTER_S, Packet, Sequencer
+from judder.live.intake.packets import Packet, Sequencer
 from judder.model.stream import header_for
 from judder.simulation import record
 
@@ -165,10 +165,12 @@ def test_a_sensor_that_restarts_its_numbers_is_taken_but_not_joined(packet):
     assert placements == [(True, False), (True, True), (True, False), (True, True)]
 
 
-def test_a_clock_that_was_set_back_is_followed_after_a_while(packet):
-    sequencer = Sequencer(stored_until_s=1e9)
-    taken = [sequencer.place(packet(n, n, received=n)).taken for n in range(40)]
-    assert taken == [n >= RESET_AFTER_S for n in range(40)]
+@pytest.mark.parametrize(("back_s", "dropped"), [(1e9, 0), (3600, 0), (20.5, 3)])
+def test_a_clock_that_was_set_back_costs_at_most_three_packets(packet, back_s, dropped):
+    sequencer = Sequencer()
+    sequencer.place(packet(1e9, 500))
+    taken = [sequencer.place(packet(1e9 - back_s + n, n)).taken for n in range(40)]
+    assert taken == [n >= dropped for n in range(40)]
 
 
 def test_switching_between_two_known_speeds_raises_no_alarm():

@@ -21,7 +21,7 @@ pytest.importorskip("prometheus_client")
 
 def seconds(joint, samples, numbers):
     header = {"asset": 'arm "1"', "sample_rate": 2000, "channels": ["axial"], "units": ["g"]} | joint.running
-    return [encode(samples[:, 2000 * n : 2000 * (n + 1)], time=1.8e9 + n, sequence=n, **header) for n in numbers]
+    return [encode(samples[:, 2000 * n : 2000 * (n + 1)], time=1.7e9 + n, sequence=n, **header) for n in numbers]
 
 
 def said(command, text):
@@ -30,7 +30,7 @@ def said(command, text):
 
 def verdict_times():
     with Store("history.db") as store:
-        return [time_s - 1.8e9 for (time_s,) in store.sql("SELECT time_s FROM verdicts ORDER BY number")]
+        return [time_s - 1.7e9 for (time_s,) in store.sql("SELECT time_s FROM verdicts ORDER BY number")]
 
 
 def test_the_monitor_outlasts_bad_messages_a_broker_restart_and_a_kill(joint, mosquitto, start, until):

@@ -69,14 +69,15 @@ def test_growth_is_bounded_and_old_verdicts_live_on_as_hours(joint, monkeypatch)
         monkeypatch.setattr(f"judder.live.store.store.{name}", limit)
     with Monitor(joint.model, store="history.db", persistence=AT_ONCE, stretch_s=1) as monitor:
         monitor.store.queue_for(["webhook"])
+        verdicts = []
         for n in range(40):
-            samples = (joint.healthy if n % 2 else joint.worn)[:, :2000]
-            monitor.push(samples, time=1_800_000_000 + 1800 * n, **joint.running)
+            samples = (joint.healthy if n % 2 else joint.worn)[:, 2000 * n : 2000 * (n + 1)]
+            verdicts += monitor.push(samples, time=1_728_000_000 + 1800 * n, **joint.running)
         trend = history.verdicts(monitor.store, "machine")
     tables = ("verdicts", "hours", "events", "outbox", "waveforms", "models")
     assert [sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables] == [6, 8, 8, 8, 2, 1]
     assert list(trend["path"]) == 5 * ["mean of an hour"] + 6 * ["python"]
-    assert trend["score"][0] == pytest.approx((trend["score"] / trend["limit"]).tail(2).mean())
+    assert trend["score"][0] == pytest.approx((verdicts[24].health_index + verdicts[25].health_index) / 2)
 
 
 def test_waveforms_share_one_budget(joint, monkeypatch):

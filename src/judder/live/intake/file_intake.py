@@ -1,8 +1,7 @@
 """Taking files: what is new in each gets one verdict."""
 
-import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
@@ -12,6 +11,7 @@ from judder.data.growing import length_s
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel
 from judder.live.intake.files import Arrival, began, stated_time
+from judder.live.intake.frozen import checked_file
 from judder.live.intake.losses import Losses
 from judder.live.intake.marks import is_scored, new_mark
 from judder.live.intake.opinion import opinion_on
@@ -31,7 +31,6 @@ class FileIntake:
     silence: Silence
     losses: Losses
     rule: Persistence
-    _told_late: set[str] = field(default_factory=set)
 
     def take(self, arrival: Arrival, loaded: LoadedModel | None) -> Iterator[Verdict]:
         """Yields the verdict, if there is one, once it is stored."""
@@ -59,21 +58,12 @@ class FileIntake:
             return
         mark = mark._replace(end_s=end_s, length_s=length_s(whole, mark.size) if end_s else None)
         # Undated rows of a manifest come as they are listed.
-        dated = stated_time(recording) or not recording.tags.from_manifest
-        if dated and self.ledger.states[arrival.asset].is_late(verdict):
-            self._tell_late(verdict)
-            self.ledger.keep_late(verdict, arrival.received, mark)
-        else:
-            self.silence.hear(arrival.asset)
-            waveform = partial(Waveform.in_recording, recording, origin_s, loaded)
-            self.ledger.keep(verdict, self.rule, waveform, arrival.received, mark)
+        dated = bool(stated_time(recording)) or not recording.tags.from_manifest
+        verdict, prints = checked_file(verdict, recording, loaded, self.ledger.states[arrival.asset].fingerprints)
+        self.silence.hear(arrival.asset)
+        waveform = partial(Waveform.in_recording, recording, origin_s, loaded)
+        self.ledger.keep(verdict, self.rule, waveform, arrival.received, dated=dated, mark=mark, fingerprints=prints)
         yield verdict
-
-    def _tell_late(self, verdict: Verdict) -> None:
-        if verdict.asset not in self._told_late:
-            self._told_late.add(verdict.asset)
-            message = "%s is older than the latest recording of %s. Such files join the history, and raise no event."
-            logging.getLogger("judder").warning(message, verdict.source, verdict.asset)
 
 
 def _unscored(recording: Recording, done_s: float, window_s: float) -> Recording | None:

@@ -16,8 +16,8 @@ from judder.verdicts.events import LossKind
 
 JITTER_S = 0.1
 """How far a packet's time may be from the end of the one before it."""
-RESET_AFTER_S = 30.0
-"""If only packets with old times arrive for this long, the sensor's clock is assumed to have been set back."""
+OVERTAKEN_S, MOST_OVERTAKEN = 30.0, 3
+"""A network delays packets past later ones by no more than this, and no more than so many in a row."""
 UNTIMED = np.nan
 """The time of samples that bring none. The monitor gives them one."""
 _LARGEST = 1e12
@@ -84,33 +84,40 @@ class Placement(NamedTuple):
 class Sequencer:
     """Two packets are joined only if both their numbers and their times say that nothing lies between them.
 
-    ``stored_until_s`` is where the asset's stored verdicts end, so that a restart judges nothing a second time.
+    Only a second delivery or an overtaken packet is dropped. Any other old one may be from a clock that was set back.
     """
 
-    def __init__(self, stored_until_s: float | None = None) -> None:
-        self._start_s = -np.inf if stored_until_s is None else stored_until_s - JITTER_S
+    def __init__(self) -> None:
+        self._start_s = -np.inf
         self.end_s: float | None = None
-        self._sequences: deque[int | None] = deque(maxlen=64)
-        self._refusing_since: float | None = None
+        self._sequence: int | None = None
+        self._latest: deque[tuple[float, int | None, bytes]] = deque(maxlen=64)
+        self._old_in_a_row, self._is_dropped = 0, False
 
     def place(self, packet: Packet) -> Placement:
         if packet.is_rest:
-            taken = self._refusing_since is None
-            self.end_s = packet.end_s if taken else self.end_s
-            return Placement(taken, taken)
-        last = self._sequences[-1] if self._sequences else None
-        step = None if last is None or packet.sequence is None else packet.sequence - last
+            self.end_s = self.end_s if self._is_dropped else packet.end_s
+            return Placement(not self._is_dropped, not self._is_dropped)
+        step = None if self._sequence is None or packet.sequence is None else packet.sequence - self._sequence
+        identity = packet.time_s, packet.sequence, packet.samples[:, :8].tobytes()
         # Coarse clocks give several packets one time, and then only their numbers order them.
         old = packet.time_s < self._start_s or (packet.time_s == self._start_s and (step or 0) < 1)
         if old and step != 1:
-            self._refusing_since = packet.received if self._refusing_since is None else self._refusing_since
-            if packet.received - self._refusing_since < RESET_AFTER_S:
-                repeated = step is not None and packet.sequence in self._sequences
-                kind = LossKind.REPEATED if repeated else LossKind.LATE
-                return Placement(False, False, Loss(kind, 1, packet.asset))
+            if identity in self._latest:
+                return self._dropped(LossKind.REPEATED, packet)
+            self._old_in_a_row += 1
+            if self._start_s - packet.time_s < OVERTAKEN_S and self._old_in_a_row <= MOST_OVERTAKEN:
+                return self._dropped(LossKind.LATE, packet)
+        else:
+            self._old_in_a_row = 0
         end_s = self.end_s
-        self._start_s, self.end_s, self._refusing_since = packet.time_s, packet.end_s, None
-        self._sequences.append(packet.sequence)
+        self._start_s, self.end_s, self._sequence, self._is_dropped = (
+            packet.time_s,
+            packet.end_s,
+            packet.sequence,
+            False,
+        )
+        self._latest.append(identity)
         if end_s is None:
             return Placement(True, False)
         if step is not None and step > 1:
@@ -118,3 +125,7 @@ class Sequencer:
         # With no numbers, only the time can show that one short packet is missing.
         slack_s = min(JITTER_S, (packet.end_s - packet.time_s) / 2) if step is None else JITTER_S
         return Placement(True, step in (None, 1) and abs(packet.time_s - end_s) <= slack_s)
+
+    def _dropped(self, kind: LossKind, packet: Packet) -> Placement:
+        self._is_dropped = True
+        return Placement(False, False, Loss(kind, 1, packet.asset))

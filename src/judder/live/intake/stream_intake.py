@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from judder.fleet.watched import LoadedModel
+from judder.live.intake.frozen import StreamRepeats
 from judder.live.intake.losses import Losses
 from judder.live.intake.opinion import FirstStretches
-from judder.live.intake.packets import Loss, Packet, Sequencer, finite_ends
+from judder.live.intake.packets import JITTER_S, Loss, Packet, Sequencer, finite_ends
 from judder.live.intake.silence import Silence
 from judder.live.intake.stretches import Stretches
 from judder.live.ledger import Ledger
@@ -32,15 +33,20 @@ class StreamIntake:
     stretch_s: float
     _sequencers: dict[str, Sequencer] = field(default_factory=dict)
     _streams: dict[str, Stretches | FirstStretches] = field(default_factory=dict)
+    _repeats: dict[str, StreamRepeats] = field(default_factory=dict)
+    _untimed: set[str] = field(default_factory=set)
 
     def take(self, packet: Packet, loaded: LoadedModel | None) -> Iterator[Verdict]:
         asset = packet.asset
         if asset not in self._sequencers:
             with self.ledger.changing(asset) as (state, _):
                 state.streamed = True
-            self._sequencers[asset] = Sequencer(state.end_s)
+            self._sequencers[asset] = Sequencer()
         if math.isnan(packet.time_s):
+            self._untimed.add(asset)
             packet = replace(packet, time_s=self._time_for(asset, packet.samples.shape[1] / packet.header.sample_rate))
+        else:
+            self._untimed.discard(asset)
         taken, continues, loss = self._sequencers[asset].place(packet)
         if loss:
             self.losses.add(loss)
@@ -52,11 +58,14 @@ class StreamIntake:
             yield from self._kept(stream, stream.end()) if stream else ()
             stream = Stretches(packet, loaded, self.stretch_s) if loaded else FirstStretches(packet, self.stretch_s)
             self._streams[asset] = stream
+            self._repeats[asset] = StreamRepeats(packet.header, packet.header.sample_rate, loaded)
             stream.near_alarm = self.ledger.states[asset].near_alarm(self.rule)
         head, *tail = finite_ends(packet)
+        self._repeats[asset].add(head)
         yield from self._kept(stream, stream.push(head, continues=continues))
         for rest in tail:
             self.losses.add(Loss(LossKind.NOT_FINITE, 1, asset))
+            self._repeats[asset].add(rest)
             yield from self._kept(stream, stream.push(rest, continues=False))
 
     def judge_paused(self) -> Iterator[Verdict]:
@@ -72,6 +81,8 @@ class StreamIntake:
     def forget(self, asset: str) -> None:
         self._sequencers.pop(asset, None)
         self._streams.pop(asset, None)
+        self._repeats.pop(asset, None)
+        self._untimed.discard(asset)
 
     def _time_for(self, asset: str, duration_s: float) -> float:
         """The time for samples that bring none: the end of the asset's last samples or, after a pause, now."""
@@ -82,7 +93,15 @@ class StreamIntake:
         return now_s if paused else end_s
 
     def _kept(self, stream: Stretches | FirstStretches, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
-        for verdict in verdicts:
-            self.ledger.keep(verdict, self.rule, partial(stream.waveform, verdict), stream.last.received)
-            stream.near_alarm = self.ledger.states[verdict.asset].near_alarm(self.rule)
+        for judged in verdicts:
+            asset, verdict = judged.asset, self._repeats[judged.asset].checked(judged)
+            # After a restart, a sender may begin again with samples that were judged before.
+            if verdict.time_s < (self.ledger.states[asset].end_s or 0) - JITTER_S and self.ledger.store.has_verdict(
+                verdict
+            ):
+                self.losses.add(Loss(LossKind.REPEATED, 1, asset))
+                continue
+            waveform, dated = partial(stream.waveform, verdict), asset not in self._untimed
+            self.ledger.keep(verdict, self.rule, waveform, stream.last.received, dated=dated)
+            stream.near_alarm = self.ledger.states[asset].near_alarm(self.rule)
             yield verdict

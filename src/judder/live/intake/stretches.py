@@ -51,6 +51,8 @@ class Stretches:
         self._windows: list[WindowVerdicts] = []
         self._opened_s: float | None = None
         self._discarded = False
+        # How much the open stretch holds of earlier runs. It ends the stretch if the sender's clock stands still.
+        self._held_s = 0.0
         # The current gap-free run: its number, when it began, and how many samples were scored and received.
         self._run, self._origin_s, self._scored, self._received = 0, 0.0, 0, 0
         # Windows are timed by counting samples. This is how far the sender's clock is ahead of that count.
@@ -115,7 +117,9 @@ class Stretches:
         if not (self._windows or self._discarded or self._problem):
             self._opened_s = None
         if self._opened_s is not None:
-            if 0 <= next_s - self._drift_s - self._opened_s < self.span_s - self._window_s / 2:
+            self._held_s += min(self._received / self._rate, self._counted_s - self._opened_s)
+            passed_s = next_s - self._drift_s - self._opened_s
+            if passed_s >= 0 and max(passed_s, self._held_s) < self.span_s - self._window_s / 2:
                 self._opened_s += self._drift_s
             else:
                 yield from self._close()
@@ -157,7 +161,7 @@ class Stretches:
         else:
             start_s, end_s = self._opened_s, self._counted_s
             verdict = Verdict(self._problem or Finding(Reason.NO_WHOLE_WINDOW))
-        self._windows, self._opened_s, self._discarded = [], None, False
+        self._windows, self._opened_s, self._discarded, self._held_s = [], None, False, 0.0
         yield replace(
             verdict,
             path=self._header.name,

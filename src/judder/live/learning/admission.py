@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from judder.live.intake.frozen import is_frozen
 from judder.live.waveforms import Waveform
 from judder.verdicts.findings import Reason
 from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
@@ -15,6 +16,8 @@ def is_admitted(verdict: Verdict, excerpt: Callable[[], Waveform | None], *, for
 
     With ``force``, someone has overruled any sign of damage.
     """
+    if is_frozen(verdict):
+        return False
     reason = verdict.finding.reason
     damaged = verdict.severity == Severity.DANGER or verdict.fault not in ("", UNKNOWN) or reason is Reason.FAULT_LINE
     unusable = verdict.status in (*SCREENED, Status.UNREADABLE) or reason is Reason.STALLED

@@ -29,6 +29,12 @@ class LearningPlan(BaseModel):
     def anew(self) -> "LearningPlan":
         return LearningPlan(period_s=self.period_s, first=self.first, force=self.force)
 
+    def shift(self, step_s: float) -> None:
+        """Follow a jump of the clock, which neither adds to the time spent nor takes from it."""
+        for name in type(self).model_fields.keys() & {"opened_s", "began_s", "kept_s"}:
+            if getattr(self, name) is not None:
+                setattr(self, name, getattr(self, name) + step_s)
+
     def is_due(self, time_s: float, most: int) -> bool:
         """Whether an excerpt is wanted, so that at most so many are spread over the period."""
         return self.count < 2 * most and (self.kept_s is None or abs(time_s - self.kept_s) >= self.period_s / most)

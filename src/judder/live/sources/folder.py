@@ -56,7 +56,8 @@ def in_time_order(found: Iterable[Arrival], fleet: WatchedFleet) -> Source:
 @dataclass
 class _Seen:
     stamp: tuple[int, ...]
-    has_model: bool
+    #: Whether its asset has a model, and whether it is stopped. A file is offered again when either changes.
+    standing: tuple[bool, bool]
     since: float = field(compare=False)
     #: When the oldest unscored part of the file was first seen. Unlike ``since``, a change does not reset it.
     waiting_since: float = field(compare=False)
@@ -106,8 +107,9 @@ class Folder:
         for arrival in listed:
             if now := stamp(arrival.path):
                 key = arrival.path, arrival.part
-                old, has_model = before.get(key), bool(self._fleet.find(arrival.asset))
-                seen = _Seen(now, has_model, since, old.waiting_since if old and not old.done else monotonic())
+                old = before.get(key)
+                standing = bool(self._fleet.find(arrival.asset)), self._fleet.is_stopped(arrival.asset)
+                seen = _Seen(now, standing, since, old.waiting_since if old and not old.done else monotonic())
                 seen = self._seen[key] = old if old and old == seen else seen
                 if seen.locked.is_set():
                     seen.locked.clear()
@@ -170,7 +172,7 @@ class Folder:
 
     def _asset_of(self, path: Path) -> str | None:
         names = [sub.name for sub in asset_folders(path, self._folder)]
-        if self._fleet.per_asset and (known := next(filter(self._fleet.find, ["/".join(names), *names]), None)):
+        if self._fleet.per_asset and (known := next(filter(self._fleet.has_file, ["/".join(names), *names]), None)):
             return known
         if len(names) > 1 and names[1] not in (below := self._below.setdefault(names[0], set())):
             below.add(names[1])

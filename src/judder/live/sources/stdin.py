@@ -33,7 +33,7 @@ def read_stdin(options: SourceOptions, fleet: WatchedFleet, *_: object) -> Sourc
     if form != "text" and form not in RAW_FORMATS:
         raise InputError(Remedy("choose_stream_format", formats=", ".join(RAW_FORMATS), given=form))
     name = asset or fleet.default_asset
-    loaded = fleet.expect(name)
+    loaded = fleet.require(name) if fleet.is_stopped(name) else fleet.expect(name)
     inputs, chunks = loaded.model.inputs if loaded else None, _chunks(sys.stdin.fileno())
     if read.sample_rate is None:
         raise InputError("Standard input states no sample rate.", Remedy("state_stream_rate"))

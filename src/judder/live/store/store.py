@@ -152,6 +152,12 @@ class Store(AbstractContextManager["Store"]):
             oldest = "SELECT time_s FROM hours WHERE asset = ? ORDER BY time_s DESC LIMIT 1 OFFSET ?"
             self.sql(f"DELETE FROM hours WHERE asset = ? AND time_s <= ({oldest})", asset, asset, HOURS_PER_ASSET)
 
+    def has_verdict(self, verdict: Verdict) -> bool:
+        """Whether one with this time, status and score is kept."""
+        query = """SELECT 1 FROM verdicts WHERE asset = ? AND abs(time_s - ?) < 1e-3 AND status = ?
+                   AND abs(ifnull(score, 0) - ?) <= 1e-4 * abs(ifnull(score, 0)) LIMIT 1"""
+        return bool(self.sql(query, verdict.asset, verdict.time_s, verdict.status, verdict.score or 0))
+
     def add_event(self, event: Event) -> int:
         """Keep an event, and queue it for each sink."""
         group, body = (event.asset, event.kind), json.dumps(event.as_json(STORED_FOR))
