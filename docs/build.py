@@ -23,7 +23,7 @@ RESULTS = (
     "judder.model.stream.Stream",
     "judder.physics.evidence.Evidence",
     "judder.prognosis.trend.Trend",
-    "judder.report.summary.Summary",
+    "judder.wording.summary.Summary",
     "judder.evaluation.comparison.Evaluation",
     "judder.evaluation.comparison.Comparison",
 )

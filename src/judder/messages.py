@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
+from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
@@ -64,12 +65,22 @@ class Message(Worded):
             flat.extend(part.parts if isinstance(part, Message) else [part])
         vars(self).update(parts=tuple(flat))
 
+    def without_folders(self) -> "Message":
+        """With only the file's name in each ``about_file`` part, for a page that is passed around."""
+        return Message(*map(_without_folder, self.parts))
+
     def as_json(self) -> list[Any]:
         return [part if isinstance(part, str) else {"remedy": part.code, **dict(part.fields)} for part in self.parts]
 
     @classmethod
     def from_json(cls, parts: Iterable[Any]) -> Self:
         return cls(*(part if isinstance(part, str) else _remedy(**part) for part in parts))
+
+
+def _without_folder(part: str | Remedy) -> str | Remedy:
+    if isinstance(part, Remedy) and part.code == "about_file":
+        return Remedy(part.code, path=PurePath(str(dict(part.fields)["path"])).name)
+    return part
 
 
 def _remedy(remedy: str, **fields: str | float) -> Remedy:

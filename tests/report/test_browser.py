@@ -150,7 +150,7 @@ def check_the_print(page, path, *, numbered):
     text = subprocess.run(["pdftotext", "-layout", path, "-"], capture_output=True, text=True, check=True).stdout
     count = text.count("\f")
     assert count <= 6
-    assert re.search(r"pump_0007_day_2_.wav +anomalous .* north_line_pump_0007 +lines point", text)
+    assert re.search(r"pump_0007_day_2_.wav +anomalous .* north_line_pump_0007 +Possible", text)
     assert f"Page {count} of {count}" in text or not numbered
 
 
@@ -174,3 +174,28 @@ def test_an_evaluation_fits_a_phone_and_tells_of_its_leak_data_and_settings(page
     assert "Windows of 256 samples at 4000 Hz" in page.locator("#detection").inner_text()
     assert all(text in page.locator("#data").inner_text() for text in ("outer_race_pitting", "run3"))
     assert "neighbours = " in page.locator("#settings").inner_text()
+
+
+def test_back_closes_the_evidence_and_paper_shows_it_alone(browser, page, fleet_report):
+    show(page, fleet_report, 1200)
+    listed, dialog = page.locator("#recordings"), page.locator("dialog")
+    assert "not examined" in listed.inner_text()
+    listed.locator("tbody tr").nth(1).click()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    assert (dialog.is_visible(), listed.is_visible()) == (True, False)
+    page.emulate_media(media="screen")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert dialog.evaluate("dialog => dialog.matches(':modal')")
+    page.evaluate("history.back()")
+    dialog.wait_for(state="hidden")
+    assert page.url == fleet_report.as_uri()
+
+
+def test_the_screen_follows_the_dark_scheme_and_paper_stays_light(page, first_look):
+    show(page, first_look)
+    looks = """() => [getComputedStyle(document.querySelector('section')).backgroundColor == 'rgb(255, 255, 255)',
+        getComputedStyle(document.querySelector('.plot-container')).filter == 'none']"""
+    for media, scheme, is_light in [("screen", "light", True), ("screen", "dark", False), ("print", "dark", True)]:
+        page.emulate_media(media=media, color_scheme=scheme)
+        assert page.evaluate(looks) == [is_light, is_light]

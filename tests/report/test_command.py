@@ -39,7 +39,7 @@ def test_with_a_report_it_scores_once_and_prints_the_summary(run, saved, pump, t
     options = ["--rpm", 600, "--machine", pump.machine, "--windows", "--report", tmp_path / "out.html"]
     done = run("score", *saved, *options)
     assert len(calls) == 1
-    assert done.out.startswith("Likely damage to the outer race, at the danger level but not yet confirmed\n")
+    assert done.out.startswith("Possible damage to the outer race, at the danger level but not yet confirmed\n")
     assert "Inspect the outer race" in done.out
     assert "start_s" not in done.out
     assert run("score", *saved, *options, "-o", tmp_path / "windows.csv").code == 0

@@ -10,6 +10,7 @@ from judder.report.evidence_tables import lines_table
 from judder.report.figures.marks import thinned
 from judder.report.findings import find
 from judder.report.panels import envelope_panels
+from judder.simulation import record
 
 
 def test_each_of_78_recordings_is_examined(detector, pump):
@@ -55,3 +56,29 @@ def test_a_thinned_line_keeps_each_point_with_its_hover_text():
     line = thinned(go.Figure(go.Scatter(x=np.arange(1000), y=values, customdata=2 * values)), 50).data[0]
     assert len(line.x) <= 50
     assert line.customdata == pytest.approx(2 * values[line.x])
+
+
+def test_the_unit_and_the_machine_of_training_serve_the_evidence(report, pump):
+    model = judder.fit([pump.record(units="g", machine=pump.machine, duration_s=4) for _ in range(6)], window=1024)
+    summary, text = report(pump.record(1), model)
+    assert "outer race" in summary.headline
+    assert "Velocity spectrum" in text and "Without the unit" not in text
+
+
+def test_the_report_is_no_surer_of_a_line_than_explain(report, pump):
+    worn = [pump.record(1, machine=pump.machine) for _ in range(3)]
+    (confidence,) = set(judder.explain(worn)["confidence"])
+    assert report(worn)[0].headline == f"{confidence.capitalize()} damage to the outer race"
+
+
+def test_1x_and_the_suspects_line_are_labelled_on_a_wide_axis(pump):
+    worn = pump.record(1, machine=pump.machine, rpm=600)
+    fast = judder.Recording(np.tile(worn.samples(), 4), sample_rate=40_000, rpm=600)
+    labels = figures.spectrum(fast, evidence=judder.evidence_for(worn)).layout.annotations
+    assert {label.text: round(label.x) for label in labels if label.x < 50} == {"1X": 10, "BPFO": 37}
+
+
+def test_a_planet_faults_reason_does_not_blame_the_mains():
+    model = judder.fit([record("rv-reducer", load=20, seed=seed) for seed in range(8)])
+    worn = model.score([record("rv-reducer", "planet", severity=day / 4, load=20, seed=100 + day) for day in (4, 5, 6)])
+    assert set(worn["reason"]) == {"score above the limit"}

@@ -1,8 +1,11 @@
+import json
+import re
+
 import numpy as np
 import pytest
 
 import judder
-from judder.report import figures
+from judder.report import figures, selection
 from judder.simulation import record
 
 
@@ -32,3 +35,16 @@ def test_the_report_lists_what_it_could_not_read_or_draw(run, tmp_path):
     done = run("explain", tmp_path, "--sample-rate", 1000, "--report", tmp_path / "out.html")
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert (done.code, "broken.wav" in page, "Too little is known" in page) == (2, True, True)
+
+
+def test_the_report_lists_every_recording_and_names_the_machine(run, pump, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "MOST_EXAMINED", 4)
+    for number in range(55):
+        np.save(tmp_path / f"take{number}.npy", pump.samples(number == 40, duration_s=1))
+    options = ["--sample-rate", 4000, "--rpm", 600, "--machine", pump.machine, "--report", tmp_path / "out.html"]
+    assert run("explain", tmp_path / "*.npy", *options).code == 0
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    listed = json.loads(re.search(r'json">(\{"cells.*?)</script>', page)[1])
+    assert (len(listed["cells"]), listed["cells"][0][0][-10:]) == (55, "take40.npy")
+    assert sum(link.startswith("#") for link in listed["links"]) == 4
+    assert "First look: pump" in words(tmp_path / "out.html")

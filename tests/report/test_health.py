@@ -13,10 +13,10 @@ from judder.simulation import record
 def test_a_growing_fault_is_dated_named_and_put_first(report, pump):
     days = [pump.record(0 if day < 6 else 0.2 * day, day=day, name=f"day{day}") for day in range(12)]
     summary, text = report(days[::-1], machine=pump.machine)
-    assert (summary.tone, summary.headline) == ("anomalous", "Likely damage to the outer race")
+    assert (summary.tone, summary.headline) == ("anomalous", "Possible damage to the outer race")
     assert summary.steps[0].startswith("Act now")
     assert "outer race of “front bearing”" in summary.steps[1]
-    for fact in ("6 of 12 recordings are anomalous", "began on 2025-05-07", "repeat at 37 Hz", "The worst day11"):
+    for fact in ("6 of 12 recordings are anomalous", "at 00:00 and 2025-05-07", "repeat at 37 Hz", "The worst day11"):
         assert fact in text
     order = [
         summary.headline,

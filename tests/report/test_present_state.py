@@ -26,7 +26,7 @@ def test_a_fleet_is_ranked_by_present_state(report, pump):
 
 def test_an_alarm_that_follows_a_healthy_spell_stands(report, pump):
     summary, _ = report([pump.record(day < 4 or day == 12, day=day) for day in range(13)], machine=pump.machine)
-    assert (summary.tone, summary.headline) == ("anomalous", "Likely damage to the outer race")
+    assert (summary.tone, summary.headline) == ("anomalous", "Possible damage to the outer race")
 
 
 @pytest.mark.parametrize("day", [None, 1])
@@ -64,5 +64,5 @@ def test_candidates_are_named_where_the_classifier_cannot_choose(report, pump, d
     worn = pump.record(1, name="worn")
     verdicts = detector.score(worn).assign(fault="unknown", candidates="pitting;spalling")
     summary, _ = report(worn, verdicts=verdicts)
-    assert "For 1 recording, it is one of pitting or spalling." in summary.facts
+    assert "The classifier is not sure: it is one of pitting or spalling." in summary.facts
     assert any("pitting or spalling" in step for step in summary.steps)

@@ -74,7 +74,7 @@ def test_random_histories_end_in_the_same_state_everywhere(kinds, report, detect
 def test_a_danger_that_has_not_cleared_stays_red_and_says_that_it_is_calmer(story):
     summary = story("hhhDDDDhhhhhh")
     assert (summary.states, summary.tone) == ({"": "danger"}, "anomalous")
-    assert summary.headline == "Likely damage to the outer race: calmer now, but not yet cleared"
+    assert summary.headline == "Possible damage to the outer race: calmer now, but not yet cleared"
     assert summary.steps[0].startswith("Act now, unless it has been repaired")
 
 
@@ -82,7 +82,7 @@ def test_a_danger_that_has_not_cleared_stays_red_and_says_that_it_is_calmer(stor
 def test_one_danger_is_told_but_not_as_an_alarm(story, history, dated):
     summary = story(history, dated=dated)
     assert (summary.states, summary.tone) == ({"": "unconfirmed"}, "unfamiliar")
-    assert summary.headline == "Likely damage to the outer race, at the danger level but not yet confirmed"
+    assert summary.headline == "Possible damage to the outer race, at the danger level but not yet confirmed"
     assert summary.steps[0].startswith("Record again now")
 
 

@@ -91,8 +91,8 @@ def test_an_alarm_keeps_its_own_reason_with_the_present_condition_beside_it(site
     site.give("pump", *3 * [BAD | {"fault": "inner"}], later)
     page = site.text("/asset?name=pump")
     assert f"Raised by: score above the limit, health index 14 {now}" in page
-    assert "Fault named: inner" in page
-    assert re.search(f"ault named: inner .*{now}", site.text("/fleet"))
+    assert "Likely fault: inner (3 of 3 recordings)" in page
+    assert re.search(f"Likely fault: inner .*{now}", site.text("/fleet"))
 
 
 def test_a_high_score_is_near_the_top_before_it_is_an_alarm(site):
@@ -122,7 +122,7 @@ def test_joints_candidates_and_forecasts_reach_the_fleet(site, until):
     site.give("mill", *3 * [BAD | {"fault": "unknown", "measures": {"candidates": "inner;outer"}}])
     site.give("press", *(BAD | {"rise_db": 1 + hour / 4} for hour in range(13)))
     until(lambda: re.search(r"Act by 20\S+ .*danger is expected around .* \(90 % interval", site.text("/fleet")))
-    assert all(said in site.text("/fleet") for said in ("Friction of joint 2 is up 40 %", "One of inner or outer"))
+    assert all(said in site.text("/fleet") for said in ("friction of joint 2 is up 40 %", "one of inner or outer"))
     assert "Friction change of joint 2 (%)" in site.text("/asset/trend?name=robot")
     assert site.names("/fleet?search=OUTER") == ["mill"]
 

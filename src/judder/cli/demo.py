@@ -10,7 +10,7 @@ import typer
 from judder.cli.printing import print_line
 
 if TYPE_CHECKING:
-    from judder.report.summary import Summary
+    from judder.wording.summary import Summary
 
 _MOST_FACTS = 3
 

@@ -23,7 +23,7 @@ from judder.workers import Workers
 from judder.workers.threads import free_threads
 
 if TYPE_CHECKING:
-    from judder.report.summary import Summary
+    from judder.wording.summary import Summary
 
 _WORTH_PROCESSES = 2000
 

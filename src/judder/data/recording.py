@@ -305,7 +305,7 @@ class Recording:
             # Each format's library fails in its own ways on a damaged file.
             if self.path is None:
                 raise
-            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            cause = " ".join(str(error).replace(str(self.path), self.path.name).split())[:200] or type(error).__name__
             raise InputError(
                 f"{self.name}: it is damaged, or not what its name says ({cause}). Export or copy it again."
             ) from error

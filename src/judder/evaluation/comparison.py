@@ -16,7 +16,7 @@ from judder.data import Data, ReadOptions, find_recordings
 from judder.data.labels import HEALTHY, Labelled, label_recordings
 from judder.errors import InputError
 from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector, last_step
-from judder.evaluation.given_test import cut_test_set, label_test_set
+from judder.evaluation.given_test import cut_from_training, cut_test_set, label_test_set
 from judder.evaluation.metrics import summarise
 from judder.evaluation.protocols import NumberedFold, check_split, split_windows
 from judder.evaluation.trials import Trial, try_classifier, try_detector
@@ -41,7 +41,8 @@ class Comparison:
     """One job's results. ``summary`` has a row for each method, and ``folds`` one for each method and fold.
 
     ``detail`` has the mean ROC curves or the summed confusions. ``note`` names the split and what it cannot show.
-    ``methods`` has the estimators as they were given, and ``channels`` what they saw.
+    ``methods`` has the estimators as they were given, and ``channels`` what they saw. ``shared_files`` counts the
+    recordings of a given test set that are other parts of a training file.
     """
 
     split: str
@@ -51,6 +52,7 @@ class Comparison:
     detail: pd.DataFrame
     methods: Mapping[str, Method]
     channels: tuple[str, ...]
+    shared_files: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,12 +169,16 @@ def evaluate(
         "classifier": _named("classifier", classifiers, config, seed=seed, device=device),
     }
 
+    shared = cut_from_training(labelled, tested) if tested else 0
+
     def compare(job: str, attempt: Callable[..., Trial]) -> Comparison:
         logging.getLogger("judder").info("Comparing %ss: %s.", job, ", ".join(chosen[job]))
         windows = prepare(labelled, list(chosen[job].values()), window, roles, seed=seed)
         learned = (windows.labels == HEALTHY) | (job == "classifier")
         if tested:
             others, how, note = cut_test_set(tested, windows, seed), "test set", _GIVEN_TEST
+            if shared:
+                note += f" Parts of training files: {shared} of {len(tested.recordings)}, so it may leak."
             plan = [NumberedFold(n + 1, 1, np.flatnonzero(learned), np.arange(len(others))) for n in range(repeats)]
         else:
             made = split_windows(windows, split, learned=learned, folds=folds, repeats=repeats, seed=seed)
@@ -181,7 +187,8 @@ def evaluate(
         note += f" Limits are set for {100 * false_alarm_rate:g} % false alarms." * (job == "detector")
         trial = partial(_trial, chosen[job], windows, others, attempt, false_alarm_rate)
         tables = _gathered(job, workers.map(trial, list(product(plan, chosen[job])), "Folds"))
-        return Comparison(how, note, *tables, chosen[job], tuple(channel.name for channel in windows.inputs.used))
+        channels = tuple(channel.name for channel in windows.inputs.used)
+        return Comparison(how, note, *tables, chosen[job], channels, shared)
 
     return Evaluation(
         compare("detector", try_detector) if detectors else None,

@@ -43,6 +43,13 @@ def label_test_set(training: Labelled, recordings: list[Recording], healthy: str
     return tested
 
 
+def cut_from_training(training: Labelled, tested: Labelled) -> int:
+    """How many test recordings are other parts of a file, or of a copy of one, that was trained on."""
+    content = cache(_content)
+    trained = {content(recording.source) for recording in training.recordings}
+    return sum(content(recording.source) in trained for recording in tested.recordings)
+
+
 def _content(source: object) -> object:
     """Copies of a file have the same."""
     if not isinstance(source, Path) or not source.is_file():

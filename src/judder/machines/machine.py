@@ -25,6 +25,7 @@ from judder.machines.harmonic_drive import HarmonicDrive
 from judder.machines.planetary import PlanetaryGearbox
 from judder.machines.roller_screw import RollerScrew
 from judder.machines.rv_reducer import RVReducer
+from judder.messages import Remedy
 
 COMPONENTS: dict[str, type[Component]] = {
     kind.model_fields["type"].default: kind
@@ -146,14 +147,15 @@ def load_machine(path: str | PathLike[str]) -> Machine:
     Machine
         If a field is wrong, an InputError names it.
     """
+    file = Remedy("about_file", path=str(path))
     try:
         return _parse(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"{path}: cannot open this machine file ({error.strerror}). Check the path.") from error
+        raise InputError(file, f"cannot open this machine file ({error.strerror}). Check the path.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a machine file, which is TOML in UTF-8: {error}.") from error
+        raise InputError(file, f"it is not a machine file, which is TOML in UTF-8: {error}.") from error
     except ValidationError as error:
-        raise InputError(f"{path}: {'; '.join(map(_problem, error.errors()))}.") from error
+        raise InputError(file, f"{'; '.join(map(_problem, error.errors()))}.") from error
 
 
 @lru_cache(maxsize=128)

@@ -12,6 +12,7 @@ from judder.assessors.gate.lines import roles_in
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.notices import tell_notices
 from judder.data.roles import assign_roles
+from judder.data.units import kind_given_by
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import Machine, as_machine
@@ -168,7 +169,7 @@ def evidence_for(
     machine = recording.tags.machine or machine
     if model:
         model = model if isinstance(model, Model) else load(model)
-        recording = model.inputs.select(recording)
+        recording = in_unit_of_training(model.inputs.select(recording), model)
         roles = roles_in(recording, model.inputs) | dict(roles or {})
         machine = machine or (Machine.model_validate(model.machine) if model.machine else None)
     stuck = _stuck_motion_channels(recording, roles) if recording.tags.rpm else []
@@ -178,6 +179,17 @@ def evidence_for(
     evidence = gather_evidence(recording, machine, roles=roles, machine_class=machine_class)
     ignored = [Caveat(Doubt.STUCK_MOTION_CHANNEL, channel=name, stated_rpm=recording.tags.rpm) for name in stuck]
     return replace(evidence, doubts=(*ignored, *evidence.doubts))
+
+
+def in_unit_of_training(recording: Recording, model: Model) -> Recording:
+    """Scoring takes sensors that state no unit to be in that of training, and so does their evidence."""
+    sensors = model.inputs.sensors
+    units = {sensor.unit for sensor in sensors}
+    unit = units.pop() if len(units) == 1 else None
+    if not unit or not kind_given_by(unit):
+        return recording
+    is_stated = any(recording.channels[row].unit for row in model.inputs.wire(recording).rows[: len(sensors)])
+    return recording if is_stated else recording.with_defaults(unit=unit)
 
 
 def _stuck_motion_channels(recording: Recording, roles: Mapping[str, str] | None) -> list[str]:

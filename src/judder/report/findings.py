@@ -15,8 +15,8 @@ from judder.assessors.spectra import Spectra
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet
-from judder.messages import Reader
-from judder.model.explain import evidence_for
+from judder.messages import Message, Reader
+from judder.model.explain import evidence_for, in_unit_of_training
 from judder.model.explain_change import moved_bands, score_by_position
 from judder.model.model import Model
 from judder.physics.evidence import Evidence
@@ -29,8 +29,8 @@ from judder.report.joints import JointDetail, examine_joint
 from judder.report.present import blind_spots, moments
 from judder.report.selection import to_examine, to_show
 from judder.signal.speeds import SIMILAR_SPEED
-from judder.verdicts.findings import Finding
-from judder.verdicts.status import JUDGED, Severity, Status
+from judder.verdicts.findings import Finding, Reason
+from judder.verdicts.status import Severity, Status
 
 #: A longer recording is examined only round its worst window, which bounds time and memory.
 EXCERPT_SAMPLES = 1 << 21
@@ -87,22 +87,9 @@ class Findings:
     #: Whom the reasons and the problems are worded for.
     reader: Reader
 
-    @property
-    def anomalous(self) -> pd.DataFrame:
-        return self.ranked[self.ranked["status"] == Status.ANOMALOUS]
-
-    @property
-    def judged(self) -> int:
-        """How many recordings are healthy or anomalous."""
-        return int(self.ranked["status"].isin(JUDGED).sum())
-
     @cached_property
     def several_assets(self) -> bool:
         return bool(self.ranked["asset"].nunique() > 1)
-
-    def prefix(self, asset: str) -> str:
-        """What a sentence about this asset begins with: its name, if there are several."""
-        return f"{asset}: " if asset and self.several_assets else ""
 
 
 def find(
@@ -111,7 +98,7 @@ def find(
     """Rank the verdicts, one for each recording, and look into those that matter most."""
     table = verdicts.reset_index(drop=True)
     table = table.assign(health_index=health_index(table), **{name: verdict_texts(table, name) for name in _TEXTS})
-    table["reason"] = [without_paths(*pair) for pair in zip(_reasons(table, reader), recordings, strict=True)]
+    table["reason"] = _reasons(table, reader)
     table["is_part"] = (table.groupby("path")["start_s"].transform("nunique") > 1) & table["start_s"].notna()
     table["moment"] = moments(table)
     model = _leading(models, recordings, table) if isinstance(models, Fleet) else models
@@ -143,7 +130,7 @@ def find(
             if own.inputs.sensors:
                 details[row] = _examine(own, recordings[row], table.loc[row], fully=row in shown)
         except InputError as error:
-            problems[row] = without_paths(error.worded(reader), recordings[row])
+            problems[row] = error.message.without_folders().worded(reader)
     details = _beside_healthy(details, table, own_models=isinstance(models, Fleet))
     return Findings(model, ranked, states, found, shown, examined, details, problems, joints, reader)
 
@@ -151,20 +138,21 @@ def find(
 def _reasons(table: pd.DataFrame, reader: Reader) -> list[str]:
     """Worded anew from their codes. A table without codes keeps its own words."""
     codes = list(zip(table["reason_code"], table["reason_fields"], strict=True))
-    worded = {(code, fields): Finding.from_codes(code, fields).worded(reader) for code, fields in set(codes) if code}
+    worded = {(code, fields): _shareable(code, fields).worded(reader) for code, fields in set(codes) if code}
     return [worded.get(key, own) for key, own in zip(codes, verdict_texts(table, "reason"), strict=True)]
+
+
+def _shareable(code: str, fields: str) -> Finding:
+    """A report is passed around, so it does not tell where files lie."""
+    finding = Finding.from_codes(code, fields)
+    if finding.reason is not Reason.UNREADABLE:
+        return finding
+    return Finding.unreadable(InputError(Message.from_json(finding.fields["problem"]).without_folders()))
 
 
 def _leading(fleet: Fleet, recordings: Sequence[Recording], table: pd.DataFrame) -> Model:
     index = table["health_index"][table["status"] != Status.UNREADABLE].fillna(0)
     return fleet.model_for(recordings[index.idxmax()]) if len(index) else next(iter(fleet.values()))
-
-
-def without_paths(message: str, recording: Recording) -> str:
-    """A report is passed around, and messages from the system spell out where files lie."""
-    if machine := recording.tags.machine:
-        message = message.replace(str(machine), machine.name)
-    return message.replace(str(recording.path), recording.name) if recording.path else message
 
 
 def _beside_healthy(details: dict[int, Detail], table: pd.DataFrame, *, own_models: bool) -> dict[int, Detail]:
@@ -186,7 +174,7 @@ def _beside_healthy(details: dict[int, Detail], table: pd.DataFrame, *, own_mode
 
 
 def _examine(model: Model, recording: Recording, verdict: pd.Series, *, fully: bool) -> Detail:
-    recording = model.inputs.select(recording)
+    recording = in_unit_of_training(model.inputs.select(recording), model)
     verdicts = judge_all(model.judge, recording)
     windows = pd.DataFrame(verdicts.columns())
     alike = windows[windows["status"] == verdict["status"]]

@@ -1,5 +1,6 @@
 """The report of ``explain``: an opinion on each recording with the spectra behind it, for which no model is needed."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -8,116 +9,130 @@ from typing import Any
 import pandas as pd
 
 from judder.data import Recording
-from judder.machines.zones import ZONES
-from judder.messages import Reader, Remedy
+from judder.errors import InputError
+from judder.machines import load_machine
+from judder.messages import Reader
 from judder.physics.evidence import Evidence
+from judder.prognosis.verdicts import verdict_texts
+from judder.progress import track
+from judder.report import selection
 from judder.report.evidence_tables import filled, indicators_table, lines_table
-from judder.report.findings import without_paths
-from judder.report.page import render, write_html
-from judder.report.panels import analyst_panels
-from judder.report.summary import Summary
-from judder.verdicts.status import Status
-from judder.wording.faults import fault_name, remedy
+from judder.report.lists import FIRST_ROWS, Listing
+from judder.report.page import render, script, write_html
+from judder.report.panels import analyst_panels, brief_panels
+from judder.verdicts.cause import Confidence
+from judder.wording.evidence_command import EXPLAIN_COMMAND
+from judder.wording.opinion import finding_text, opinion
 from judder.wording.quantities import counted, local, number
 
-_MOST_SHOWN, _MOST_ROWS = 4, 50
-_SPEED_SOURCES = {
-    "channel": "as a motion channel measures it",
-    "signal": "as the signal shows",
-    "line": "by the stated speed and the fault's line",
-    "stated": "as stated, which the signal does not confirm",
-}
-
-
-def opinion(evidence: Evidence, reader: Reader) -> Summary:
-    """What one recording's evidence means, and what to do next."""
-    found, zone = evidence.lines[evidence.lines["suspect"] != ""], evidence.zone
-    facts = [f"{_finding(line.confidence, line.suspect)}. {line.evidence}" for line in found.itertuples()]
-    steps = [remedy(line.suspect, line.component) for line in found.itertuples()]
-    if pd.notna(velocity := evidence.worst["velocity_rms_mm_s"]):
-        channel = evidence.indicators["channel"][evidence.indicators["velocity_rms_mm_s"].idxmax()]
-        meaning = f"That is zone {zone}: {ZONES[zone]}." if zone else Remedy("class_for_zone").worded(reader)
-        facts.append(f"The velocity is {number(velocity)} mm/s RMS on {channel}. {meaning}")
-    if evidence.rpm:
-        facts.append(f"The shaft turns at {evidence.rpm:,.0f} rpm, {_SPEED_SOURCES[evidence.speed_from]}.")
-    if zone in ("C", "D"):
-        steps.insert(0, "Stop or unload the machine as soon as you can." if zone == "D" else "Plan a repair.")
-    is_placed = evidence.speed_from not in ("", "stated")
-    is_clear = is_placed and found.empty and not evidence.unnamed_hz
-    if len(found):
-        headline = _finding(found["confidence"].iloc[0], evidence.suspect)
-    elif evidence.unnamed_hz:
-        headline = f"Impacts at {number(evidence.unnamed_hz)} Hz, from an unknown part"
-        steps.append("Check the speed and the machine file, and explain the recording again.")
-    elif zone in ("C", "D"):
-        headline = "Too much vibration, with no clear cause"
-    else:
-        headline = "No fault shows" if is_clear else "Too little is known to name a fault"
-    steps.append(Remedy("record_for_baseline").worded(reader))
-    if zone in ("C", "D") or "likely" in set(found["confidence"]):
-        tone = Status.ANOMALOUS
-    else:
-        tone = Status.HEALTHY if is_clear else Status.UNFAMILIAR
-    return Summary(tone, f"{headline}, in zone {zone}" if zone in ("C", "D") else headline, facts, steps)
+_MOST_SHOWN = 3
 
 
 def write_first_look(
     recordings: Sequence[Recording], table: pd.DataFrame, gather: Callable[[int], Evidence], path: Path
 ) -> str:
-    """Write the page, and return the headline of the recording that matters most.
+    """Write the page.
 
-    ``table`` is that of ``explain``, and ``gather`` gives the evidence for one of its rows.
+    Parameters
+    ----------
+    recordings : sequence of Recording
+        One for each row of the table.
+    table : DataFrame
+        From ``explain``.
+    gather : callable
+        Gives the evidence for a row's number.
+    path : path
+        The HTML file.
+
+    Returns
+    -------
+    str
+        The headline of the recording that matters most.
     """
-    table = table.reindex(columns=["suspect", "confidence", "zone", "velocity_rms_mm_s", "kurtosis", "error"])
-    table = table.assign(
-        **{name: table[name].astype("string").fillna("") for name in ("suspect", "confidence", "zone")}
-    )
-    keys = table.assign(read=table["error"] == "", severe=table["zone"] == "D", likely=table["confidence"] == "likely")
-    keys["named"] = table["suspect"] != ""
-    ranked = keys.sort_values(
-        ["read", "severe", "likely", "named", "zone", "velocity_rms_mm_s", "kurtosis"], ascending=False
-    )
+    ranked = _ranked(table)
+    readable = ranked[ranked["read"]]
     # The worst recording of each fault comes before the second worst of any.
-    shown = ranked[ranked["read"]].sort_index(key=lambda rows: ranked["suspect"].duplicated()[rows], kind="stable")
-    details = [_detail(recordings[row], gather(row)) for row in shown.index[:_MOST_SHOWN]]
+    shown = list(readable.index[readable["suspect"].duplicated().argsort(kind="stable")][:_MOST_SHOWN])
+    others = readable.index.drop(shown)
+    samples = pd.Series([recordings[row].n_samples for row in others], others)
+    examined = [*shown, *others[samples.cumsum() <= selection.MOST_SAMPLES]][: selection.MOST_EXAMINED]
+    details = [_detail(row, recordings[row], gather(row), fully=row in shown) for row in track(examined, "Drawing")]
+    machine = _machine_name([recordings[row] for row in readable.index])
     page = render(
         "first_look.html",
-        title="First look",
+        scripts=[script("lists.js")],
+        title=f"First look: {machine}" if machine else "First look",
         origin=f"Made on {local(datetime.now())}, without a model.",
         simulated=any(recording.simulated for recording in recordings),
         count=counted(len(recordings), "recording"),
-        overview=_overview(recordings, ranked.head(_MOST_ROWS)) if len(recordings) > 1 or not details else None,
-        unlisted=max(len(recordings) - _MOST_ROWS, 0),
-        to_list_all=Remedy("list_every_opinion").worded(Reader.COMMAND_LINE),
+        overview=_overview(recordings, ranked, examined, gather) if len(recordings) > 1 or not details else None,
+        examined=counted(len(examined), "recording"),
+        command=EXPLAIN_COMMAND,
         details=details,
     )
     write_html(path, page)
     return details[0]["summary"].headline if details else "Nothing could be read"
 
 
-def _finding(confidence: str, suspect: str) -> str:
-    return f"{confidence.capitalize()} {fault_name(suspect)}"
+def _ranked(table: pd.DataFrame) -> pd.DataFrame:
+    """The worst first."""
+    table = table.reindex(columns=["suspect", "confidence", "zone", "velocity_rms_mm_s", "kurtosis", "error"])
+    table = table.assign(**{name: verdict_texts(table, name) for name in ("suspect", "confidence", "zone")})
+    keys = {
+        "read": table["error"] == "",
+        "severe": table["zone"] == "D",
+        "likely": table["confidence"] == Confidence.LIKELY,
+        "named": table["suspect"] != "",
+    }
+    return table.assign(**keys).sort_values([*keys, "zone", "velocity_rms_mm_s", "kurtosis"], ascending=False)
 
 
-def _overview(recordings: Sequence[Recording], ranked: pd.DataFrame) -> pd.DataFrame:
-    return filled(
-        [
+def _machine_name(recordings: Sequence[Recording]) -> str:
+    """The machine and the asset, if all the recordings are of one."""
+    files, assets = ({getattr(recording.tags, name) for recording in recordings} for name in ("machine", "asset"))
+    machines = {load_machine(file).name if file else None for file in files}
+    names = [next(iter(found)) for found in (machines, assets) if len(found) == 1]
+    return ", ".join(str(name) for name in names if name and name != "machine")
+
+
+def _overview(
+    recordings: Sequence[Recording], ranked: pd.DataFrame, examined: list[int], gather: Callable[[int], Evidence]
+) -> Listing:
+    rows, links = [], []
+    for row in ranked.itertuples():
+        name, is_drawn = recordings[row.Index].name, row.Index in examined
+        rows.append(
             {
-                "Recording": recordings[row.Index].name,
-                "Finding": _finding(row.confidence, row.suspect) if row.suspect else "none" if row.read else "",
+                "Recording": name,
+                "Finding": finding_text(row.confidence, row.suspect) if row.suspect else "none" if row.read else "",
                 "Zone": row.zone,
                 "Velocity (mm/s)": number(row.velocity_rms_mm_s),
                 "Kurtosis": number(row.kurtosis),
-                "Reason": without_paths(row.error, recordings[row.Index]),
+                "Reason": "" if row.read else _problem(row.Index, gather) or row.error,
             }
-            for row in ranked.itertuples()
-        ]
-    )
+        )
+        links.append(f"#r{row.Index}" if is_drawn else shlex.quote(name) if row.read else "")
+    return Listing(filled(rows), links, FIRST_ROWS)
 
 
-def _detail(recording: Recording, evidence: Evidence) -> dict[str, Any]:
-    caveats = [caveat.worded(Reader.COMMAND_LINE) for caveat in evidence.doubts]
-    shown = {"name": recording.name, "summary": opinion(evidence, Reader.COMMAND_LINE), "caveats": caveats}
-    tables = {"lines": lines_table(evidence), "indicators": indicators_table(evidence)}
+def _problem(row: int, gather: Callable[[int], Evidence]) -> str:
+    """The table's own words may tell where files lie, and a report is passed around."""
+    try:
+        gather(row)
+    except InputError as error:
+        return error.message.without_folders().worded(Reader.COMMAND_LINE)
+    return ""
+
+
+def _detail(row: int, recording: Recording, evidence: Evidence, *, fully: bool) -> dict[str, Any]:
     channel = evidence.lines["channel"].iloc[0] if evidence.suspect else evidence.channel
-    return shown | tables | {"panels": list(analyst_panels(recording, evidence, channel))}
+    return {
+        "row": row,
+        "is_shown": fully,
+        "name": recording.name,
+        "summary": opinion(evidence, Reader.COMMAND_LINE),
+        "caveats": [caveat.worded(Reader.COMMAND_LINE) for caveat in evidence.doubts],
+        "lines": lines_table(evidence),
+        "indicators": indicators_table(evidence),
+        "panels": list((analyst_panels if fully else brief_panels)(recording, evidence, channel)),
+    }

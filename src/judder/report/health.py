@@ -15,20 +15,21 @@ from judder.keywords import takes
 from judder.messages import Reader
 from judder.model.description import describe
 from judder.model.model import Model
+from judder.prognosis.assets import Asset
 from judder.prognosis.state import State
 from judder.progress import track
 from judder.report import figures
-from judder.report.assets import Asset, assets_of
 from judder.report.evidence_tables import indicators_table, lines_table
-from judder.report.findings import Findings, find, without_paths
+from judder.report.findings import Findings, find
 from judder.report.lists import finding, list_assets, list_recordings, list_unjudged, recording_name
 from judder.report.page import render, script, write_html
 from judder.report.panels import Panel, joint_panels, main_rows, panel_rows
-from judder.report.summary import Summary, summarise
+from judder.report.situation import situation_of
 from judder.report.theme import STATUS_COLOURS
 from judder.verdicts.status import SCREENED, Status
 from judder.wording.evidence_command import evidence_command
 from judder.wording.quantities import counted, local, number, when
+from judder.wording.summary import Summary, outlook_text, summarise
 
 _MOST_TRENDS, _MOST_REASONS = 4, 20
 _OF_A_FLEET = "Each asset has its own. What follows is about the one that gave the highest health index."
@@ -91,9 +92,9 @@ def write_report_for(
     elif list(verdicts["path"]) != [recording.name for recording in recordings]:
         raise InputError("verdicts must have one row for each recording in data, in order. Leave it out to score anew.")
     findings = find(model, recordings, verdicts, reader)
-    assets = assets_of(findings)
-    summary = summarise(findings, assets)
-    write_html(Path(path), _page(findings, assets, summary, recordings, source))
+    situation = situation_of(findings)
+    summary = summarise(situation, reader)
+    write_html(Path(path), _page(findings, situation.assets, summary, recordings, source))
     return summary
 
 
@@ -119,7 +120,7 @@ def _page(
         trended=bool(findings.trends),
         unjudged=list_unjudged(ranked),
         most_reasons=_MOST_REASONS,
-        details=(_detail(findings, row, recordings[row]) for row in track(findings.examined, "Drawing")),
+        details=(_detail(findings, row) for row in track(findings.examined, "Drawing")),
         examined=counted(len(findings.examined), "recording"),
         command=evidence_command(source.name if source else None, findings.reader),
         about=_about(model, source),
@@ -149,7 +150,7 @@ def _overview(verdicts: pd.DataFrame, assets: list[Asset]) -> Iterator[Panel]:
     notable = assets if len(assets) <= _MOST_TRENDS else [one for one in assets if _is_notable(one)]
     trended = {asset.name: asset for asset in [one for one in notable if one.trend][:_MOST_TRENDS]}
     for name, asset in trended.items():
-        caption = asset.outlook + _below_limit(asset.verdicts)
+        caption = outlook_text(asset) + _below_limit(asset.verdicts)
         yield Panel(figures.trend(asset.verdicts), name if len(assets) > 1 else "", caption)
     drawn = verdicts["asset"].isin(trended) & verdicts["moment"].notna()
     if not drawn.all() and verdicts["health_index"].count() > 1:
@@ -167,7 +168,7 @@ def _below_limit(verdicts: pd.DataFrame) -> str:
     return f" Alarms below the limit have another reason, such as “{reasons.iloc[0]}”." if len(reasons) else ""
 
 
-def _detail(findings: Findings, row: int, recording: Recording) -> dict[str, Any]:
+def _detail(findings: Findings, row: int) -> dict[str, Any]:
     verdict, detail, why = findings.ranked.loc[row], findings.details.get(row), findings.shown.get(row)
     index, running = number(verdict["health_index"]), verdict["status"] not in SCREENED
     notes = [verdict["severity"], verdict["asset"], when(verdict.get("time")), index and f"health index {index}"]
@@ -179,7 +180,7 @@ def _detail(findings: Findings, row: int, recording: Recording) -> dict[str, Any
     if detail is None:
         return shown
     span = f"{detail.excerpt.start_s:,.0f} to {detail.excerpt.end_s:,.0f} s"
-    caveats += [without_paths(notice, recording) for notice in detail.excerpt.notices]
+    caveats += detail.excerpt.notices
     caveats += [] if detail.whole else [f"The spectra and tables are of {span}, round the worst window."]
     if running:
         caveats += [caveat.worded(findings.reader) for caveat in detail.evidence.doubts]

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from judder.prognosis.assets import Asset
+from judder.prognosis.causes import NAMING, cause_of, line_sign
 from judder.prognosis.state import State
-from judder.report.assets import Asset
 from judder.report.evidence_tables import filled
 from judder.report.findings import Findings
-from judder.verdicts.status import JUDGED, Status
+from judder.verdicts.status import JUDGED, UNKNOWN, Status
 from judder.wording.evidence_command import recording_argument
-from judder.wording.faults import fault_name, one_of
 from judder.wording.forecast import act_by, expected
 from judder.wording.quantities import number, when
 
-_FIRST_ROWS, _MOST_FIRST_ROWS = 10, 50
+FIRST_ROWS, _MOST_FIRST_ROWS = 10, 50
 
 
 class Listing(NamedTuple):
@@ -36,10 +36,9 @@ def finding(findings: Findings, row: int, verdict: pd.Series) -> str:
     """In a few words, what names an alarm, or why there is no verdict."""
     if verdict.status != Status.ANOMALOUS:
         return verdict.reason.removeprefix(f"{verdict.path}: ")
-    suspect = findings.details[row].evidence.suspect if row in findings.details else ""
-    named = one_of(verdict.candidates) or {"unknown": "no learned fault"}.get(verdict.fault, verdict.fault)
-    names = [verdict.joint and verdict.reason, named, suspect and f"lines point to {fault_name(suspect)}"]
-    return "; ".join(filter(None, names)) or verdict.reason
+    lines = [line_sign(findings.details[row].evidence)] if row in findings.details else []
+    cause = cause_of([{name: getattr(verdict, name) for name in NAMING}], lines)
+    return cause.worded(findings.reader) or ("no learned fault" if verdict.fault == UNKNOWN else verdict.reason)
 
 
 def list_recordings(findings: Findings) -> Listing:
@@ -63,7 +62,7 @@ def list_recordings(findings: Findings) -> Listing:
             }
         )
         links.append(_link(findings, verdict.Index, verdict))
-    return Listing(filled(rows), links, _FIRST_ROWS)
+    return Listing(filled(rows), links, FIRST_ROWS)
 
 
 def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
@@ -71,6 +70,8 @@ def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
     for asset in assets:
         now, statuses, blind_spot = asset.present, asset.verdicts["status"], asset.blind_spot
         notes = [finding(findings, now.name, now) if asset.state != State.DRIFTING else ""]
+        if asset.cause and now["standing"]:
+            notes = [asset.cause.worded(findings.reader)]
         if blind_spot is not None and blind_spot.name != now.name:
             notes.append(f"now {finding(findings, blind_spot.name, blind_spot)}")
         if asset.has_unconfirmed_danger:
@@ -90,7 +91,7 @@ def list_assets(findings: Findings, assets: Sequence[Asset]) -> Listing:
         )
         links.append(_link(findings, now.name, now))
     urgent = sum(asset.needs_attention for asset in assets)
-    return Listing(filled(rows), links, min(max(urgent, _FIRST_ROWS), _MOST_FIRST_ROWS))
+    return Listing(filled(rows), links, min(max(urgent, FIRST_ROWS), _MOST_FIRST_ROWS))
 
 
 def list_unjudged(verdicts: pd.DataFrame) -> pd.DataFrame:

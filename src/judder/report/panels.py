@@ -93,6 +93,14 @@ def analyst_panels(
     yield from spectrum_panels(recording, evidence, channel, healthy)
 
 
+def brief_panels(recording: Recording, evidence: Evidence, channel: str | None) -> Iterator[Panel]:
+    """The spectra behind the opinion on a recording that is one of many, with fewer points."""
+    with suppress(InputError):  # too short to have a spectrum, as a caveat says
+        waveform = Panel(figures.waveform(recording, channel), "Waveform", "The whole recording.")
+        for panels in ([waveform], velocity_panels(recording, evidence), envelope_panels(evidence)):
+            yield from (panel._replace(figure=thinned(panel.figure, _FEWER_POINTS)) for panel in panels)
+
+
 def spectrum_panels(
     recording: Recording, evidence: Evidence, channel: str | None, healthy: tuple[str, Evidence] | None = None
 ) -> Iterator[Panel]:

@@ -31,6 +31,11 @@ _LEAKS: dict[str, tuple[Status, str | Message]] = {
 }
 _SOUND = Status.HEALTHY, "The split does not leak: no recording or sample is on both sides."
 _GIVEN = Status.HEALTHY, "The test set does not leak: none of its samples was trained on."
+_CUT_FROM_TRAINING = (
+    Status.UNFAMILIAR,
+    "The test set may leak: no sample is on both sides, but some test recordings are parts of training files, so a "
+    "method may be recognising the recording. Test on other recordings.",
+)
 
 
 class Conclusion(NamedTuple):
@@ -43,6 +48,8 @@ class Conclusion(NamedTuple):
 def conclude(job: Comparison, false_alarm_rate: float, reader: Reader = Reader.PYTHON) -> Conclusion:
     """Detectors are ranked by AUROC, and classifiers by macro-F1."""
     tone, leak = _LEAKS.get(job.split, _GIVEN if job.split == "test set" else _SOUND)
+    if job.shared_files:
+        tone, leak = _CUT_FROM_TRAINING
     measure = "auroc" if "auroc" in job.summary else "macro_f1"
     ranked = job.summary.dropna(subset=measure).set_index("method").sort_values(measure, ascending=False, kind="stable")
     if ranked.empty:

@@ -14,11 +14,12 @@ from judder.messages import Reader
 from judder.model.explain import evidence_for, explain
 from judder.model.fitting import fit
 from judder.progress import track
-from judder.report.first_look import opinion, write_first_look
+from judder.report.first_look import write_first_look
 from judder.report.health import write_report
-from judder.report.summary import Summary
 from judder.simulation import record, save, simulate, simulate_robot
 from judder.studies.demo_folder import filling
+from judder.wording.opinion import opinion
+from judder.wording.summary import Summary
 
 MODEL, NAMEPLATE_RPM = "auto.judder", 1400
 _SWINGS: dict[str, Any] = {"motion": "swings", "extra_channels": ["position"], "duration_s": 40}

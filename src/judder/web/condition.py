@@ -6,14 +6,14 @@ from functools import cached_property
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.messages import Message, Reader
+from judder.prognosis.causes import cause_of
 from judder.prognosis.state import ALARMS, State
-from judder.verdicts.events import RAISING, EventKind, Explanation, MonitorReason
+from judder.verdicts.events import RAISING, Event, EventKind, Explanation, MonitorReason
 from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, UNKNOWN, Status
 from judder.web.outlook import Outlook, Outlooks, overdue_at
 from judder.web.wording import badge, when
 from judder.wording.advice import advice, general_advice
-from judder.wording.faults import one_of
 from judder.wording.forecast import brief_forecast
 from judder.wording.prognosis import duration
 from judder.wording.quantities import number
@@ -117,20 +117,13 @@ class Condition:
             return ""
         if confirmed := self._confirmed:
             return f"Confirmed: {confirmed}"
-        faults = (stored.event.fault for stored in self._raised)
-        fault, latest = (
-            next((one for one in faults if one not in ("", UNKNOWN)), self._latest[0]),
-            self._raised[0].event,
-        )
-        if fault:
-            named = f"fault named: {fault}"
-        elif latest.reason and (latest.joint or not latest.model):
-            # These reasons name a cause: that of a robot's joint, and the opinion on an asset that has no model.
-            named = latest.reason.worded(Reader.PAGE)
-        else:
-            named = one_of(latest.candidates)
-        said = "; ".join(filter(None, [self.outlook.part, named]))
-        return said[:1].upper() + said[1:] or ("Examining…" if self.outlook.part is None else "No part is named")
+        alarms = history.worst_verdicts(self.store, self.name, self.state.alarm.warning.since or 0)
+        cause = cause_of(alarms or [_as_verdict(stored.event) for stored in self._raised], self.outlook.lines or [])
+        said, latest = cause.worded(Reader.PAGE), self._raised[0].event
+        if not said and latest.reason and not latest.model:
+            # With no model, the reason is the opinion of a first look.
+            said = latest.reason.worded(Reader.PAGE)
+        return said[:1].upper() + said[1:] or ("Examining…" if self.outlook.lines is None else "No part is named")
 
     @property
     def _confirmed(self) -> str:
@@ -224,3 +217,8 @@ class Condition:
         if isinstance(reason, Finding):
             return advice(reason.reason, Reader.PAGE)
         return general_advice(Status(self.state.status), Reader.PAGE)
+
+
+def _as_verdict(event: Event) -> dict[str, str]:
+    """It stands in for an alarm's verdicts once they are no longer among the latest."""
+    return {"fault": event.fault, "candidates": event.candidates, "joint": event.joint}

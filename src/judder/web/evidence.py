@@ -17,12 +17,15 @@ from judder.live.store import Store, history, learning
 from judder.messages import Reader
 from judder.model.explain import evidence_for
 from judder.physics.evidence import Evidence
+from judder.prognosis.causes import line_sign
 from judder.report.evidence_tables import indicators_table, lines_table
 from judder.report.findings import Detail, find
-from judder.report.first_look import opinion
 from judder.report.panels import Panel, analyst_panels, envelope_panels, joint_panels, signal_panels
+from judder.report.situation import cause_in
+from judder.verdicts.cause import Sign
 from judder.web.wording import when
-from judder.wording.faults import fault_name, place, remedy
+from judder.wording.causes import cause_steps
+from judder.wording.opinion import opinion
 
 
 def version_of(store: Store, event: int) -> Hashable:
@@ -35,16 +38,16 @@ def version_of(store: Store, event: int) -> Hashable:
     return event, worst, file, file and stamp(Path(file)), str(state.machine), tuple(state.healthy_rpms)
 
 
-def likely_part(store: Store, event: int) -> tuple[str, bool]:
+def likely_part(store: Store, event: int) -> tuple[Sign | None, bool]:
     """What the lines point to, if anything, and whether to see it in the alarm's ``worst`` excerpt.
 
     That is tried first. The event's own waveform has a slighter fault, but may be longer and so part closer lines.
     """
     for worst in (True, False):
         kept = history.waveform(store, event, worst=worst)
-        if kept and kept.model.inputs.sensors and (part := _finding(evidence_for(kept.recording, model=kept.model))):
+        if kept and kept.model.inputs.sensors and (part := line_sign(evidence_for(kept.recording, model=kept.model))):
             return part, worst
-    return "", True
+    return None, True
 
 
 def in_brief(store: Store, kept: history.AlarmWaveform) -> dict[str, Any]:
@@ -92,17 +95,10 @@ def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None
     if not detail:
         problem = findings.problems.get(0) or reason
         return shown | {"headline": "It could not be examined", "caveats": [problem]}, None
-    found = detail.evidence
-    steps = [remedy(one.suspect, one.component, place(found)) for one in found.lines.itertuples() if one.suspect]
-    headline = _finding(found) or "No part's line stands out"
-    caveats = [caveat.worded(Reader.PAGE) for caveat in found.doubts]
-    return shown | {"headline": headline, "steps": steps, "caveats": caveats}, detail
-
-
-def _finding(found: Evidence) -> str:
-    if not found.suspect:
-        return ""
-    return f"{found.lines['confidence'].iloc[0].capitalize()} {fault_name(found.suspect)}{place(found)}"
+    cause = cause_in(findings, findings.ranked)
+    caveats = [caveat.worded(Reader.PAGE) for caveat in detail.evidence.doubts]
+    headline = cause.worded(Reader.PAGE) or "No part's line stands out"
+    return shown | {"headline": headline, "steps": cause_steps(cause), "caveats": caveats}, detail
 
 
 def _began(recording: Recording) -> str:

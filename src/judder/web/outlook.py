@@ -14,14 +14,15 @@ from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.prognosis.forecast import Forecast
 from judder.prognosis.state import State
+from judder.verdicts.cause import Sign
 from judder.web.evidence import likely_part, version_of
 
 _FORECAST_EVERY_S = 600
 
 
 class Outlook(NamedTuple):
-    #: None until it is known, and empty if no line stands out.
-    part: str | None = None
+    #: What the lines show in the alarm's waveform, if one is kept. None until that is known.
+    lines: list[Sign | None] | None = None
     forecast: Forecast | None = None
 
 
@@ -52,27 +53,27 @@ class Outlooks:
         """``event`` is the number of the one with the alarm's latest waveform."""
         waveform = event and version_of(store, event)
         period = (state.end_s or 0) // _FORECAST_EVERY_S, state.overall
-        known, last, part = self._known.get(asset), Outlook(), None
+        known, last, lines = self._known.get(asset), Outlook(), None
         if known and known.alarm == state.alarm_id:
             if not known.coming.done():
                 return known.last
             last = known.coming.result()
             if (known.waveform, known.period) == (waveform, period):
                 return last
-            part = last.part if known.waveform == waveform else None
-        coming = self._worker.submit(self._work_out, asset, event, part)
+            lines = last.lines if known.waveform == waveform else None
+        coming = self._worker.submit(self._work_out, asset, event, lines)
         self._known[asset] = _Known(state.alarm_id, waveform, period, last, coming)
         return last
 
-    def _work_out(self, asset: str, event: int | None, part: str | None) -> Outlook:
+    def _work_out(self, asset: str, event: int | None, lines: list[Sign | None] | None) -> Outlook:
         try:
             with Store(self._path) as store:
                 forecast = asset_forecast(store, asset, history.lives(store, asset), store.asset_state(asset))
-                if part is None:
-                    part = likely_part(store, event)[0] if event else ""
+                if lines is None:
+                    lines = [likely_part(store, event)[0]] if event else []
         except Exception as error:
             # One asset's fault must not take the fleet's page with it. Its own page states an InputError.
             if not isinstance(error, InputError):
                 logging.getLogger("judder").exception("The alarm of %s could not be examined.", asset)
-            return Outlook("")
-        return Outlook(part, forecast)
+            return Outlook([])
+        return Outlook(lines, forecast)

@@ -24,8 +24,8 @@ _SENTENCES = {
     "{stated_rpm:,.0f} rpm.",
     Doubt.SPEED_CORRECTED: "The signal shows {rpm:,.0f} rpm, not the stated {stated_rpm:,.0f} rpm.",
     Doubt.SPEED_CANDIDATES: "The signal suggests {candidates} rpm.",
-    Doubt.UNLISTED_IMPACTS: "Impacts repeat at {frequency_hz:.4g} Hz, which matches no line in the machine file.",
-    Doubt.IMPACTS_WITHOUT_SPEED: "Impacts repeat at {frequency_hz:.4g} Hz, but naming them takes the right speed.",
+    Doubt.UNLISTED_IMPACTS: "The signal pulses at {frequency_hz:.4g} Hz, which matches no line in the machine file.",
+    Doubt.IMPACTS_WITHOUT_SPEED: "The signal pulses at {frequency_hz:.4g} Hz, but naming that takes the right speed.",
     Doubt.NOT_SEARCHED: "Not looked for: {lines}. A line must repeat ten times in the recording and three times in a "
     "stroke, and lie below an eighth of the sample rate.",
     Doubt.FAINT_LINE: "The {line} line shows, but no more than a healthy machine's may.",

@@ -14,6 +14,13 @@ class Command(NamedTuple):
     after: str
 
 
+EXPLAIN_COMMAND = Command(
+    "For this one, explain it alone, with the same options and what its manifest states:",
+    "judder explain ",
+    " --report one.html",
+)
+
+
 def evidence_command(model_name: str | None, reader: Reader) -> Command:
     """``model_name`` is that of its file, if it has one."""
     if reader is Reader.COMMAND_LINE:

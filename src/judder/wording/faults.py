@@ -50,8 +50,13 @@ def remedy(suspect: str, component: str, where: str = "") -> str:
 
 def place(evidence: Evidence) -> str:
     """Where along the stroke the damage lies, if that is known."""
-    at, unit = evidence.position, evidence.position_unit
-    return "" if at is None else f" near {number(at)} {unit}" if unit else f" near position {number(at)}"
+    return near(evidence.position, evidence.position_unit)
+
+
+def near(position: float | None, unit: str | None) -> str:
+    if position is None:
+        return ""
+    return f" near {number(position)} {unit}" if unit else f" near position {number(position)}"
 
 
 def change(band: pd.Series) -> str:

@@ -200,3 +200,12 @@ def test_a_real_robot_is_cleared_on_new_programs(shared):
     verdicts = judder.fit(shared / "data/robot/learn").score(shared / "data/robot/judge")
     assert set(verdicts["status"][~verdicts["path"].str.contains("payload")]) == {"healthy"}
     assert "anomalous" not in set(verdicts["status"])
+
+
+def test_a_run_that_shares_only_its_set_point_with_training_is_not_called_used():
+    def with_set_point(table):
+        return without_temperature(table).assign(**{"target [N]": np.sin(np.arange(len(table)) / 40)})
+
+    fitted = judder.fit([edited(log, with_set_point) for log in sweeps()])
+    assert [sensor.name for sensor in fitted.inputs.sensors] == ["target"]
+    assert fitted.verdict(edited(moves(duration_s=25, sample_rate=100), with_set_point)).caution == ""

@@ -115,7 +115,9 @@ class Detection(Assessor):
         return self.widening.bounds(conditions, self.conditions, self.limit, self.settings)
 
     def has_seen(self, windows: Windows) -> np.ndarray:
-        """Whether each window was in training."""
+        """Whether each window was in training. Beside a robot's joints, a set-point is the same in every run."""
+        if windows.inputs.joints and set(windows.inputs.branches) == {"other"}:
+            return np.zeros(len(windows), bool)
         marks = windows.fingerprints()
         return self.trained_on.take(np.searchsorted(self.trained_on, marks), mode="clip") == marks
 
@@ -132,6 +134,9 @@ class Detection(Assessor):
             repaired, mishaps = self._undo_mishaps(windows, score, bounds.limit, screened)
             explained = np.isnan(repaired) | ((score > bounds.limit) & (repaired <= bounds.limit))
             findings[explained] = mishaps[explained]
+            # A fault's own line may lie at the mains frequency. It is called hum only if it is most of the excess.
+            is_slight = ~explained & (score - repaired < repaired - bounds.limit)
+            mishaps[is_slight & [one.reason is Reason.HUM for one in mishaps]] = NOTHING
         kinds = list(windows.inputs.branches) if output.shape[1] > 1 else []
         shares = {f"share_{kind}": output[:, n] / np.maximum(score, TINY) for n, kind in enumerate(kinds)}
         limit = np.where(bounds.limit < np.inf, bounds.limit, np.nan)

@@ -19,9 +19,10 @@ from judder.live.waveforms import stored_recording
 from judder.messages import Message
 from judder.model.model import Model
 from judder.times import local_time, utc_time
+from judder.verdicts.cause import MOST_WEIGHED
 from judder.verdicts.events import RAISING, Event, EventKind
 from judder.verdicts.findings import NOTHING, Finding
-from judder.verdicts.status import JUDGED, Status
+from judder.verdicts.status import JUDGED, Severity, Status
 from judder.verdicts.stored import stored_reason
 
 
@@ -125,6 +126,18 @@ def latest_reason(store: Store, asset: str) -> tuple[str, Finding | Message]:
         with store.decoding(f"row {row['number']} of {asset} in the table verdicts"):
             return row["fault"], stored_reason(dict(row))
     return "", NOTHING
+
+
+def worst_verdicts(store: Store, asset: str, since_s: float) -> list[dict[str, Any]]:
+    """What names a cause in the anomalous ones among an asset's latest verdicts, from this time on; the worst first."""
+    rows = store.sql(
+        """SELECT fault, reason_code, reason_fields, json_extract(details, '$.candidates') AS candidates,
+        json_extract(details, '$.joint') AS joint
+        FROM (SELECT * FROM verdicts WHERE asset = ? AND NOT late ORDER BY number DESC LIMIT 500)
+        WHERE status = ? AND time_s >= ? ORDER BY severity = ? DESC, score / score_limit DESC LIMIT ?""",
+        *(asset, Status.ANOMALOUS, since_s, Severity.DANGER, MOST_WEIGHED),
+    )
+    return list(map(dict, rows))
 
 
 def health_indices(store: Store, asset: str, most: int, since_s: float | None) -> list[float]:

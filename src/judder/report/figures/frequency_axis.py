@@ -1,6 +1,6 @@
 """What every spectrum shares: the switch between Hz and orders, and the names of its lines."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -42,35 +42,58 @@ def frequency_axis(figure: go.Figure, rpm: float | None, top_hz: float | None = 
     return figure.update_layout(xaxis2=orders, updatemenus=[menu], margin_b=82)
 
 
+class Mark(NamedTuple):
+    hz: float
+    name: str
+    #: A red mark is the evidence for a suspect. An essential one is labelled however crowded the axis is.
+    is_red: bool = False
+    is_essential: bool = False
+
+
+def _marks(evidence: Evidence | None, rpm: float | None, *, impacts: bool) -> list[Mark]:
+    """What matters most first."""
+    marks, harmonics = [], list[Mark]()
+    for line in evidence.lines[evidence.lines["suspect"] != ""].itertuples() if evidence else ():
+        is_red = (line.suspect not in SHAFT_FAULTS) == impacts
+        marks.append(Mark(line.frequency_hz, line.label, is_red, is_essential=True))
+        if is_red and impacts and not harmonics:
+            harmonics = [Mark(n * line.frequency_hz, f"×{n}", is_red=True) for n in range(2, _HARMONICS + 1)]
+    if not rpm:
+        return marks + harmonics
+    listed = [*((f"{order}X", order) for order in (() if impacts else (2, 3))), *(evidence.markers if evidence else ())]
+    others = [Mark(order * rpm / 60, name) for name, order in listed]
+    return [*marks, Mark(rpm / 60, "1X", is_essential=True), *harmonics, *others]
+
+
+def _is_told(mark: Mark, other: Mark, top_hz: float) -> bool:
+    """Whether the other mark stands for this one too."""
+    if mark.name.startswith(other.name):
+        # A line that was found lies a little off the place where it was expected.
+        return abs(mark.hz - other.hz) < 0.05 * other.hz
+    return not mark.is_essential and abs(mark.hz - other.hz) < _APART * top_hz
+
+
 def mark_lines(
     figure: go.Figure, evidence: Evidence | None, rpm: float | None, top_hz: float, *, impacts: bool = False
 ) -> None:
-    """Draw and name the machine's lines below ``top_hz``, with the suspects' in red.
+    """Draw and name the machine's lines below ``top_hz``: always 1X and the suspects', and others where they fit.
 
-    The envelope spectrum shows the suspects of ``impacts``, and the other spectra those among the shaft faults.
+    The suspects of ``impacts`` are red in the envelope spectrum, and the shaft faults in the other spectra.
     """
-    marks: list[tuple[float, str, bool]] = []
-    for line in evidence.lines.itertuples() if evidence else ():
-        if line.suspect and (line.suspect not in SHAFT_FAULTS) == impacts:
-            harmonics = range(1, _HARMONICS + 1 if impacts and not marks else 2)
-            marks += [(n * line.frequency_hz, line.label if n == 1 else f"×{n}", True) for n in harmonics]
-    if rpm:
-        shaft = [(f"{order}X", float(order)) for order in ((1,) if impacts else (1, 2, 3))]
-        listed = [*shaft, *(evidence.markers if evidence else ())]
-        marks += [(order * rpm / 60, name, False) for name, order in listed]
-
-    kept: list[tuple[float, str, bool]] = []
-    for hz, name, suspect in marks:
-        # A line that was found lies a little off the place where it was expected.
-        same = (abs(hz - at) < (0.05 * at if name.startswith(other) else _APART * top_hz) for at, other, _ in kept)
-        if _APART * top_hz < hz <= top_hz and not any(same):
-            kept.append((hz, name, suspect))
-    ends, shapes, labels = np.full(_ROWS, -np.inf), [], []
-    for hz, name, suspect in sorted(kept):
-        if not (free := np.flatnonzero(ends <= hz)).size and not suspect:
+    kept: list[Mark] = []
+    for mark in _marks(evidence, rpm, impacts=impacts):
+        is_inside = (0 if mark.is_essential else _APART * top_hz) < mark.hz <= top_hz
+        if is_inside and not any(_is_told(mark, other, top_hz) for other in kept):
+            kept.append(mark)
+    taken: list[list[tuple[float, float]]] = [[] for _ in range(_ROWS)]
+    shapes, labels = [], []
+    for hz, name, suspect, is_essential in kept:
+        end_hz = hz + _LABEL_WIDTH * top_hz * len(name) / 4
+        overlaps = [sum(start < end_hz and hz < end for start, end in spans) for spans in taken]
+        if min(overlaps) and not (suspect or is_essential):
             continue
-        row = int(free[0] if free.size else ends.argmin())
-        ends[row] = hz + _LABEL_WIDTH * top_hz * len(name) / 4
+        row = int(np.argmin(overlaps))
+        taken[row].append((hz, end_hz))
         style: dict[str, Any] = {"color": RED, "width": 4} if suspect else {"color": MUTED, "width": 1, "dash": "dot"}
         top = 1 - 0.06 * row
         span = {"x0": hz, "x1": hz, "y0": 0, "y1": top, "yref": "paper"}

@@ -11,6 +11,12 @@ function showEvidence(link, name) {
     location.hash = link;
     return;
   }
+  history.pushState({ link, name }, "");
+  openDialog(link, name);
+}
+
+function openDialog(link, name) {
+  const kept = link.startsWith("#") && document.getElementById(link.slice(1));
   const content = (kept || document.getElementById("elsewhere")).content.cloneNode(true);
   if (!kept) {
     content.querySelector("h2").textContent = name;
@@ -23,7 +29,19 @@ function showEvidence(link, name) {
   dialog.querySelectorAll(".plot > script").forEach(drawEmbedded);
 }
 
-dialog.querySelector("button").addEventListener("click", () => dialog.close());
+// An open dialog is an entry of the browser's history, so Back closes it and Forward opens it again.
+addEventListener("popstate", ({ state }) => (state?.link ? openDialog(state.link, state.name) : dialog.close()));
+dialog.querySelector("button").addEventListener("click", () => history.back());
+dialog.addEventListener("close", () => !dialog.open && history.state?.link && history.back());
+
+// A modal dialog is cut off after one page of paper, so it is printed as part of the page.
+function reopen(show) {
+  if (!dialog.open) return;
+  dialog.close();
+  show.call(dialog);
+}
+addEventListener("beforeprint", () => reopen(dialog.show));
+addEventListener("afterprint", () => reopen(dialog.showModal));
 
 function equipList(list) {
   const { cells, links, first } = JSON.parse(list.querySelector("script").textContent);
@@ -49,6 +67,9 @@ function equipList(list) {
     element.querySelector("a").removeAttribute("href");
     if (!link) return element;
     element.querySelector("a").href = link.startsWith("#") ? link : "#";
+    if (!link.startsWith("#")) {
+      element.cells[0].append(Object.assign(document.createElement("small"), { textContent: list.dataset.withoutEvidence }));
+    }
     element.addEventListener("click", (event) => {
       event.preventDefault();
       showEvidence(link, texts[0]);

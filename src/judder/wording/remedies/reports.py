@@ -19,7 +19,5 @@ REMEDIES = {
     "name_table_of_verdicts": Terms(
         "Name one that judder score -o wrote.", "Name a file that holds a table from Model.score."
     ),
-    "list_every_opinion": Terms(
-        "judder explain -o OUT.csv lists every recording.", "judder.explain lists every recording."
-    ),
+    "about_file": Terms("{path}:", "{path}:", "{path}:"),
 }

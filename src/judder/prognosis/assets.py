@@ -1,5 +1,6 @@
 """The present state of each asset."""
 
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from judder.prognosis.forecast import Forecast, forecast_of
 from judder.prognosis.history import History
 from judder.prognosis.state import ALARMS, TROUBLES, State
 from judder.prognosis.trend import Trend
-from judder.report.findings import Findings
+from judder.verdicts.cause import Cause
+from judder.verdicts.caveats import Doubt
 from judder.verdicts.status import JUDGED, UNKNOWN, Severity, Status
 
 _CHANCE = 0.05
@@ -23,11 +25,16 @@ _QUIET = (State.DRIFTING, State.HEALTHY, State.IDLE)
 class Asset:
     name: str
     state: State
-    #: Its rows of ``Findings.ranked``.
+    #: Its rows of ``Situation.ranked``.
     verdicts: pd.DataFrame
     trend: Trend | None
     #: Whether the false-alarm rate explains its anomalous verdicts.
     by_chance: bool
+    #: Of the anomalous verdicts behind its state or, if none stands, of its earlier ones.
+    cause: Cause
+    #: In the worst of those, the row of ``moved_bands`` that changed most, and what its evidence cannot tell.
+    moved: pd.Series | None
+    doubts: frozenset[Doubt]
 
     @cached_property
     def alarms(self) -> pd.DataFrame:
@@ -92,21 +99,35 @@ class Asset:
             return None
         return forecast_of(History.of(self.name, self.verdicts))
 
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """All that a summary tells."""
+
+    #: The verdicts, the most urgent first. Each also has its ``health_index`` and its ``moment`` in the order of time,
+    #: and whether it is a ``standing`` alarm or its asset's ``blind_spot``.
+    ranked: pd.DataFrame
+    #: The most urgent first.
+    assets: list[Asset]
+    #: Whether the model can tell a healthy machine, and the share of recordings that it may fail to judge.
+    detects: bool
+    bad_share: float
+
     @property
-    def outlook(self) -> str:
-        """Its trend and forecast in words."""
-        return " ".join(one.summary for one in (self.trend, self.forecast) if one)
+    def anomalous(self) -> pd.DataFrame:
+        return self.ranked[self.ranked["status"] == Status.ANOMALOUS]
+
+    @property
+    def judged(self) -> int:
+        """How many recordings are healthy or anomalous."""
+        return int(self.ranked["status"].isin(JUDGED).sum())
+
+    def in_state(self, *states: State) -> list[Asset]:
+        return [asset for asset in self.assets if asset.state in states]
 
 
-def assets_of(findings: Findings) -> list[Asset]:
+def by_urgency(assets: Iterable[Asset]) -> list[Asset]:
     """The most urgent first."""
-    weak, assets = _by_chance(findings), []
-    for name, verdicts in findings.ranked.groupby("asset", sort=False):
-        state = findings.states[name]
-        # Only verdicts with no order get here: taken together as the latest, a large set's false alarms would last.
-        if name in weak and state in ALARMS:
-            state = State.UNCONFIRMED
-        assets.append(Asset(name, state, verdicts, findings.trends.get(name), name in weak))
     return sorted(assets, key=_urgency)
 
 
@@ -115,17 +136,20 @@ def _urgency(asset: Asset) -> tuple[bool, int, bool, float]:
     return not asset.needs_attention, list(State).index(asset.state), not asset.has_unconfirmed_danger, -index
 
 
-def _by_chance(findings: Findings) -> set[str]:
-    """The assets whose alarms have no name and do not last, if one time in twenty chance gives as many, and as high."""
-    detection, ranked = findings.model.judge.find(Detection), findings.ranked
+def by_chance(
+    ranked: pd.DataFrame, trends: Mapping[str, Trend], detection: Detection | None, lined: Collection[int]
+) -> set[str]:
+    """The assets whose alarms have no name and do not last, if one time in twenty chance gives as many, and as high.
+
+    ``lined`` has the rows of ``ranked`` in which a fault's line was found.
+    """
     if detection is None:
         return set()
-    alarms, judged = ranked[ranked["status"] == Status.ANOMALOUS], findings.judged
+    alarms, judged = ranked[ranked["status"] == Status.ANOMALOUS], int(ranked["status"].isin(JUDGED).sum())
     highest = (judged * detection.false_alarm_rate / _CHANCE) ** detection.limit.slope
-    lined = [row for row, detail in findings.details.items() if detail.evidence.suspect]
     named = ~alarms["fault"].isin(["", UNKNOWN]) | (alarms["joint"] != "") | alarms.index.isin(lined)
     telling = named | ~alarms["health_index"].between(1, highest, inclusive="right")
     telling |= alarms["severity"] == Severity.DANGER
-    lasting = {name for name, trend in findings.trends.items() if trend.points["lasting"].any()}
+    lasting = {name for name, trend in trends.items() if trend.points["lasting"].any()}
     rest = alarms["asset"][~alarms["asset"].isin(lasting | set(alarms["asset"][telling]))]
     return set(rest) if len(rest) and bdtrc(len(rest) - 1, judged, detection.false_alarm_rate) >= _CHANCE else set()

@@ -1,0 +1,37 @@
+"""Gathering a report's findings by asset."""
+
+import pandas as pd
+
+from judder.assessors.detection.assessor import Detection
+from judder.prognosis.assets import Asset, Situation, by_chance, by_urgency
+from judder.prognosis.causes import cause_of, line_sign
+from judder.prognosis.state import ALARMS, State
+from judder.report.findings import Findings
+from judder.verdicts.cause import MOST_WEIGHED, Cause
+from judder.verdicts.status import Status
+
+
+def situation_of(findings: Findings) -> Situation:
+    judge = findings.model.judge
+    lined = [row for row, detail in findings.details.items() if detail.evidence.suspect]
+    weak, assets = by_chance(findings.ranked, findings.trends, judge.find(Detection), lined), []
+    for name, verdicts in findings.ranked.groupby("asset", sort=False):
+        state = findings.states[name]
+        # Only verdicts with no order get here: taken together as the latest, a large set's false alarms would last.
+        if name in weak and state in ALARMS:
+            state = State.UNCONFIRMED
+        is_behind_state = verdicts["standing"] if judge.detects and verdicts["standing"].any() else True
+        alarms = verdicts[is_behind_state & (verdicts["status"] == Status.ANOMALOUS)]
+        worst = findings.details.get(alarms.index[0]) if len(alarms) else None
+        moved = worst.moved.iloc[0] if worst and worst.moved is not None and len(worst.moved) else None
+        doubts = frozenset(caveat.doubt for caveat in worst.evidence.doubts) if worst else frozenset()
+        trend, cause = findings.trends.get(name), cause_in(findings, alarms)
+        assets.append(Asset(name, state, verdicts, trend, name in weak, cause, moved, doubts))
+    return Situation(findings.ranked, by_urgency(assets), judge.detects, judge.bad_share)
+
+
+def cause_in(findings: Findings, alarms: pd.DataFrame) -> Cause:
+    """What these rows of ``findings.ranked`` point to."""
+    worst = alarms.head(MOST_WEIGHED)
+    lines = [line_sign(findings.details[row].evidence) for row in worst.index if row in findings.details]
+    return cause_of(worst.to_dict("records"), lines)

@@ -1,0 +1,111 @@
+"""A cause in words: its headline, the facts behind it, and what to inspect."""
+
+from collections.abc import Iterator
+
+from judder.data.channels import listing
+from judder.data.units import AC_COUPLED_KINDS
+from judder.messages import Reader
+from judder.verdicts.cause import Cause, Confidence, Line, Source, Suspect
+from judder.wording.faults import fault_name, near, one_of, remedy
+from judder.wording.quantities import number
+
+MOST_NAMED = 4
+_MOST_INSPECTED = 3
+_SOURCES = {Source.JOINTS: "the joints' friction", Source.CLASSIFIER: "the classifier", Source.LINES: "the lines"}
+
+
+def cause_text(cause: Cause, reader: Reader) -> str:
+    """One line for a list: the headline, its count, and any dissent."""
+    if not cause:
+        return ""
+    first = cause.suspects[0]
+    text = cause_headline(cause) + (f" ({first.count} of {first.weighed} recordings)" if first.weighed > 1 else "")
+    if first.sign.finding:
+        text += f": {first.sign.finding.worded(reader)}"
+    return f"{text}; but {_points_to(cause.dissent)}" if cause.dissent else text
+
+
+def cause_headline(cause: Cause) -> str:
+    """Empty if nothing names the cause."""
+    if not cause:
+        return ""
+    first = cause.suspects[0]
+    named = [one.sign.names[0] for one in cause.of(first.source) if one.clear]
+    if first.source is Source.JOINTS:
+        return f"Signs of wear in {_joints(cause)}"
+    if first.source is Source.CLASSIFIER and first.confidence is Confidence.POSSIBLE and len(named) > 1:
+        return f"Possible faults: {listing(named, most=3)}"
+    what = f"fault: {_name(first)}" if first.source is Source.CLASSIFIER else _name(first)
+    lines = [one for one in cause.of(Source.LINES)[:1] if not one.contradicts(first)]
+    return f"{first.confidence.capitalize()} {what}{_place(lines[0]) if lines else ''}"
+
+
+def cause_facts(cause: Cause, reader: Reader) -> Iterator[str]:
+    """Each suspect with its count, in their order."""
+    for suspect in cause.suspects[:MOST_NAMED]:
+        share, sign = _share(suspect), suspect.sign
+        if suspect.source is Source.JOINTS:
+            reason = sign.finding.worded(reader) if sign.finding else f"wear of joint {sign.names[0]} shows"
+            yield f"The {reason}{share}."
+        elif sign.line:
+            yield f"{_line(sign.line)}{share}. That {'points' if suspect.clear else 'may point'} to {_name(suspect)}."
+        elif suspect.clear:
+            yield f"The classifier names {sign.names[0]}{share}."
+        else:
+            yield f"The classifier is not sure: it is {_name(suspect)}{share}."
+    if cause.dissent:
+        yield f"The evidence disagrees: {_points_to(cause.suspects[0])}, but {_points_to(cause.dissent)}."
+
+
+def cause_steps(cause: Cause) -> list[str]:
+    """What to inspect, in the order of the suspects."""
+    return list(dict.fromkeys(_inspection(cause, suspect) for suspect in cause.suspects))[:_MOST_INSPECTED]
+
+
+def repeats(kind: str) -> str:
+    """What an envelope line means in this kind of sensor. Only vibration and sound have impacts."""
+    return "Impacts repeat" if kind in AC_COUPLED_KINDS else "The signal pulses"
+
+
+def _inspection(cause: Cause, suspect: Suspect) -> str:
+    if suspect.source is Source.JOINTS:
+        return f"Check the lubricant, seals and play of {_joints(cause)}, and look for a cable that drags."
+    if suspect.source is Source.LINES:
+        return remedy(suspect.sign.names[0], suspect.sign.component, _place(suspect))
+    if suspect.clear:
+        return f"Inspect for “{suspect.sign.names[0]}”, which the classifier names."
+    return f"Inspect for {_name(suspect).removeprefix('perhaps ')}, which the classifier cannot rule out."
+
+
+def _name(suspect: Suspect) -> str:
+    names = suspect.sign.names
+    if suspect.source is Source.LINES:
+        return fault_name(names[0])
+    return one_of(";".join(names)) if len(names) > 1 else names[0]
+
+
+def _points_to(suspect: Suspect) -> str:
+    return f"{_SOURCES[suspect.source]} {'point' if suspect.source is Source.LINES else 'points'} to {_name(suspect)}"
+
+
+def _joints(cause: Cause) -> str:
+    names = [suspect.sign.names[0] for suspect in cause.of(Source.JOINTS)]
+    return f"{'joints' if len(names) > 1 else 'joint'} {listing(names, most=MOST_NAMED)}"
+
+
+def _line(line: Line) -> str:
+    if not line.is_impacts:
+        return f"The {line.name} line stands out at {number(line.frequency_hz)} Hz on {line.channel}"
+    return f"{repeats(line.kind)} at {number(line.frequency_hz)} Hz on {line.channel}"
+
+
+def _share(suspect: Suspect) -> str:
+    if suspect.weighed == 1:
+        return ""
+    seen = "all" if suspect.count == suspect.weighed > 2 else f"{suspect.count} of the"
+    return f", in {seen} {suspect.weighed} worst recordings"
+
+
+def _place(suspect: Suspect) -> str:
+    line = suspect.sign.line
+    return near(line.position, line.position_unit) if line else ""

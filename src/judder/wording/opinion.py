@@ -1,0 +1,59 @@
+"""What one recording's evidence means without a model, and what to do next."""
+
+import pandas as pd
+
+from judder.machines.zones import ZONES
+from judder.messages import Reader, Remedy
+from judder.physics.evidence import Evidence
+from judder.prognosis.causes import cause_of, line_sign
+from judder.verdicts.cause import Confidence
+from judder.verdicts.status import Status
+from judder.wording.causes import cause_headline, repeats
+from judder.wording.faults import fault_name, remedy
+from judder.wording.quantities import number
+from judder.wording.summary import Summary
+
+_SPEED_SOURCES = {
+    "channel": "as a motion channel measures it",
+    "signal": "as the signal shows",
+    "line": "by the stated speed and the fault's line",
+    "stated": "as stated, which the signal does not confirm",
+}
+
+
+def opinion(evidence: Evidence, reader: Reader) -> Summary:
+    """What one recording's evidence means, and what to do next."""
+    found, zone = evidence.lines[evidence.lines["suspect"] != ""], evidence.zone
+    facts = [f"{finding_text(line.confidence, line.suspect)}. {line.evidence}" for line in found.itertuples()]
+    steps = [remedy(line.suspect, line.component) for line in found.itertuples()]
+    if pd.notna(velocity := evidence.worst["velocity_rms_mm_s"]):
+        channel = evidence.indicators["channel"][evidence.indicators["velocity_rms_mm_s"].idxmax()]
+        meaning = f"That is zone {zone}: {ZONES[zone]}." if zone else Remedy("class_for_zone").worded(reader)
+        facts.append(f"The velocity is {number(velocity)} mm/s RMS on {channel}. {meaning}")
+    if evidence.rpm:
+        facts.append(f"The shaft turns at {evidence.rpm:,.0f} rpm, {_SPEED_SOURCES[evidence.speed_from]}.")
+    if zone in ("C", "D"):
+        steps.insert(0, "Stop or unload the machine as soon as you can." if zone == "D" else "Plan a repair.")
+    is_placed = evidence.speed_from not in ("", "stated")
+    is_clear = is_placed and found.empty and not evidence.unnamed_hz
+    if len(found):
+        headline = cause_headline(cause_of([], [line_sign(evidence)]))
+    elif evidence.unnamed_hz:
+        kind = evidence.indicators.set_index("channel")["kind"][evidence.channel]
+        headline = f"{repeats(kind)} at {number(evidence.unnamed_hz)} Hz, from an unknown part"
+        steps.append("Check the speed and the machine file, and explain the recording again.")
+    elif zone in ("C", "D"):
+        headline = "Too much vibration, with no clear cause"
+    else:
+        headline = "No fault shows" if is_clear else "Too little is known to name a fault"
+    steps.append(Remedy("record_for_baseline").worded(reader))
+    if zone in ("C", "D") or Confidence.LIKELY in set(found["confidence"]):
+        tone = Status.ANOMALOUS
+    else:
+        tone = Status.HEALTHY if is_clear else Status.UNFAMILIAR
+    return Summary(tone, f"{headline}, in zone {zone}" if zone in ("C", "D") else headline, facts, steps)
+
+
+def finding_text(confidence: str, suspect: str) -> str:
+    """From the columns of ``explain``."""
+    return f"{confidence.capitalize()} {fault_name(suspect)}"
