@@ -24,7 +24,7 @@ class Motor:
     def send(self, number, state="healthy", severity=1, gain=1):
         for _, seed in zip(range(number), self._seeds, strict=False):
             verdicts = self.monitor.push(
-                gain * burst(seed, state, severity), asset="m", time=1.8e9 + 60 * seed, **HEADER
+                gain * burst(seed, state, severity), asset="m", time=1.7e9 + 60 * seed, **HEADER
             )
             verdicts += self.monitor.flush()
         return verdicts[-1]
@@ -127,7 +127,7 @@ def test_a_standstill_after_a_replacement_is_not_learned_and_that_is_told(start,
     Feedback("h.db", "m").replaced(learn_s=480)
     noise = np.random.default_rng(0).normal(0, 0.002, (10, 1, 16_000))
     for minute, samples in enumerate(noise, 200):
-        motor.monitor.push(samples, asset="m", time=1.8e9 + 60 * minute, **HEADER)
+        motor.monitor.push(samples, asset="m", time=1.7e9 + 60 * minute, **HEADER)
     motor.monitor.flush()
     [held_up] = motor.told("learning")
     assert held_up["reason"].endswith("in the latest, the machine is quiet")

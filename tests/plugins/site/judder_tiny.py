@@ -50,7 +50,7 @@ def _noise(options, fleet, store):
     level, rng = float(options.address.removeprefix("tiny://")), np.random.default_rng(0)
     header = StreamHeader("tiny", RATE, [Channel("x", "g"), Channel("y", "g")], named=True)
     for second in range(100):
-        yield Packet("pump", rng.normal(0, level, (2, RATE)).astype(np.float32), 1.8e9 + second, header)
+        yield Packet("pump", rng.normal(0, level, (2, RATE)).astype(np.float32), 1.7e9 + second, header)
 
 
 SOURCE = SourceKind(_noise, lambda options: "noise")
