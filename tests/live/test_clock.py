@@ -118,6 +118,12 @@ def test_a_long_archive_ends_no_alarm_and_no_danger(asset, kind, every_s):
     assert (asset.events, asset.record.overall) == (["alarm", "danger", "wrong_clock"], "danger")
 
 
+def test_an_archive_ends_no_alarm_that_a_reset_clock_raised(asset):
+    asset.send("danger", 2, behind_s=RESET)
+    asset.copy_in("healthy", 30, T0 - 400 * DAY)
+    assert (asset.record.overall, asset.record.end_s < T0 - RESET + DAY) == ("danger", True)
+
+
 def test_an_archive_that_is_being_copied_in_does_not_thin_out_the_counts(asset):
     for number in range(3):
         asset.copy_in("healthy", 20, T0 - (9 - number) * DAY)

@@ -10,6 +10,7 @@ _SAME_TIME_S = 1e-3
 _PACE_S, _PACE_RATIO, _PACES = 30.0, 2.0, 3
 """Another clock is followed once it has kept pace with the monitor's, within this ratio, over so many such periods."""
 _SETTLED_AFTER = 10
+_LEAP_S = 30 * 86_400
 
 
 class Place(Enum):
@@ -30,6 +31,8 @@ class Clock(BaseModel):
 
     #: Recordings that end before this are late.
     present_s: float | None = None
+    #: When the latest recording that was not late arrived.
+    arrived_s: float = 0.0
     #: Whether the latest recording was dated in the future.
     is_ahead: bool = False
     #: The present of the clock that was given up, in case that returns.
@@ -42,11 +45,11 @@ class Clock(BaseModel):
 
     def place(self, end_s: float, now_s: float) -> Place:
         """Take the end of the next recording, which arrives at ``now_s`` on the monitor's clock."""
-        if self.present_s is not None and end_s < self.present_s - _SAME_TIME_S:
+        if self._is_late(end_s, now_s):
             self.doubted_for = _SETTLED_AFTER
             if not self._has_kept_pace(end_s, now_s):
                 return Place.LATE
-            self.follow(end_s)
+            self.follow(end_s, now_s)
             return Place.STEP
         was_ahead, self.is_ahead = self.is_ahead, end_s > now_s + AHEAD_S
         has_returned = self.left_s is not None and end_s >= self.left_s
@@ -56,14 +59,22 @@ class Clock(BaseModel):
             self.present_s = end_s
         elif was_ahead:
             self.present_s = now_s
-        self.pacing_from, self.paces = None, 0
+        self.arrived_s, self.pacing_from, self.paces = now_s, None, 0
         self.doubted_for = _SETTLED_AFTER if self.is_ahead else max(self.doubted_for - 1, 0)
         return Place.STEP if has_returned or self.is_ahead != was_ahead else Place.IN_ORDER
 
-    def follow(self, end_s: float) -> None:
+    def follow(self, end_s: float, now_s: float) -> None:
         """Make a late recording the present."""
-        self.left_s, self.present_s = self.present_s, end_s
+        self.left_s = max(self.left_s or 0, self.present_s or 0)
+        self.present_s, self.arrived_s = end_s, now_s
         self.pacing_from, self.paces, self.is_ahead = None, 0, False
+
+    def _is_late(self, end_s: float, now_s: float) -> bool:
+        """After a reset, an archive lies far ahead of the present, but still before the clock that was given up."""
+        if self.present_s is None:
+            return False
+        leaps = end_s - self.present_s > _PACE_RATIO * (now_s - self.arrived_s) + _LEAP_S
+        return end_s < self.present_s - _SAME_TIME_S or (leaps and end_s < (self.left_s or 0))
 
     def _has_kept_pace(self, end_s: float, now_s: float) -> bool:
         first_end_s, first_now_s = self.pacing_from or (end_s, now_s)

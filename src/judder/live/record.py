@@ -117,7 +117,7 @@ class AssetRecord(AssetState):
             # The clock that raises an alarm is followed, so that it can also end it.
             assert self.as_arrived
             self.status, self.health_index = self.as_arrived.status, self.as_arrived.health_index
-            self.clock.follow(verdict.end_time_s)
+            self.clock.follow(verdict.end_time_s, time.time())
             self._move_to(verdict, has_stepped=True)
             place, self.as_arrived = Place.STEP, None
         if not self.clock.doubted_for:
@@ -129,12 +129,12 @@ class AssetRecord(AssetState):
         clock, end_s, now_s = self.clock, verdict.end_time_s, time.time()
         if clock == Clock() and self.end_s is not None:
             clock.place(self.end_s, now_s)
-        was_doubted, present_s = clock.doubted_for, clock.present_s or 0
+        was_doubted, latest_s = clock.doubted_for, max(clock.present_s or 0, clock.left_s or 0)
         place = clock.place(end_s, now_s)
         if was_doubted or not clock.doubted_for:
             return place, []
-        if end_s < present_s:
-            reason = Explanation(MonitorReason.DATED_BEHIND, {"by_s": round(present_s - end_s, 3)})
+        if end_s < latest_s:
+            reason = Explanation(MonitorReason.DATED_BEHIND, {"by_s": round(latest_s - end_s, 3)})
         else:
             reason = Explanation(MonitorReason.DATED_AHEAD, {"by_s": round(end_s - now_s)})
         return place, [Event(EventKind.WRONG_CLOCK, verdict.asset, source=verdict.source, reason=reason)]

@@ -31,9 +31,8 @@ class LearningPlan(BaseModel):
 
     def shift(self, step_s: float) -> None:
         """Follow a jump of the clock, which neither adds to the time spent nor takes from it."""
-        for name in type(self).model_fields.keys() & {"opened_s", "began_s", "kept_s"}:
-            if getattr(self, name) is not None:
-                setattr(self, name, getattr(self, name) + step_s)
+        times_s = self.opened_s, self.began_s, self.kept_s
+        self.opened_s, self.began_s, self.kept_s = (None if at is None else at + step_s for at in times_s)
 
     def is_due(self, time_s: float, most: int) -> bool:
         """Whether an excerpt is wanted, so that at most so many are spread over the period."""
