@@ -34,7 +34,7 @@ def test_the_report_lists_what_it_could_not_read_or_draw(run, tmp_path):
     np.save(tmp_path / "short.npy", np.random.default_rng(0).standard_normal(12))
     done = run("explain", tmp_path, "--sample-rate", 1000, "--report", tmp_path / "out.html")
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
-    assert (done.code, "broken.wav" in page, "Too little is known" in page) == (2, True, True)
+    assert (done.code, "broken.wav" in page, "The signal cannot be rated" in page) == (2, True, True)
 
 
 def test_the_report_lists_every_recording_and_names_the_machine(run, pump, words, tmp_path, monkeypatch):

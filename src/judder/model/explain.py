@@ -222,6 +222,8 @@ def _row(recording: Recording, evidence: Evidence, model: Model | None) -> dict[
     row: dict[str, Any] = {"start_s": recording.start_s, "end_s": recording.end_s}
     row |= {"suspect": evidence.suspect, "also": "; ".join(evidence.suspects[1:])}
     row |= {name: line.get(name) for name in _LINE}
+    if not evidence.suspect and evidence.irregular_impacts:
+        row["evidence"] = str(evidence.irregular_impacts)
     row |= {"frequency_hz": line.get("frequency_hz", evidence.unnamed_hz), "position": evidence.position}
     row |= {"shaft_rpm": evidence.rpm, "speed_from": evidence.speed_from}
     row["rpm_candidates"] = "; ".join(f"{rpm:.0f}" for rpm in evidence.rpm_candidates)

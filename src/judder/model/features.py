@@ -56,12 +56,12 @@ def _rows(recording: Recording, window: int | None, roles: Mapping[str, str] | N
     if not inputs.sensors:
         raise InputError(f"{recording.name} has no sensor, as each channel has a role. Add a vibration channel.")
     if window is None:
-        whole = FeatureRow(inputs.sensors, inputs.sample_rate)
+        whole = FeatureRow(inputs.sensors, inputs.sample_rate, recording.tags.rpm)
         for block in recording.blocks():
             whole.push(block.samples[np.array([not channel.role for channel in inputs.channels])])
         yield {"start_s": recording.start_s, "end_s": recording.end_s} | whole.result()
         return
     for batch in Windower(inputs, recording, Conditions.stated(recording.tags)).batches(recording):
         for samples, start_s, end_s in zip(batch.samples, batch.spans.start_s, batch.spans.end_s, strict=True):
-            (one := FeatureRow(inputs.sensors, inputs.sample_rate)).push(samples)
+            (one := FeatureRow(inputs.sensors, inputs.sample_rate, recording.tags.rpm)).push(samples)
             yield {"start_s": start_s, "end_s": end_s} | one.result()

@@ -3,10 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from judder.machines import Line
+from judder.physics.impacts import Impacts
+from judder.physics.impulsiveness import IMPULSIVE_KURTOSIS
 from judder.physics.line_search import LineMatch
+from judder.physics.shaft_faults import levels_that_matter
 from judder.physics.spectra import Average
-from judder.physics.velocity import VELOCITY_BAND_HZ
+from judder.physics.survey import Survey
 from judder.signal.speeds import STATED_SPEED_TOLERANCE
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.windows.shaft import ShaftMotion
@@ -20,15 +25,35 @@ def _named(lines: Sequence[Line]) -> tuple[tuple[str, str], ...]:
     return tuple((line.name, line.component) for line in lines)
 
 
-def of_levels(velocity_mm_s: float, limits: Sequence[float] | None, motion: ShaftMotion) -> Iterator[Caveat]:
+def of_levels(survey: Survey, indicators: pd.DataFrame, limits: Sequence[float] | None) -> Iterator[Caveat]:
     """What limits the velocity, and so the zone and the shaft faults."""
-    low, high = VELOCITY_BAND_HZ
-    if not math.isfinite(velocity_mm_s):
-        yield Caveat(Doubt.NO_UNIT)
+    motion, (low, high) = survey.motion, survey.indicators.band_hz
+    yield from survey.soundness.dead_among_live()
+    if indicators["velocity_rms_mm_s"].isna().all():
+        yield Caveat(Doubt.NO_UNIT if (indicators["kind"] == "vibration").any() else Doubt.NO_VIBRATION)
     elif limits and motion.sample_rate < 2 * high:
         yield Caveat(Doubt.LOW_SAMPLE_RATE, top_hz=motion.sample_rate / 2)
     elif limits and 0 < motion.stated_hz < low:
         yield Caveat(Doubt.SLOW_SHAFT, low_hz=low)
+    hum_hz, hum_mm_s = survey.velocities.hum
+    if hum_mm_s >= levels_that_matter(limits)[0]:
+        yield Caveat(Doubt.ELECTRICAL_LINE, frequency_hz=hum_hz, mm_s=hum_mm_s)
+
+
+def of_impacts(impacts: Impacts, survey: Survey, names: Sequence[str], shaft_hz: float) -> Iterator[Caveat]:
+    """The impacts that are neither a suspect's nor a family that may be a fault's."""
+    if impacts.found or impacts.unnamed:
+        return
+    if impacts.in_step:
+        family, times = impacts.in_step
+        yield Caveat(Doubt.IMPACTS_IN_STEP, times=times, frequency_hz=family.order * shaft_hz)
+    if impacts.faint:
+        like_inner = impacts.faint.through_load_zone and survey.motion.speed_known
+        doubt = Doubt.FAINT_INNER_RACE if like_inner else Doubt.FAINT_IMPACTS
+        yield Caveat(doubt, frequency_hz=impacts.faint.order * shaft_hz)
+    kurtosis = survey.impulsiveness.kurtosis()
+    if kurtosis.max() >= IMPULSIVE_KURTOSIS:
+        yield Caveat(Doubt.IRREGULAR_IMPACTS, kurtosis=float(kurtosis.max()), channel=names[int(kurtosis.argmax())])
 
 
 def of_standstill(motion: ShaftMotion) -> Iterator[Caveat]:

@@ -21,6 +21,7 @@ from judder.physics.line_search import LineSearch
 from judder.physics.location import locate, strength_by_position
 from judder.physics.shaft_faults import shaft_faults
 from judder.physics.survey import Survey
+from judder.physics.velocity import VELOCITY_BAND_HZ
 from judder.signal.speeds import MEASURED_SPEED_TOLERANCE, SAME_CANDIDATE, STATED_SPEED_TOLERANCE
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.windows.inputs import choose_inputs
@@ -63,6 +64,8 @@ class Evidence:
     markers: tuple[tuple[str, float], ...] = ()
     #: The boundaries between the zones in mm/s, if a class was given.
     limits: Limits | None = None
+    #: Those of the ``doubts`` that rule out a zone and a shaft fault: a dead, clipped or too short signal.
+    signal_faults: tuple[Caveat, ...] = ()
     #: The channel used for order tracking.
     tracked_by: str | None = None
     #: For a damaged screw, the line's strength along the stroke (direction, position, strength), and where it peaks.
@@ -85,13 +88,20 @@ class Evidence:
         return next(iter(self.suspects), "")
 
     @property
+    def irregular_impacts(self) -> Caveat | None:
+        """The one of ``doubts`` that tells of impacts with no line to give their source, if there are such."""
+        return next((caveat for caveat in self.doubts if caveat.doubt is Doubt.IRREGULAR_IMPACTS), None)
+
+    @property
     def worst(self) -> dict[str, Any]:
         """Each indicator of the channel that is worst in it, and their ``unit``."""
         return worst_indicators(self.indicators)
 
     @property
     def zone(self) -> str:
-        """A to D; empty without a class, or without a unit that gives the velocity."""
+        """A to D; empty without a class, without a unit that gives the velocity, or for a faulty signal."""
+        if self.signal_faults:
+            return ""
         velocity = self.worst["velocity_rms_mm_s"]
         return zone(velocity, self.limits) if self.limits and math.isfinite(velocity) else ""
 
@@ -128,10 +138,12 @@ def gather_evidence(
     lines = drive.lines() if drive and motion.speed_known else []
     survey = Survey(recording, channels, motion, lines)
     tracked_by = motion.tracked_by.name if motion.tracked_by else None
-    evidence = Evidence(survey.indicators.table(), (), limits=limits, tracked_by=tracked_by)
-    level_doubts = list(caveats.of_levels(evidence.worst["velocity_rms_mm_s"], limits, motion))
+    signal_faults = tuple(survey.soundness.faults(survey.indicators.band_hz[0]))
+    indicators = survey.indicators.table()
+    evidence = Evidence(indicators, (), limits=limits, signal_faults=signal_faults, tracked_by=tracked_by)
+    level_doubts = list(caveats.of_levels(survey, indicators, limits))
     if not survey.averages:
-        return replace(evidence, doubts=(*caveats.of_standstill(motion), *level_doubts))
+        return replace(evidence, doubts=(*(signal_faults or caveats.of_standstill(motion)), *level_doubts))
 
     longest = max(survey.averages, key=lambda way: survey.averages[way].stretch_turns)
     average, speed = survey.averages[longest], survey.speed
@@ -146,7 +158,9 @@ def gather_evidence(
     names = [recording.channels[row].name for row in survey.searched]
     overall = survey.indicators.result()["velocity_rms_mm_s"][np.searchsorted(survey.sensors, survey.searched)]
     shaft_hz = assumed_hz * speed.factor
-    faults = [] if impacts.contradicted else list(shaft_faults(survey.velocities, overall, limits, shaft_hz))
+    # The levels that stand in for a class are those of machines at ordinary speeds.
+    rated = not signal_faults and (limits or shaft_hz >= 0.9 * VELOCITY_BAND_HZ[0])
+    faults = [] if impacts.contradicted or not rated else list(shaft_faults(survey.velocities, overall, limits))
     # Lines that hold most of the velocity give the speed by themselves.
     speed_from = "signal" if faults and impacts.speed_from == "stated" else impacts.speed_from
     shaft_hz = shaft_hz if speed_from != impacts.speed_from else average.shaft_hz
@@ -159,7 +173,8 @@ def gather_evidence(
     rows = line_rows(
         impacts.matches, impacts.found, names, survey.averages, tracked=bool(tracked_by), speed_confirmed=confirmed
     )
-    doubts = list(caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz))
+    doubts = [*signal_faults, *caveats.of_impacts(impacts, survey, names, average.shaft_hz)]
+    doubts += caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz)
     if impacts.matches and sought:
         doubts += caveats.of_lines(sought, impacts.matches, impacts.found, motion, average, shaft_fault=bool(faults))
     if drive is None:
@@ -168,7 +183,7 @@ def gather_evidence(
     profile = None
     if motion.position_channel and (pit := next((m for m in impacts.found if m.line.part == "screw"), None)):
         profile = strength_by_position(survey.stretches(), pit, survey.positions)
-    best = next(iter(impacts.found), impacts.unnamed)
+    best = next(iter(impacts.found), impacts.unsourced)
     way, sensor, band = (best.forward, best.sensor, best.band) if best else searches[longest].clearest()
     top = _SHOWN_HARMONICS * max([line.order for line in sought] + ([best.order] if best else []), default=math.inf)
     table = ranked(rows + [shaft_row(fault, names, shaft_hz) for fault in faults])
@@ -176,7 +191,7 @@ def gather_evidence(
         evidence,
         doubts=tuple(dict.fromkeys(doubts + level_doubts)),
         lines=table,
-        fault_lines=fault_lines(table, impacts.unnamed, average.shaft_hz, speed_known=motion.speed_known),
+        fault_lines=fault_lines(table, impacts, average.shaft_hz, speed_known=motion.speed_known),
         spectrum=_spectrum(searches[way], sensor, band, top, in_orders=motion.speed_known),
         channel=names[sensor],
         band_hz=survey.averages[way].band_hz(band),

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from judder.physics.line_search import LineMatch
-
-#: A line this many times the least that matters is beyond doubt, whatever part it comes from.
-CLEAR_IMPORTANCE = 2.5
+from judder.physics.impacts import Impacts
+from judder.physics.line_search import CLEAR_IMPORTANCE
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,8 @@ class FaultLine:
     clear: bool
 
 
-def fault_lines(
-    lines: pd.DataFrame, unnamed: LineMatch | None, shaft_hz: float, *, speed_known: bool
-) -> tuple[FaultLine, ...]:
-    """The suspects in the table of ``lines``, and the ``unnamed`` family in orders of ``shaft_hz``; strongest first."""
+def fault_lines(lines: pd.DataFrame, impacts: Impacts, shaft_hz: float, *, speed_known: bool) -> tuple[FaultLine, ...]:
+    """The suspects in the table of ``lines``, and any family that was given to no part; the strongest first."""
     found = [
         FaultLine(
             row.suspect,
@@ -37,7 +33,9 @@ def fault_lines(
         )
         for row in lines[lines["suspect"] != ""].itertuples()
     ]
-    if unnamed:
-        order, importance = unnamed.order if speed_known else None, float(unnamed.importance)
-        found.append(FaultLine("", unnamed.order * shaft_hz, order, importance, clear=importance >= CLEAR_IMPORTANCE))
+    family = impacts.unsourced
+    if family and family.present:
+        order, importance = family.order if speed_known else None, float(family.importance)
+        clear = family is impacts.unnamed and importance >= CLEAR_IMPORTANCE
+        found.append(FaultLine("", family.order * shaft_hz, order, importance, clear))
     return tuple(sorted(found, key=lambda line: -line.importance))

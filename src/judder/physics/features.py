@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from judder.physics.indicators import RecordingIndicators
+from judder.physics.velocity import velocity_band
 from judder.signal.spectra import welch
 from judder.windows.inputs import Input
 
@@ -15,9 +16,10 @@ OCTAVES_HZ = 1000 * 2.0 ** np.arange(-6, 7)
 class FeatureRow:
     """Gathers the indicators and octave band levels of each sensor over ``(sensors, n)`` blocks."""
 
-    def __init__(self, sensors: Sequence[Input], sample_rate: float) -> None:
+    def __init__(self, sensors: Sequence[Input], sample_rate: float, rpm: float | None = None) -> None:
         self._sensors, self._rate = sensors, sample_rate
         self._indicators = RecordingIndicators(sensors, sample_rate=sample_rate)
+        self._indicators.band_hz = velocity_band(rpm)
         self._centres = OCTAVES_HZ[sample_rate / 2 >= OCTAVES_HZ * 2**0.5]
         self._energy, self._count = np.zeros((len(sensors), len(self._centres))), 0
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from judder.machines import Line
-from judder.physics.families import LOWEST_INNER_ORDER
 from judder.physics.line_search import UNLISTED, LineMatch
+from judder.physics.observations import Observation, Seen
 from judder.physics.shaft_faults import ShaftFault
 from judder.physics.spectra import Average
 
@@ -62,7 +62,7 @@ def line_rows(
         if suspects:
             importance = match.importance
             likely = importance >= _CLEAR and speed_confirmed and line.part != UNLISTED
-            numbers |= _judged(importance, _evidence(match, numbers["frequency_hz"], row["channel"]), likely=likely)
+            numbers |= _judged(importance, _observed(match, numbers["frequency_hz"], row["channel"]), likely=likely)
         rows.setdefault(line, row | numbers)
     return [row for line, row in rows.items() if line.part != "mains"]
 
@@ -70,7 +70,7 @@ def line_rows(
 def shaft_row(fault: ShaftFault, sensors: Sequence[str], shaft_hz: float) -> Row:
     name, hz = f"{fault.order:g}X", fault.order * shaft_hz
     row = {"suspect": fault.name, "line": name, "label": name, "order": fault.order, "channel": sensors[fault.sensor]}
-    return row | {"expected_hz": hz, "frequency_hz": hz} | _judged(fault.ratio, fault.evidence, likely=fault.likely)
+    return row | {"expected_hz": hz, "frequency_hz": hz} | _judged(fault.ratio, fault.observed, likely=fault.likely)
 
 
 def ranked(rows: Sequence[Row]) -> pd.DataFrame:
@@ -80,7 +80,8 @@ def ranked(rows: Sequence[Row]) -> pd.DataFrame:
     return pd.DataFrame([blank | row for row in rows], columns=LINE_COLUMNS)
 
 
-def _judged(importance: float, evidence: str, *, likely: bool) -> Row:
+def _judged(importance: float, observed: Sequence[Observation], *, likely: bool) -> Row:
+    evidence = " ".join(map(str, observed))
     return {"importance": importance, "evidence": evidence, "confidence": "likely" if likely else "possible"}
 
 
@@ -88,13 +89,13 @@ def _part(match: LineMatch, line: Line) -> str:
     if line.part != UNLISTED:
         return line.part
     # Damage on the inner race passes through the load zone once a turn.
-    return "inner" if match.sidebands >= 5 and match.order >= LOWEST_INNER_ORDER else "bearing"
+    return "inner" if match.through_load_zone else "bearing"
 
 
-def _evidence(match: LineMatch, frequency_hz: float, channel: str) -> str:
-    said = f"Impacts repeat at {frequency_hz:.4g} Hz ({match.order:.3g}X) on {channel}"
+def _observed(match: LineMatch, frequency_hz: float, channel: str) -> list[Observation]:
+    where = {"frequency_hz": frequency_hz, "order": match.order, "channel": channel}
     if match.line.part != UNLISTED:
-        said += f", the {usual_name(match.line)} line"
-        return said + (f", with {match.sidebands} of 6 sidebands." if match.sidebands else ".")
-    inner = " Sidebands at 1X point to the inner race." if _part(match, match.line) == "inner" else ""
-    return f"{said}, out of step with the shaft, as a bearing's are.{inner}"
+        seen = Seen.LISTED_IMPACTS_WITH_SIDEBANDS if match.sidebands else Seen.LISTED_IMPACTS
+        return [Observation(seen, **where, line=usual_name(match.line), sidebands=match.sidebands)]
+    impacts = Observation(Seen.ASYNCHRONOUS_IMPACTS, **where)
+    return [impacts, Observation(Seen.LOAD_ZONE_SIDEBANDS)] if match.through_load_zone else [impacts]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincc, gammaincinv
@@ -111,11 +112,36 @@ def strongest_non_harmonic(amplitude: np.ndarray, spacing: float, *, cell: float
     return float(amplitude[bins[between]].max()) if between.any() else np.inf
 
 
-def count_sidebands(amplitude: np.ndarray, floor: np.ndarray, spacing: float, offset: float, *, cell: float) -> int:
-    """How many of the six sidebands, ``offset`` either side of the first three harmonics, stand 12 dB above noise."""
-    places = np.abs(np.add.outer(spacing * np.arange(1, 4), [-offset, offset])).ravel()
-    near = np.add.outer(places, np.linspace(-1, 1, 33) * (cell / 2 + 0.02 * offset))
-    return int(((amplitude / floor).take(np.rint(near).astype(np.intp), mode="clip").max(axis=1) > 4).sum())
+class Sidebands(NamedTuple):
+    """Those either side of a family's first three harmonics."""
+
+    #: How many of the six stand 12 dB above the noise.
+    shown: int = 0
+    #: Their RMS over that of the harmonics themselves.
+    ratio: float = 0.0
+
+
+def find_sidebands(
+    amplitude: np.ndarray, floor: np.ndarray, spacing: float, offset: float, *, cell: float
+) -> Sidebands:
+    """The sidebands at ``offset`` from the family with this ``spacing``, in one spectrum."""
+    places = np.abs(np.add.outer([-offset, offset, 0], spacing * np.arange(1, 4)))
+    near = np.rint(np.add.outer(places, np.linspace(-1, 1, 33) * (cell / 2 + 0.02 * offset))).astype(np.intp)
+    peaks, noise = amplitude.take(near, mode="clip").max(axis=-1), floor.take(near, mode="clip").mean(axis=-1)
+    # The highest of several bins of noise is about twice their RMS.
+    powers = np.square(_above_noise(peaks, 2 * noise))
+    return Sidebands(int((peaks > 4 * noise)[:2].sum()), float(powers[:2].mean() / (powers[2].mean() + 1e-20)) ** 0.5)
+
+
+def peak_near(heights: np.ndarray, low: float, high: float, *, least: float) -> float | None:
+    """The place of the highest peak from ``low`` to ``high``, between bins. None if there is none above ``least``."""
+    start = max(math.floor(low) - 1, 0)
+    around = heights[start : math.ceil(high) + 2].astype(float)
+    top = int(around.argmax()) if len(around) else 0
+    if not 0 < top < len(around) - 1 or around[top] < least:
+        return None
+    before, peak, after = np.log(around[top - 1 : top + 2] + 1e-30)
+    return float(start + top + (after - before) / (4 * peak - 2 * before - 2 * after))
 
 
 def subtract_family(amplitude: np.ndarray, spacing: float, *, cell: float) -> np.ndarray:

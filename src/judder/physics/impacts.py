@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from judder.machines import Line
-from judder.physics.families import LOWEST_RACE_ORDER, is_modulated, strongest_family
-from judder.physics.line_search import UNLISTED, LineMatch, LineSearch
+from judder.physics.families import is_modulated, strongest_family
+from judder.physics.line_search import LOWEST_RACE_ORDER, UNLISTED, LineMatch, LineSearch
 from judder.physics.speed import speed_from_line
 from judder.physics.survey import Survey
 from judder.physics.suspects import fault_matches
+from judder.physics.unlisted import stands_out, times_a_turn
 from judder.signal.mains import MAINS_HZ
 from judder.signal.speeds import SAME_CANDIDATE, SPEED_RANGE, STATED_SPEED_TOLERANCE
 
@@ -23,6 +24,15 @@ class Impacts(NamedTuple):
     unnamed: LineMatch | None = None
     #: Whether the signal supports a speed far from the stated one, and none near it.
     contradicted: bool = False
+    #: A family that no machine file lists, and that is no stronger than a healthy machine's may be.
+    faint: LineMatch | None = None
+    #: A family that repeats a whole number of times a turn, with that number.
+    in_step: tuple[LineMatch, int] | None = None
+
+    @property
+    def unsourced(self) -> LineMatch | None:
+        """The family that names no suspect, of whichever kind."""
+        return self.unnamed or self.faint or (self.in_step[0] if self.in_step else None)
 
 
 def find_impacts(
@@ -34,12 +44,43 @@ def find_impacts(
     """
     search = searches[longest]
     if not survey.motion.speed_known:
-        return Impacts("", unnamed=strongest_family(search, lowest=0, speed_error=None))
-    if not survey.speed.supported:
-        return _without_shaft_harmonics(survey, searches, longest, sought)
-    listed = _listed(searches, sought, "channel" if survey.motion.measured else "signal")
-    family = None if listed.found else strongest_family(search, lowest=LOWEST_RACE_ORDER, speed_error=tolerance / 2)
-    return listed._replace(unnamed=family) if sought or not family else Impacts(listed.speed_from, [family], [family])
+        impacts = Impacts("", unnamed=strongest_family(search, lowest=0, speed_error=None))
+    elif not survey.speed.supported:
+        impacts = _without_shaft_harmonics(survey, searches, longest, sought)
+    else:
+        impacts = _listed(searches, sought, "channel" if survey.motion.measured else "signal")
+        if not impacts.found:
+            family = strongest_family(search, lowest=LOWEST_RACE_ORDER, speed_error=tolerance / 2)
+            impacts = impacts._replace(unnamed=family)
+    return _with_unnamed_judged(impacts, survey, searches, has_lines=bool(sought))
+
+
+def _with_unnamed_judged(
+    impacts: Impacts, survey: Survey, searches: Mapping[bool, LineSearch], *, has_lines: bool
+) -> Impacts:
+    """Set aside a family that healthy machines have too. Without a machine's lines, any other may be a bearing's."""
+    family, speed, speed_known = impacts.unnamed, survey.speed, survey.motion.speed_known
+    if family is None:
+        return impacts
+    rivals = () if speed.supported else _rivals(survey, searches[family.forward], family)
+    speeds = [1.0] if speed.supported else [*filter(None, [speed.once]), *rivals]
+    times = times_a_turn(searches[family.forward], family, speeds) if speed_known else None
+    if not stands_out(family, speed_known=speed_known):
+        return impacts._replace(unnamed=None, faint=None if times else family)
+    if times:
+        return impacts._replace(unnamed=None, in_step=(family, times))
+    # Impacts in step with the shaft would have shown its speed, unless they come twice a turn.
+    lowest = LOWEST_RACE_ORDER if speed.supported else 2 * SPEED_RANGE
+    if has_lines or not speed_known or family.order < lowest:
+        return impacts
+    return impacts._replace(matches=[family], found=[family], unnamed=None)
+
+
+def _rivals(survey: Survey, search: LineSearch, family: LineMatch | None) -> tuple[float, ...]:
+    """The other speeds that the signal supports. Impacts and hum have harmonics as a shaft has, but are none."""
+    others = [hz / search.average.shaft_hz for hz in MAINS_HZ] + ([family.order] if family else [])
+    candidates = survey.speed.candidates
+    return tuple(one for one in candidates if all(abs(one / other - 1) > SAME_CANDIDATE for other in others))
 
 
 def _listed(searches: Mapping[bool, LineSearch], sought: Sequence[Line], speed_from: str) -> Impacts:
@@ -56,19 +97,13 @@ def _without_shaft_harmonics(
     lowest = min((line.order / SPEED_RANGE for line in faults), default=LOWEST_RACE_ORDER)
     family = listed.found[0] if listed.found else strongest_family(search, lowest=lowest, speed_error=None)
     doubted = listed._replace(found=(), unnamed=family)
-    # Impacts and hum have harmonics as a shaft has, but are no rivals to the stated speed.
-    others = [hz / search.average.shaft_hz for hz in MAINS_HZ] + ([family.order] if family else [])
     # Heavy impacts bury the shaft's lines in the spectrum, but are modulated at 1X.
     once = search.best_match(Line(UNLISTED, "1X", 1.0, "", slip=(1 / SPEED_RANGE, SPEED_RANGE)))
     modulation = once.order if once and once.present else None
-    rivals = [one for one in survey.speed.candidates if not modulation or abs(one / (2 * modulation) - 1) > 0.02]
-    if any(all(abs(one / other - 1) > SAME_CANDIDATE for other in others) for one in rivals):
+    if any(not modulation or abs(one / (2 * modulation) - 1) > 0.02 for one in _rivals(survey, search, family)):
         return Impacts("stated", unnamed=family, contradicted=True)
-    if family is None:
+    if family is None or not family.present or not sought:
         return doubted
-    if not sought:
-        # Impacts in step with the shaft would have shown its speed, unless they come twice a turn.
-        return Impacts("stated", [family], [family]) if family.order > 2 * SPEED_RANGE else doubted
 
     spacings = [(line.sideband_order or 0) * family.order / line.order for line in faults]
     modulated = [bool(spacing) and is_modulated(searches[family.forward], family, spacing) for spacing in spacings]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.fft import next_fast_len
 
 from judder.physics.overall import overall_channels
-from judder.physics.velocity import velocity_weights
+from judder.physics.velocity import SLOW_BAND_HZ, VELOCITY_BAND_HZ, velocity_weights
 from judder.signal.envelope import taper
 from judder.signal.fourier import rfft
 from judder.signal.spectra import power
@@ -26,7 +26,10 @@ class RecordingIndicators:
     def __init__(self, sensors: Sequence[Input], *, sample_rate: float) -> None:
         self._sensors, self._sample_rate = sensors, sample_rate
         self._count, self._piece = 0, max(round(_PIECE_S * sample_rate), 1 << 16)
-        self._peak, self._squares, self._fourths, self._velocity, self._high = np.zeros((5, len(sensors)))
+        self._peak, self._squares, self._fourths, self._high = np.zeros((4, len(sensors)))
+        self._velocity = {band_hz: np.zeros(len(sensors)) for band_hz in (VELOCITY_BAND_HZ, SLOW_BAND_HZ)}
+        #: The band of the velocity: one of those two. It can be set after the samples, once the speed is known.
+        self.band_hz = VELOCITY_BAND_HZ
 
     def push(self, samples: np.ndarray) -> None:
         # Pieces that fit the processor's cache are faster than one long FFT.
@@ -43,8 +46,9 @@ class RecordingIndicators:
         self._squares += squares.sum(axis=-1)
         self._fourths += np.vecdot(squares, squares)
         powers = power(rfft((centred * window).astype(np.float32, copy=False), padded))
-        weights = np.array([velocity_weights(sensor.unit, step_hz, powers.shape[1]) for sensor in self._sensors])
-        self._velocity += scale * np.vecdot(powers[:, : weights.shape[1]], weights)
+        for band_hz, total in self._velocity.items():
+            weights = np.array([velocity_weights(one.unit, step_hz, powers.shape[1], band_hz) for one in self._sensors])
+            total += scale * np.vecdot(powers[:, : weights.shape[1]], weights)
         self._high += scale * powers[:, int(min(_ENVELOPE_FROM_HZ, self._sample_rate / 4) / step_hz) + 1 :].sum(axis=-1)
         self._count += n
 
@@ -52,8 +56,9 @@ class RecordingIndicators:
         """Each indicator, with a value per sensor. Kurtosis is 3 for Gaussian noise."""
         with np.errstate(divide="ignore", invalid="ignore"):
             rms = np.sqrt(self._squares / self._count)
+            velocity = np.sqrt(self._velocity[self.band_hz] / self._count)
             # The Hilbert envelope of a band has twice its power.
-            velocity, envelope = np.sqrt(self._velocity / self._count), np.sqrt(2 * self._high / self._count)
+            envelope = np.sqrt(2 * self._high / self._count)
             values = rms, self._peak.copy(), self._peak / rms, self._fourths / self._count / rms**4, velocity, envelope
         return dict(zip(INDICATORS, values, strict=True))
 

@@ -10,8 +10,9 @@ from judder.machines import Line
 from judder.physics.harmonics import (
     HARMONICS,
     HarmonicFamily,
-    count_sidebands,
+    Sidebands,
     find_families,
+    find_sidebands,
     noise_floor,
     strongest_non_harmonic,
     subtract_family,
@@ -29,8 +30,18 @@ FEWEST_PERIODS, FEWEST_PERIODS_PER_STRETCH = 10, 3
 _NEAR, _NEARLY_AS_WELL = 0.1, 0.75
 # The smallest amplitude ratio that counts as a detected difference, about 2 dB.
 CLEAR_RATIO = 1.25
+#: A line this many times the least that matters is beyond doubt, whatever part it comes from.
+CLEAR_IMPORTANCE = 2.5
 #: The part of a line that no machine file lists, and that is sought only where a peak was seen.
 UNLISTED = "unlisted"
+#: A race's line is N (1 ± g) / 2 for N rolling elements. With six or more, BPFO is above the first and BPFI above
+#: the second.
+LOWEST_RACE_ORDER, LOWEST_INNER_ORDER = 1.8, 4.2
+#: In fewer turns than this, a race's line and its sidebands merge with the harmonics of the shaft.
+RESOLVING_TURNS = 50
+#: Damage that turns through the load zone has sidebands at least this high, against its own line. Unbalance gives an
+#: outer race's line weaker ones.
+LOAD_ZONE_SIDEBANDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,11 @@ class LineMatch:
     sidebands: int
     #: Other lines that would explain the same harmonic family.
     alternatives: tuple[Line, ...] = ()
+    #: The ``beating_depth`` of its band.
+    beating: float = 1.0
+    #: The height of its sidebands over its own, and whether they are those of damage on an inner race.
+    sideband_ratio: float = 0.0
+    through_load_zone: bool = False
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -197,25 +213,46 @@ class LineSearch:
     ) -> LineMatch:
         average, cell = self.average, self.average.cell
         beating = beating_depth(band, line.order, average.samples / average.turns)
-        sidebands, min_strength = 0, beating
-        if family.p_value < SIGNIFICANCE and line.fault and family.strength >= beating / 2:
+        order, strength, min_strength = family.spacing * average.step, family.strength, beating
+        sidebands, through_load_zone = Sidebands(), False
+        is_fault = line.fault and family.p_value < SIGNIFICANCE
+        if is_fault and line.sideband_order:
+            offset = line.sideband_order / average.step
+            sidebands = find_sidebands(residual, floor, family.spacing, offset, cell=cell)
+            through_load_zone = self._through_load_zone(line, order, sidebands)
+        if through_load_zone:
+            # The load zone moves much of the line's power into its sidebands, so they count as part of it.
+            wider = find_sidebands(residual, floor, family.spacing, 2 * offset, cell=cell)
+            shares = min(sidebands.ratio, 1), min(wider.ratio, sidebands.ratio, 1)
+            whole = strength * (1 + 2 * shares[0] ** 2 + 2 * shares[1] ** 2) ** 0.5
+            # Healthy bearings have faint sidebands too, so these alone must not make a line just present.
+            strength = whole if whole >= CLEAR_RATIO * beating else strength
+        if is_fault and family.strength >= beating / 2:
             # Beating gives many peaks of similar height, so a family that stands clear needs only half that depth.
             other_peak = strongest_non_harmonic(self.depth[sensor, band], family.spacing, cell=cell)
             min_strength = min(beating, max(beating / 2, CLEAR_RATIO * other_peak))
-            if line.sideband_order:
-                sidebands = count_sidebands(
-                    residual, floor, family.spacing, line.sideband_order / average.step, cell=cell
-                )
         return LineMatch(
             line=line,
             forward=self._forward,
             sensor=sensor,
             band=band,
-            order=family.spacing * average.step,
-            strength=family.strength,
+            order=order,
+            strength=strength,
             min_strength=min_strength,
             prominence=family.strength / beating,
             power=family.power,
             p_value=min(1.0, family.p_value * self.depth.shape[0] * self.depth.shape[1]),
-            sidebands=sidebands,
+            sidebands=sidebands.shown,
+            beating=beating,
+            sideband_ratio=sidebands.ratio,
+            through_load_zone=through_load_zone,
         )
+
+    def _through_load_zone(self, line: Line, order: float, sidebands: Sidebands) -> bool:
+        """Whether a family has an inner race's sidebands. Those of a shaft harmonic are only the other harmonics."""
+        assert line.sideband_order
+        if line.part not in ("inner", UNLISTED) or sidebands.shown < 5 or sidebands.ratio < LOAD_ZONE_SIDEBANDS:
+            return False
+        per_turn = order / line.sideband_order
+        out_of_step = abs(per_turn - round(per_turn)) > self._tolerance / 2 * per_turn
+        return per_turn >= LOWEST_INNER_ORDER and (out_of_step or line.part == UNLISTED)

@@ -5,25 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judder.data.channels import words
-from judder.physics.spectra import OVERSAMPLE, StretchSpectra
-from judder.physics.velocity import VELOCITY_BAND_HZ, velocity_gain
-from judder.signal.mains import MAINS_HZ
-from judder.signal.spectra import power
-from judder.signal.speed import local_median
-from judder.windows.inputs import Input
+from judder.physics.observations import Observation, Seen
+from judder.physics.order_velocities import ORDERS, OrderVelocities
 
 SHAFT_FAULTS = ("unbalance", "misalignment", "looseness")
-ORDERS = np.arange(1, 21) / 2
 #: Without a class, in mm/s: the first is past zone B for all but large machines on flexible supports, and the second
 #: for those too.
 LEVELS_WITHOUT_CLASS = (4.5, 7.1)
-_FEWEST_TURNS = 8
-_DIRECTIONS = {
-    "axial": {"axial", "ax"},
-    "horizontal": {"horizontal", "horiz", "hor", "h"},
-    "vertical": {"vertical", "vert", "v"},
-}
 
 
 class ShaftFault(NamedTuple):
@@ -36,50 +24,16 @@ class ShaftFault(NamedTuple):
     #: That over the least that matters.
     ratio: float
     likely: bool
-    evidence: str
+    observed: Sequence[Observation]
 
 
-class OrderVelocities:
-    """Gathers each sensor's velocity at ORDERS, and the cross spectrum of the sensors at 1X, over stretches."""
-
-    def __init__(self, sensors: Sequence[Input]) -> None:
-        self.sensors = sensors
-        self._squares, self._duration_s = np.zeros((len(sensors), len(ORDERS))), 0.0
-        self._cross = np.zeros((len(sensors), len(sensors)), complex)
-
-    def add(self, spectra: StretchSpectra, factor: float) -> None:
-        """``factor`` is the real speed over the one that the stretch assumes."""
-        turns, duration_s = factor * spectra.stretch.turns, spectra.stretch.duration_s
-        # A slower shaft's lines lie below the band for which the levels are set.
-        if turns < _FEWEST_TURNS or turns / duration_s < 0.9 * VELOCITY_BAND_HZ[0]:
-            return
-        spectrum = np.ascontiguousarray(spectra.spectrum[:, : int((ORDERS[-1] + 0.5) * turns * OVERSAMPLE)])
-        cycles = np.arange(spectrum.shape[1]) / OVERSAMPLE
-        lines = np.abs(np.subtract.outer(cycles, ORDERS * turns)) <= np.maximum(2, 0.005 * ORDERS * turns)
-        gains = np.array([velocity_gain(sensor.unit, ORDERS * turns / duration_s) for sensor in self.sensors])
-        powers = power(spectrum)
-        above_floor = (powers - local_median(powers, cell=OVERSAMPLE) / np.log(2)) @ lines
-        self._squares += duration_s * np.maximum(above_floor, 0) * np.nan_to_num(gains) ** 2
-        self._cross += duration_s * spectrum[:, lines[:, 1]] @ spectrum[:, lines[:, 1]].conj().T
-        self._duration_s += duration_s
-
-    @property
-    def mm_s(self) -> np.ndarray:
-        """RMS, shaped ``(sensors, orders)``; 0 where the unit is unknown."""
-        return np.sqrt(self._squares / (self._duration_s or 1))
-
-    def facing(self, direction: str) -> list[int]:
-        """The sensors whose names say that they measure in this direction."""
-        return [row for row, sensor in enumerate(self.sensors) if _DIRECTIONS[direction] & set(words(sensor.name))]
-
-    def radial_phase_deg(self) -> float | None:
-        """From 0 to 180, between the first horizontal and the first vertical sensor at 1X."""
-        pairs = zip(self.facing("horizontal"), self.facing("vertical"), strict=False)
-        return next((abs(float(np.angle(self._cross[pair], deg=True))) for pair in pairs), None)
+def levels_that_matter(limits: Sequence[float] | None) -> Sequence[float]:
+    """The velocities at which a shaft fault is possible and likely: where zones C and D begin."""
+    return limits[1:] if limits else LEVELS_WITHOUT_CLASS
 
 
 def shaft_faults(
-    orders: OrderVelocities, overall_mm_s: np.ndarray, limits: Sequence[float] | None, shaft_hz: float
+    orders: OrderVelocities, overall_mm_s: np.ndarray, limits: Sequence[float] | None
 ) -> Iterator[ShaftFault]:
     """The faults whose pattern shows at a level that matters.
 
@@ -90,9 +44,8 @@ def shaft_faults(
         Each sensor's velocity RMS.
     limits : three floats, optional
         The machine's zone boundaries. A fault's lines must reach zone C by themselves, and zone D makes it likely.
-    shaft_hz : float
     """
-    least, high = limits[1:] if limits else LEVELS_WITHOUT_CLASS
+    least, high = levels_that_matter(limits)
     lines = orders.mm_s
     once, twice, names = lines[:, 1], lines[:, 3], [sensor.name for sensor in orders.sensors]
     overall = np.fmax(overall_mm_s, np.linalg.norm(lines, axis=1)) + 1e-12
@@ -103,39 +56,32 @@ def shaft_faults(
         fitting = np.where(pattern & (levels >= least), levels, 0)
         return int(fitting.argmax()) if fitting.any() else None
 
-    def fault(name: str, row: int, order: float, level: float, evidence: str, *, sure: bool) -> ShaftFault:
-        return ShaftFault(name, row, order, level, level / least, sure, evidence)
+    def fault(name: str, row: int, order: float, level: float, *observed: Observation, sure: bool) -> ShaftFault:
+        return ShaftFault(name, row, order, level, level / least, sure, observed)
 
     # A loose part strikes its stop once a turn, or once in two, which gives a long series of harmonics.
     series = lines[:, (ORDERS != 1) & (ORDERS != 2)]
     levels, counts = np.linalg.norm(series, axis=1), (series >= least / 4).sum(axis=1)
     loose = (counts >= 4) & (levels >= once / 2) & (np.linalg.norm(lines, axis=1) >= 0.8 * overall)
     if (row := strongest(levels, loose)) is not None:
-        said = (
-            f"{counts[row]} harmonics of the shaft besides 1X and 2X add up to {levels[row]:.1f} mm/s on {names[row]}."
-        )
-        yield fault("looseness", row, ORDERS[lines[row].argmax()], levels[row], said, sure=levels[row] >= high)
+        seen = Observation(Seen.MANY_HARMONICS, count=counts[row], mm_s=levels[row], channel=names[row])
+        yield fault("looseness", row, ORDERS[lines[row].argmax()], levels[row], seen, sure=levels[row] >= high)
 
     low_orders = ~loose & (np.hypot(once, twice) >= 0.8 * overall)
     along = strongest(once, low_orders & axial & (once >= radial_once) & (not axial.all()))
     if (row := strongest(twice, low_orders & (twice >= radial_once / 2))) is not None:
-        said = f"2X is {twice[row]:.1f} mm/s on {names[row]}, against {once[row]:.1f} at 1X."
-        electrical = min(abs(shaft_hz / mains_hz - 1) for mains_hz in MAINS_HZ) < 0.01
+        observed = [Observation(Seen.HIGH_2X, mm_s=twice[row], channel=names[row], once_mm_s=once[row])]
         if along is not None:
-            said += " The axial 1X is high too."
-        if electrical:
-            said += " It lies near twice the mains frequency, where electrical faults show too."
-        sure = along is not None or (twice[row] >= high and not electrical)
-        yield fault("misalignment", row, 2, twice[row], said, sure=sure)
+            observed.append(Observation(Seen.HIGH_AXIAL_1X_TOO))
+        yield fault("misalignment", row, 2, twice[row], *observed, sure=along is not None or twice[row] >= high)
     elif along is not None:
-        said = f"1X is {once[along]:.1f} mm/s on {names[along]}, more than radially. A bent shaft does that too."
-        yield fault("misalignment", along, 1, once[along], said, sure=False)
+        seen = Observation(Seen.HIGH_AXIAL_1X, mm_s=once[along], channel=names[along])
+        yield fault("misalignment", along, 1, once[along], seen, sure=False)
 
     if along is None and (row := strongest(once, ~axial & ~loose & (once >= 0.8 * overall))) is not None:
-        said = f"1X is {once[row]:.1f} mm/s on {names[row]}, out of {overall[row]:.1f} overall."
+        observed = [Observation(Seen.HIGH_1X, mm_s=once[row], channel=names[row], overall_mm_s=overall[row])]
         sure = once[row] >= high
         if (phase := orders.radial_phase_deg()) is not None:
             sure = abs(phase - 90) <= 40
-            said += f" Horizontal and vertical are {phase:.0f}° apart, "
-            said += "as for a rotating force." if sure else "so a soft foot, a belt or a resonance could be the cause."
-        yield fault("unbalance", row, 1, once[row], said, sure=sure)
+            observed.append(Observation(Seen.ROTATING_PHASE if sure else Seen.DIRECTIONAL_PHASE, phase_deg=phase))
+        yield fault("unbalance", row, 1, once[row], *observed, sure=sure)

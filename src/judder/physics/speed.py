@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from judder.machines import Line
+from judder.physics.cage import cage_order
+from judder.physics.harmonics import peak_near
 from judder.physics.spectra import OVERSAMPLE, StretchSpectra
+from judder.physics.unlisted import MOTOR_SLIP
 from judder.signal.spectra import power
 from judder.signal.speed import HARMONICS, Fit, fit_speeds, local_median
 from judder.signal.speeds import SPEED_RANGE, STATED_SPEED_TOLERANCE
@@ -28,6 +31,8 @@ class ShaftSpeed:
     supported: bool = False
     #: The speeds that the signal supports, in or out of that range; the best first.
     candidates: tuple[float, ...] = ()
+    #: Where a line in the spectrum lies that is near enough the stated speed to be 1X, with or without harmonics.
+    once: float | None = None
 
 
 def mesh_orders(lines: Sequence[Line]) -> list[float]:
@@ -40,6 +45,10 @@ def find_speed(spectra: Sequence[StretchSpectra], meshes: Sequence[float], among
     weights = [one.stretch.turns for one in spectra]
     score, support = np.average([_fit(one, trials, meshes) for one in spectra], axis=0, weights=weights)
     near = np.flatnonzero(np.abs(np.log(trials)) <= np.log(SPEED_RANGE))
+    once = _line_at_stated(spectra[0]) if len(near) else None
+    # A gear's sidebands can make such a series too, but there the mesh gives the speed.
+    if len(near) and not meshes and (cage := cage_order(spectra)):
+        support = np.where(_of_cage(trials, cage, once), 0, support)
 
     def polished(factor: float) -> float:
         return float(factor if meshes else np.average([_top_of_1x(one, factor) for one in spectra], weights=weights))
@@ -52,7 +61,7 @@ def find_speed(spectra: Sequence[StretchSpectra], meshes: Sequence[float], among
     if not len(near):
         return ShaftSpeed(candidates=tuple(candidates))
     best = near[_middle_of_best(score[near] + score.max() * (support[near] >= least))]
-    return ShaftSpeed(polished(trials[best]), bool(support[best] >= least), tuple(candidates))
+    return ShaftSpeed(polished(trials[best]), bool(support[best] >= least), tuple(candidates), once)
 
 
 def follow_speed(spectra: StretchSpectra, meshes: Sequence[float], last: float) -> float:
@@ -90,20 +99,34 @@ def _fit(spectra: StretchSpectra, trials: np.ndarray, meshes: Sequence[float]) -
     return fit_speeds(spectra.spectrum, spectra.depth[:, 0], bins, cell=OVERSAMPLE, meshes=meshes)
 
 
+def _of_cage(trials: np.ndarray, cage: float, once: float | None) -> np.ndarray:
+    """Which trials are multiples of the cage's rate, and so no rivals to the stated speed."""
+    multiples = trials / cage
+    # Without a line at the stated speed, the slow series may be the shaft's own, and stays a candidate.
+    whole = np.rint(multiples).clip(1 if once else 2)
+    return (np.abs(multiples / whole - 1) < STATED_SPEED_TOLERANCE) & (np.abs(trials - 1) > MOTOR_SLIP)
+
+
+def _line_at_stated(spectra: StretchSpectra) -> float | None:
+    per_factor = OVERSAMPLE * spectra.stretch.turns
+    at = _peak(spectra, per_factor, max(MOTOR_SLIP * per_factor, OVERSAMPLE - 1))
+    return at and at / per_factor
+
+
 def _top_of_1x(spectra: StretchSpectra, factor: float) -> float:
     """Where 1X is clear, its own peak is the best measure: a bearing's lines may lie beside the higher harmonics."""
     per_factor = OVERSAMPLE * spectra.stretch.turns
-    powers, at = power(spectra.spectrum), round(factor * per_factor)
+    at = _peak(spectra, round(factor * per_factor), OVERSAMPLE - 1)
+    return at / per_factor if at else factor
+
+
+def _peak(spectra: StretchSpectra, at: float, reach: float) -> float | None:
+    """The bin of a clear line within ``reach`` of the bin ``at``, if there is one."""
+    powers = power(spectra.spectrum)
     if not OVERSAMPLE < at < powers.shape[1] - OVERSAMPLE - 1:
-        return factor
-    around = slice(at - OVERSAMPLE, at + OVERSAMPLE + 1)
-    ratios = powers[:, around] / (local_median(powers, cell=OVERSAMPLE)[:, [at]] + 1e-37)
-    heights = np.log(ratios.mean(axis=0, dtype=float) + 1)
-    top = int(heights.argmax())
-    if not 0 < top < 2 * OVERSAMPLE or heights[top] < _LEAST_SUPPORT:
-        return factor
-    before, peak, after = heights[top - 1 : top + 2]
-    return float(around.start + top + (after - before) / (4 * peak - 2 * before - 2 * after)) / per_factor
+        return None
+    ratios = powers / (local_median(powers, cell=OVERSAMPLE)[:, [round(at)]] + 1e-37)
+    return peak_near(ratios.mean(axis=0, dtype=float) + 1, at - reach, at + reach, least=np.exp(_LEAST_SUPPORT))
 
 
 def _middle_of_best(score: np.ndarray) -> int:

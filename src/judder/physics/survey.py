@@ -8,13 +8,16 @@ from itertools import chain, islice
 from judder.data import Recording
 from judder.data.units import AC_COUPLED_KINDS
 from judder.machines import Line
+from judder.physics.impulsiveness import Impulsiveness
 from judder.physics.indicators import RecordingIndicators
-from judder.physics.shaft_faults import ORDERS, OrderVelocities
+from judder.physics.order_velocities import ORDERS, OrderVelocities
+from judder.physics.soundness import Soundness
 from judder.physics.spectra import Average, StretchSpectra, extent, stretch_spectra
 from judder.physics.speed import ANY_SPEED, AROUND_STATED, ShaftSpeed, find_speed, follow_speed, mesh_orders
 from judder.physics.stretches import BLOCK_SAMPLES, Stretch, cut_stretches
+from judder.physics.velocity import velocity_band
 from judder.signal.speed import HARMONICS
-from judder.signal.speeds import SPEED_RANGE
+from judder.signal.speeds import SPEED_RANGE, STATED_SPEED_TOLERANCE
 from judder.windows.inputs import Input
 from judder.windows.shaft import ShaftMotion
 from judder.workers.threads import map_ahead
@@ -35,6 +38,9 @@ class Survey:
         self.indicators = RecordingIndicators(
             [channels[row] for row in self.sensors], sample_rate=recording.require_rate()
         )
+        names = [recording.channels[row].name for row in self.searched]
+        self.soundness = Soundness(names, recording.require_rate())
+        self.impulsiveness = Impulsiveness(len(self.searched))
         self.velocities = OrderVelocities([channels[row] for row in self.searched])
         self.averages: dict[bool, Average] = {}
         self.positions = math.inf, -math.inf
@@ -58,6 +64,7 @@ class Survey:
         for one in chain(first, spectra):
             factor = follow_speed(one, meshes, factor) if following else factor
             stretch = one.stretch
+            self.impulsiveness.add(stretch.samples, stretch.duration_s)
             if motion.speed_known:
                 self.velocities.add(one, factor)
             if self.speed.supported:
@@ -65,10 +72,21 @@ class Survey:
             self.averages.setdefault(stretch.forward, Average()).add(stretch, one.depth)
             if stretch.positions:
                 self.positions = min(self.positions[0], *stretch.positions), max(self.positions[1], *stretch.positions)
+        self.indicators.band_hz = velocity_band(self._rated_rpm())
+
+    def _rated_rpm(self) -> float:
+        """The speed that decides the velocity's band: the stated one, unless the signal or a channel corrects it."""
+        stated_hz, averages = self.motion.stated_hz, self.averages.values()
+        if not (averages and self.speed.supported):
+            return 60 * stated_hz
+        found_hz = sum(one.turns for one in averages) / sum(one.duration_s for one in averages)
+        as_stated = not self.motion.measured and math.isclose(found_hz, stated_hz, rel_tol=STATED_SPEED_TOLERANCE)
+        return 60 * (stated_hz if as_stated else found_hz)
 
     def stretches(self, *, measuring: bool = False) -> Iterator[Stretch]:
         """Read the recording, a block at a time."""
         for block in self._recording.blocks(BLOCK_SAMPLES):
             if measuring:
                 self.indicators.push(block.samples[self.sensors])
+                self.soundness.push(block.samples[self.searched])
             yield from cut_stretches(block.samples, self.searched, self.motion, self._turns_each)

@@ -5,6 +5,13 @@ import numpy as np
 from judder.data.units import conversion_factor
 
 VELOCITY_BAND_HZ = (10.0, 1000.0)
+#: Below this speed, the band starts low enough to hold the shaft's own line.
+SLOW_RPM, SLOW_BAND_HZ = 600.0, (2.0, 1000.0)
+
+
+def velocity_band(rpm: float | None) -> tuple[float, float]:
+    """The band in Hz for a shaft at this speed, which may be unknown."""
+    return SLOW_BAND_HZ if rpm and abs(rpm) < SLOW_RPM else VELOCITY_BAND_HZ
 
 
 def velocity_gain(unit: str | None, frequency_hz: np.ndarray) -> np.ndarray:

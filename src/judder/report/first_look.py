@@ -126,12 +126,14 @@ def _problem(row: int, gather: Callable[[int], Evidence]) -> str:
 
 def _detail(row: int, recording: Recording, evidence: Evidence, *, fully: bool) -> dict[str, Any]:
     channel = evidence.lines["channel"].iloc[0] if evidence.suspect else evidence.channel
+    summary = opinion(evidence, Reader.COMMAND_LINE)
+    in_summary = (evidence.irregular_impacts, *(() if evidence.suspect else evidence.signal_faults))
     return {
         "row": row,
         "is_shown": fully,
         "name": recording.name,
-        "summary": opinion(evidence, Reader.COMMAND_LINE),
-        "caveats": [caveat.worded(Reader.COMMAND_LINE) for caveat in evidence.doubts],
+        "summary": summary,
+        "caveats": [caveat.worded(Reader.COMMAND_LINE) for caveat in evidence.doubts if caveat not in in_summary],
         "lines": lines_table(evidence),
         "indicators": indicators_table(evidence),
         "panels": list((analyst_panels if fully else brief_panels)(recording, evidence, channel)),

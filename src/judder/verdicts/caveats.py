@@ -13,8 +13,16 @@ class Doubt(StrEnum):
     TRAINED_ON = auto()
     OTHER_ASSET = auto()
 
+    # The signal.
+    DEAD_SIGNAL = auto()
+    DEAD_CHANNEL = auto()
+    CLIPPED_SIGNAL = auto()
+    SHORT_SIGNAL = auto()
+
     # The velocity and its zone.
     NO_UNIT = auto()
+    NO_VIBRATION = auto()
+    ELECTRICAL_LINE = auto()
     LOW_SAMPLE_RATE = auto()
     SLOW_SHAFT = auto()
 
@@ -33,6 +41,10 @@ class Doubt(StrEnum):
     NO_MACHINE = auto()
     UNLISTED_IMPACTS = auto()
     IMPACTS_WITHOUT_SPEED = auto()
+    IRREGULAR_IMPACTS = auto()
+    IMPACTS_IN_STEP = auto()
+    FAINT_IMPACTS = auto()
+    FAINT_INNER_RACE = auto()
     NOT_SEARCHED = auto()
     FAINT_LINE = auto()
     LIKE_HUM = auto()

@@ -11,6 +11,14 @@ _SENTENCES = {
     Doubt.OTHER_ASSET: "The model knows only the asset {asset}, and another machine needs a model of its own.",
     Doubt.NO_MACHINE: "Without a machine file, gears and most parts of a bearing cannot be named.",
     Doubt.NO_UNIT: "Without the unit there is no velocity, so no zone and no shaft fault.",
+    Doubt.NO_VIBRATION: "Only vibration has a velocity, so these sensors give no zone and no shaft fault.",
+    Doubt.DEAD_SIGNAL: "The signal never changes, so nothing is rated. Check the sensor, its cable and its supply.",
+    Doubt.DEAD_CHANNEL: "The signal never changes on {channels}, so the opinion rests on the other sensors.",
+    Doubt.CLIPPED_SIGNAL: "The signal is clipped on {channels}, so its levels are wrong and it gets no zone. The "
+    "machine may be very loud: widen the sensor's range, and record again now.",
+    Doubt.SHORT_SIGNAL: "The signal lasts {duration_s:.2g} s, and a zone needs {needed_s:g} s. Record for longer.",
+    Doubt.ELECTRICAL_LINE: "{mm_s:.1f} mm/s lies at {frequency_hz:g} Hz, twice the mains frequency. If it vanishes the "
+    "moment the power is cut, the cause is electrical, as an uneven air gap is. If not, it is the shaft's.",
     Doubt.LOW_SAMPLE_RATE: "The sample rate leaves out the velocity above {top_hz:g} Hz, which the zone needs.",
     Doubt.SLOW_SHAFT: "The velocity is measured from {low_hz:g} Hz, so it leaves out this slow shaft's own lines.",
     Doubt.NO_SPEED: "Lines cannot be placed without the speed.",
@@ -26,6 +34,14 @@ _SENTENCES = {
     Doubt.SPEED_CANDIDATES: "The signal suggests {candidates} rpm.",
     Doubt.UNLISTED_IMPACTS: "The signal pulses at {frequency_hz:.4g} Hz, which matches no line in the machine file.",
     Doubt.IMPACTS_WITHOUT_SPEED: "The signal pulses at {frequency_hz:.4g} Hz, but naming that takes the right speed.",
+    Doubt.IRREGULAR_IMPACTS: "Impacts, source unknown: the kurtosis is {kurtosis:.3g} on {channel}, against 3 for "
+    "noise, but no fault's line shows. Damaged rolling elements do that, and so do knocks from the process.",
+    Doubt.IMPACTS_IN_STEP: "Impacts come {times} times a turn ({frequency_hz:.4g} Hz), as from vanes, blades or teeth, "
+    "or from a loose part.",
+    Doubt.FAINT_IMPACTS: "Something repeats at {frequency_hz:.4g} Hz, but no more strongly than in some healthy "
+    "machines. Record again later, to see whether it grows.",
+    Doubt.FAINT_INNER_RACE: "Faint impacts at {frequency_hz:.4g} Hz have the sidebands of an inner race, but some "
+    "healthy bearings show as much. Record again later, to see whether they grow.",
     Doubt.NOT_SEARCHED: "Not looked for: {lines}. A line must repeat ten times in the recording and three times in a "
     "stroke, and lie below an eighth of the sample rate.",
     Doubt.FAINT_LINE: "The {line} line shows, but no more than a healthy machine's may.",
@@ -71,6 +87,8 @@ def caveat_text(caveat: Caveat, reader: Reader) -> str:
     fields = dict(caveat.fields)
     if "lines" in fields:
         fields["lines"] = _line_names(fields["lines"], ", " if caveat.doubt is Doubt.NOT_SEARCHED else " and ")
+    if "channels" in fields:
+        fields["channels"] = ", ".join(fields["channels"])
     if "candidates" in fields:
         fields["candidates"] = " or ".join(f"{rpm:,.0f}" for rpm in fields["candidates"])
     sentence = _SENTENCES[caveat.doubt].format(**fields)

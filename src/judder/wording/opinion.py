@@ -26,7 +26,12 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
     found, zone = evidence.lines[evidence.lines["suspect"] != ""], evidence.zone
     facts = [f"{finding_text(line.confidence, line.suspect)}. {line.evidence}" for line in found.itertuples()]
     steps = [remedy(line.suspect, line.component) for line in found.itertuples()]
-    if pd.notna(velocity := evidence.worst["velocity_rms_mm_s"]):
+    if evidence.signal_faults and found.empty:
+        faults = [caveat.worded(reader) for caveat in evidence.signal_faults]
+        return Summary(Status.BAD_SIGNAL, "The signal cannot be rated", faults, ["Record again."])
+    if evidence.irregular_impacts:
+        facts.append(evidence.irregular_impacts.worded(reader))
+    if pd.notna(velocity := evidence.worst["velocity_rms_mm_s"]) and not evidence.signal_faults:
         channel = evidence.indicators["channel"][evidence.indicators["velocity_rms_mm_s"].idxmax()]
         meaning = f"That is zone {zone}: {ZONES[zone]}." if zone else Remedy("class_for_zone").worded(reader)
         facts.append(f"The velocity is {number(velocity)} mm/s RMS on {channel}. {meaning}")
@@ -35,7 +40,7 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
     if zone in ("C", "D"):
         steps.insert(0, "Stop or unload the machine as soon as you can." if zone == "D" else "Plan a repair.")
     is_placed = evidence.speed_from not in ("", "stated")
-    is_clear = is_placed and found.empty and not evidence.unnamed_hz
+    is_clear = is_placed and found.empty and not evidence.unnamed_hz and not evidence.irregular_impacts
     if len(found):
         headline = cause_headline(cause_of([], [line_sign(evidence)]))
     elif evidence.unnamed_hz:
@@ -44,6 +49,9 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
         steps.append("Check the speed and the machine file, and explain the recording again.")
     elif zone in ("C", "D"):
         headline = "Too much vibration, with no clear cause"
+    elif evidence.irregular_impacts:
+        headline = "Impacts, source unknown"
+        steps.append("Listen to the bearings, and check the lubricant for metal.")
     else:
         headline = "No fault shows" if is_clear else "Too little is known to name a fault"
     steps.append(Remedy("record_for_baseline").worded(reader))

@@ -1,0 +1,25 @@
+"""The evidence for a suspect, in words."""
+
+from judder.messages import Reader
+from judder.physics.observations import Observation, Seen
+
+_IMPACTS = "Impacts repeat at {frequency_hz:.4g} Hz ({order:.3g}X) on {channel}"
+_PHASE = "Horizontal and vertical are {phase_deg:.0f}° apart"
+_SENTENCES = {
+    Seen.LISTED_IMPACTS: _IMPACTS + ", the {line} line.",
+    Seen.LISTED_IMPACTS_WITH_SIDEBANDS: _IMPACTS + ", the {line} line, with {sidebands} of 6 sidebands.",
+    Seen.ASYNCHRONOUS_IMPACTS: _IMPACTS + ", out of step with the shaft, as a bearing's are.",
+    Seen.LOAD_ZONE_SIDEBANDS: "Strong sidebands at 1X point to the inner race.",
+    Seen.MANY_HARMONICS: "{count} harmonics of the shaft besides 1X and 2X add up to {mm_s:.1f} mm/s on {channel}.",
+    Seen.HIGH_2X: "2X is {mm_s:.1f} mm/s on {channel}, against {once_mm_s:.1f} at 1X.",
+    Seen.HIGH_AXIAL_1X_TOO: "The axial 1X is high too.",
+    Seen.HIGH_AXIAL_1X: "1X is {mm_s:.1f} mm/s on {channel}, more than radially. A bent shaft does that too.",
+    Seen.HIGH_1X: "1X is {mm_s:.1f} mm/s on {channel}, out of {overall_mm_s:.1f} overall.",
+    Seen.ROTATING_PHASE: _PHASE + ", as for a rotating force.",
+    Seen.DIRECTIONAL_PHASE: _PHASE + ", so a soft foot, a belt or a resonance could be the cause.",
+}
+
+
+def observation_text(observation: Observation, reader: Reader) -> str:
+    """The same for every reader."""
+    return _SENTENCES[observation.seen].format(**dict(observation.fields))
