@@ -96,7 +96,7 @@ def test_zone_d_is_not_learned_and_never_healthy(at):
         return at(seed, edit=shaking(25, 12), **tags)
 
     in_class = {"machine_class": "group-2-rigid"}
-    with pytest.raises(InputError, match="none can be learned.*zone D"):
+    with pytest.raises(InputError, match=r"none can be learned.*zone D"):
         judder.fit([rough(seed, **in_class) for seed in range(4)], window=2048)
     model = judder.fit([rough(seed) for seed in range(4)], window=2048)
     verdicts = model.score([rough(9), rough(9, **in_class)])

@@ -117,7 +117,7 @@ def test_a_sensor_of_another_sensitivity_is_learned_after_a_replacement(start, m
     motor = start(model)
     motor.send(3, gain=gain)
     Feedback("h.db", "m").replaced(learn_s=480)
-    assert motor.send(11, gain=gain).status == "healthy"
+    assert motor.send(13, gain=gain).status == "healthy"
     assert not motor.state.has("alarm")
 
 
