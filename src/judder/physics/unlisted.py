@@ -1,13 +1,11 @@
 """What a family of impacts may be when no machine file lists it. Healthy pumps and motors have such families too."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from judder.physics.harmonics import peak_near
 from judder.physics.line_search import CLEAR_IMPORTANCE, RESOLVING_TURNS, LineMatch, LineSearch
 
-#: With no line to aim at, a family must have this modulation depth, which is twice the impacts' share of the band's
-#: power, and this many times the depth that steady tones reach by beating.
-LEAST_STRENGTH, LEAST_PROMINENCE = 0.3, 1.35
 #: An induction motor's shaft lags its field by up to this share.
 MOTOR_SLIP = 0.04
 _MOST_POLES = 6
@@ -15,12 +13,26 @@ _MOST_POLES = 6
 _PEAK_ERROR = 0.1
 
 
-def stands_out(family: LineMatch, *, speed_known: bool) -> bool:
+class Thresholds(NamedTuple):
+    """With no line to aim at, a family must reach this ``importance``, or else both of the others."""
+
+    importance: float = 2.0
+    #: Its modulation depth, which is twice the impacts' share of the band's power.
+    strength: float = 0.3
+    #: That over the depth which steady tones reach by beating.
+    prominence: float = 1.35
+
+
+THRESHOLDS = Thresholds()
+
+
+def stands_out(family: LineMatch, *, speed_known: bool, least: Thresholds = THRESHOLDS) -> bool:
     """Whether it is stronger than the families of healthy machines."""
-    if speed_known and _may_be_electrical(family.order) and family.importance < CLEAR_IMPORTANCE:
-        return False
-    # The strength counts an inner race's sidebands, and so must the prominence.
-    return family.strength >= LEAST_STRENGTH and family.strength / family.beating >= LEAST_PROMINENCE
+    if speed_known and _may_be_electrical(family.order):
+        return family.importance >= CLEAR_IMPORTANCE
+    # The strength counts an inner race's sidebands, which ``family.prominence`` does not.
+    is_deep = family.strength >= max(least.strength, least.prominence * family.beating)
+    return is_deep or family.importance >= least.importance
 
 
 def times_a_turn(search: LineSearch, family: LineMatch, speeds: Sequence[float]) -> int | None:
