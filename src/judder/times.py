@@ -1,6 +1,6 @@
 """Local times. Windows cannot convert one from before 2 January 1970, which is where a logger with no clock begins."""
 
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST, _LAST = datetime(1970, 1, 4), datetime(2999, 1, 1)
@@ -17,6 +17,11 @@ def with_zone(time: datetime) -> datetime:
 def utc_time(time_s: float) -> datetime:
     """From seconds since 1970."""
     return _EPOCH + timedelta(seconds=time_s)
+
+
+def present_zone() -> tzinfo | None:
+    """This computer's offset from UTC now, for showing times from both sides of a change of clocks together."""
+    return local_time(datetime.now(UTC).timestamp()).tzinfo
 
 
 def local_time(time_s: float) -> datetime:

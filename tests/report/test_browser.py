@@ -158,7 +158,12 @@ def test_a_first_look_gives_the_opinion_and_its_spectra_show_orders_and_a_cursor
     show(page, first_look)
     assert page.locator("h2").inner_text() == "Likely unbalance, in zone D"
     plot = page.locator("figure", has_text="Velocity spectrum").locator(".plot")
-    plot.get_by_text("Orders").click()
+    top = plot.evaluate("plot => plot.layout.xaxis.range[1]")
+    page.locator("figure", has_text="Velocity spectrum").get_by_role("button", name="Hz").focus()
+    for key in ("Tab", "Enter", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    shown = plot.evaluate("plot => [plot.layout.xaxis2.visible, plot.layout.xaxis.range]")
+    assert shown == [True, [0, top / 2]]
     plot.evaluate("async plot => { await Plotly.relayout(plot, {'xaxis.range': [0, 74]}) }")
     plot.locator(".x2tick", has_text="3").or_(plot.locator(".x2tick", has_text="2")).first.wait_for()
     assert plot.evaluate("plot => plot.layout.xaxis2.range") == pytest.approx([0, 3], abs=0.01)

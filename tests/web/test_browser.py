@@ -128,15 +128,32 @@ def test_the_trend_holds_a_zoom_and_is_steered_by_mouse_or_keyboard(browser, pag
     assert len(drawn) == 9
 
 
-def test_a_period_is_picked_by_touch(browser, site):
+def test_by_touch_figures_are_zoomed_and_a_refusal_is_overruled_in_a_second_step(browser, site):
     if browser.name == "firefox":
         pytest.skip("Playwright gives a stock Firefox no touch screen")
-    site.send("touch", "hh")
+    site.send("touch", "hhwww")
     page = browser.new_page(has_touch=True, viewport={"width": 390, "height": 800})
     page.goto(f"{site.address}asset?name=touch")
     for name in ("Week", "Zoom in"):
-        page.get_by_role("button", name=name).tap(timeout=90_000)
+        page.locator("#view").get_by_role("button", name=name).tap(timeout=90_000)
     assert np.ptp(page.evaluate(VIEW)["x"]) / HOUR_MS == pytest.approx(168 * 1.025 / 2)
+
+    spectrum, hz = page.locator("figure", has_text="Envelope spectrum"), "plot => plot.layout.xaxis.range"
+    top = spectrum.locator(".js-plotly-plot").evaluate(hz, timeout=90_000)[1]
+    for name in ("Zoom in", "Higher frequencies"):
+        spectrum.get_by_role("button", name=name).tap()
+    assert spectrum.locator(".plot").evaluate(hz) == pytest.approx([top / 4, 3 * top / 4])
+
+    page.tap("#find")
+    page.get_by_text("Nothing wrong").tap()
+    browser.expect(page.locator("#overrule")).to_be_hidden()
+    page.tap("#save")
+    browser.expect(page.locator("#refused")).to_contain_text("planet gears")
+    page.tap("#overrule")
+    assert site.kinds("touch") == ["alarm"]
+    page.get_by_text("I have inspected").tap()
+    page.tap("#overrule")
+    browser.expect(page.locator("#overruled")).to_contain_text("planet gears")
     page.close()
 
 
@@ -160,24 +177,33 @@ def test_from_an_alarm_to_a_repair_and_back(browser, page, site, monkeypatch):
 
     page.get_by_text("Acknowledge alarm").dblclick()
     expect(page.locator("#state h2")).to_have_text("Alarm, acknowledged")
+    find = page.get_by_role("button", name="What did you find?")
+    expect(find).to_be_focused()
+    page.keyboard.press("Enter")
     page.fill("#note", "<b>Oil</b> is dark")
     site.send(ODD, "w")
     update(page)
     page.keyboard.press("Enter")
     expect(page.locator("#events")).to_contain_text("<b>Oil</b> is dark")
     expect(page.locator("#saving")).to_have_text("Saved.")
-    assert page.evaluate("document.activeElement.id") == "note"
+    expect(find).to_be_focused()
 
     repair = Store.repair
     monkeypatch.setattr(Store, "repair", lambda *given: held.wait(90) and repair(*given))
-    page.get_by_text("Record a repair").click()
+    find.click()
+    page.get_by_text("It has been repaired").click()
+    page.click("#save")
     expect(page.locator("#saving")).to_have_text("Saving…")
-    expect(page.get_by_text("Record a repair")).to_be_disabled()
-    page.get_by_text("Record a repair").click(force=True)
+    expect(page.locator("#save")).to_be_disabled()
+    page.click("#save", force=True)
     held.set()
     expect(page.locator("#trend .annotation-text")).to_have_text(["limit", "repaired"])
     expect(page.locator("#trend .scatterlayer .point")).to_have_count(6)
-    page.get_by_text("Undo the repair").click()
+    find.click()
+    page.get_by_label("Undo the repair").press("Space")
+    page.press("#save", "Enter")
+    expect(page.locator("#saving")).to_have_text("Undone.")
+    expect(find).to_be_focused()
     expect(page.locator("#state h2")).to_have_text("Alarm, acknowledged")
     expect(page.locator("#trend .annotation-text")).to_have_text(["limit", "onset"])
     assert site.kinds(ODD) == ["alarm", "acknowledged", "noted", "repaired", "undone"]
@@ -201,7 +227,9 @@ def test_back_from_a_removed_asset_leads_to_the_fleet_and_a_lost_server_is_told(
     site.send("gone", "h")
     with serving(site.store.path) as address:
         page.goto(f"{address}asset?name=gone")
-        page.get_by_text("Remove asset").click()
+        page.click("#find")
+        page.get_by_text("Remove this asset").click()
+        page.click("#save")
         expect(page.locator("h1")).to_have_text("Fleet")
         page.evaluate("() => { setTimeout(() => history.back()); }")
         expect(page.locator("main")).to_contain_text("There is no asset “gone”")

@@ -13,10 +13,10 @@ import pytest
 import judder
 from judder.data import Tags
 from judder.errors import InputError
-from judder.live import Monitor
+from judder.live import Feedback, Monitor
 from judder.live.intake.packets import Loss, Packet
 from judder.live.record import FOR_FILES
-from judder.live.store import learning
+from judder.live.store import history, learning
 from judder.messages import Message, Remedy
 from judder.model.stream import header_for
 from judder.simulation import record
@@ -65,7 +65,10 @@ def site(joint):
         def act(action, asset, **body):
             return client.post(f"/asset/{action}?name={asset}", json=body).status_code
 
-        yield SimpleNamespace(monitor=monitor, client=client, give=give, text=text, names=names, act=act)
+        def entry(asset):
+            return int(re.search(r'name="entry" value="(\d+)"', client.get(f"/asset/finding?name={asset}").text)[1])
+
+        yield SimpleNamespace(monitor=monitor, client=client, give=give, text=text, names=names, act=act, entry=entry)
 
 
 @pytest.fixture
@@ -237,6 +240,8 @@ def test_the_evidence_is_the_worst_of_the_alarm_beside_healthy_samples_at_its_sp
     [kept] = learning.excerpts(site.monitor.store, "a", learning.HEALTHY)
     np.testing.assert_array_equal(kept.samples(), healthy[0])
     [query] = re.findall(r'href="waveform\?([^"]+)"', site.client.get("/asset/evidence?name=a").text)
+    # These samples state no unit, so all are taken to be in that of training.
+    assert "Velocity spectrum, healthy" in site.text(f"/analysis?{html.unescape(query)}")
     for address, expected in {html.unescape(query): worn[3], query.partition("&")[0]: worn[2]}.items():
         Path("alarm.csv").write_bytes(site.client.get(f"/waveform?{address}").content)
         np.testing.assert_array_equal(judder.read("alarm.csv").samples(), expected)
@@ -244,15 +249,73 @@ def test_the_evidence_is_the_worst_of_the_alarm_beside_healthy_samples_at_its_sp
 
 def test_each_kind_of_feedback_shows_and_is_undone(site, joint):
     site.monitor.push(joint.worn[:, :80_000], asset="a", **joint.running)
+    assert re.findall("<(button|input)", site.client.get("/asset/state?name=a").text) == ["button", "button"]
     assert site.act("fault", "a", fault="chipped tooth") == 204
-    assert re.search("Confirmed: chipped tooth.*Undo the fault's name", site.text("/asset?name=a"))
-    refused = site.client.post("/asset/normal?name=a", json={})
-    assert (refused.status_code, "press “The fault was this”" in refused.text, "--" in refused.text) == (
-        409,
-        True,
-        False,
-    )
-    assert site.act("replaced", "a") == 204
-    assert re.search("Learning its baseline: 0% of 24 hours.*Undo the replacement", site.text("/asset?name=a"))
-    assert [site.act("undo", "a") for _ in range(3)] == [204, 204, 409]
+    assert "Confirmed: chipped tooth" in site.text("/asset?name=a")
+    assert re.search("Undo the fault's name Entered 20.* · chipped tooth", site.text("/asset/finding?name=a"))
+    assert site.act("replaced", "a", note="by Ann") == 204
+    assert "Learning its baseline: 0% of 24 hours" in site.text("/asset?name=a")
+    assert re.search("was replaced had failed.*Undo the replacement.*by Ann", site.text("/asset/finding?name=a"))
+    assert site.act("undo", "a", entry=site.entry("a")) == 204
+    assert re.search("Undo the fault's name.*chipped tooth", site.text("/asset/finding?name=a"))
+    assert site.act("undo", "a", entry=site.entry("a")) == 204
+    assert "Undo" not in site.text("/asset/finding?name=a")
     assert ("Confirmed" in site.text("/fleet"), site.names("/fleet?state=alarm")) == (False, ["a"])
+
+
+def test_a_typed_fault_name_is_learned_or_refused_and_never_dropped(site, joint):
+    site.monitor.push(joint.worn[:, :80_000], asset="a", **joint.running)
+    answers = [site.act(action, "a", fault="pitting", note="seen") for action in ("note", "normal", "acknowledge")]
+    assert [*answers, site.act("repair", "a", fault="healthy")] == 4 * [409]
+    assert site.monitor.store.asset_state("a").overall == "alarm"
+    assert site.act("failed", "a", fault="pitting") == 204
+    assert Feedback("history.db", "a").model().labels == ("healthy", "pitting")
+    assert history.life_ends(site.monitor.store, "a")["failed"].tolist() == [True]
+
+
+def test_a_refusal_gives_its_evidence_in_plain_words_and_only_damage_can_be_overruled(site, joint):
+    site.monitor.push(joint.worn[:, :80_000], asset="a", **joint.running)
+    refused = site.client.post("/asset/normal?name=a", json={})
+    assert re.fullmatch("The samples of the last alarm: [^#]*planet gears.*looks like damage.*its name.", refused.text)
+    assert (refused.status_code, "may-overrule" in refused.headers) == (409, True)
+    assert site.act("normal", "a", overrule=True) == 204
+    assert re.search("Overruled, and learned as healthy: [^.]*", site.text("/asset?name=a"))
+    assert "A sign of damage was overruled" in site.text("/fleet")
+    refused = site.client.post("/asset/fault?name=a", json={"fault": "pitting"})
+    assert re.fullmatch("The samples of the last alarm: the model finds that healthy.*“Undo” first.", refused.text)
+    assert "may-overrule" not in refused.headers
+
+
+def test_undo_does_not_take_back_a_colleagues_later_entry(site):
+    site.give("pump", *3 * [BAD])
+    site.act("repair", "pump")
+    mine = site.entry("pump")
+    site.act("replaced", "pump")
+    assert [site.act("undo", "pump", entry=mine), site.act("undo", "pump")] == [409, 409]
+    assert site.monitor.store.asset_state("pump").overall == "learning"
+
+
+def test_a_bad_signal_at_the_danger_level_looks_urgent(site):
+    site.give("alarmed", *3 * [BAD])
+    site.give("blind", *3 * [DEAD])
+    site.give("loud", *3 * [{"finding": Finding(Reason.CLIPPED, {"sensors": ["ch1"]}), "severity": "danger"}])
+    assert site.names() == ["loud", "alarmed", "blind"]
+    assert re.findall(r'class="row ([^"]*)" href', site.client.get("/fleet").text) == [
+        "anomalous danger",
+        "anomalous",
+        "bad_signal",
+    ]
+    page = site.client.get("/asset?name=loud").text
+    assert '<h2 class="state anomalous danger">Bad signal, at the danger level' in page
+    assert '<span class="badge anomalous danger">bad signal' in page
+
+
+@pytest.mark.parametrize("months", [0, 6])
+def test_a_page_has_one_offset_from_utc_on_either_side_of_a_change_of_clocks(site, zone, monkeypatch, months):
+    monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+    monkeypatch.setitem(globals(), "START_S", START_S + months * 30 * 86_400)
+    time.tzset()
+    site.give("pump", *3 * [HEALTHY], *4 * [BAD])
+    page, trend = site.text("/asset?name=pump"), site.text("/asset/trend?name=pump")
+    assert len(set(re.findall(r"UTC[+-][\d:]{5}", page + trend))) == 1
+    assert re.search(r"Since (\S+) (\S+)", page).groups() == re.search(r"began on (\S+) at (\S+)", trend).groups()

@@ -12,6 +12,8 @@ from judder.live.durations import seconds_in
 from judder.model.archive import check_model_path
 from judder.wording.events import code_text
 
+_TO_UNDO = "To take that back, pass --undo --entry {}."
+
 
 def command(
     store: Annotated[Path, typer.Argument(metavar="STORE", help="The history that `judder monitor` keeps.")],
@@ -25,6 +27,9 @@ def command(
     ] = None,
     replaced: Annotated[bool, typer.Option("--replaced", help="A part was replaced: learn a new baseline.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest feedback or repair.")] = False,
+    entry: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="With `--undo`: only if this entry is still the latest.")
+    ] = None,
     failed: Annotated[bool, typer.Option("--failed", help="With `--replaced`: the part had failed.")] = False,
     learn: Annotated[str, typer.Option(metavar="TIME", help="With `--replaced`: for how long to learn.")] = "24h",
     force: Annotated[
@@ -38,19 +43,21 @@ def command(
         raise InputError("Pass one of --normal, --fault NAME, --replaced and --undo, or --save alone.")
     if failed and not replaced:
         raise InputError("--failed goes with --replaced.")
+    if entry is not None and not undo:
+        raise InputError("--entry goes with --undo.")
     if save:
         check_model_path(save)
     feedback, tell = Feedback(store, asset), logging.getLogger("judder").info
     if normal:
-        feedback.normal(note, force=force)
-        tell("That is now part of the baseline of %s.", asset)
+        number = feedback.normal(note, force=force)
+        tell("That now counts as healthy for %s. %s", asset, _TO_UNDO.format(number))
     elif fault is not None:
-        feedback.fault(fault, note)
-        tell("%s now knows the fault %s.", asset, fault)
+        number = feedback.fault(fault, note)
+        tell("%s now knows the fault %s. %s", asset, fault, _TO_UNDO.format(number))
     elif replaced:
-        feedback.replaced(note, failed=failed, learn_s=seconds_in(learn), force=force)
-        tell("%s will learn a new baseline from its next %s.", asset, learn)
+        number = feedback.replaced(note, failed=failed, learn_s=seconds_in(learn), force=force)
+        tell("%s will learn a new baseline from its next %s. %s", asset, learn, _TO_UNDO.format(number))
     elif undo:
-        tell("Undone: %s.", code_text(feedback.undo(note)))
+        tell("Undone: %s.", code_text(feedback.undo(note, entry=entry)))
     if save:
         feedback.model().save(save)

@@ -34,6 +34,7 @@ class Ledger:
         """A transaction on an asset. The events that are put in the list are stored with it."""
         events: list[Event] = []
         with self.store.changing(asset) as state:
+            events += self._readmit(asset, state)
             yield state, events
             for event in events:
                 self.store.add_event(event)
@@ -53,7 +54,7 @@ class Ledger:
         """Store the verdict, asset state, events, outbox entries and file mark in one transaction."""
         waveform = cache(waveform)
         with self.store.changing(verdict.asset) as state:
-            events = state.take(verdict, rule, dated=dated)
+            events = self._readmit(verdict.asset, state) + state.take(verdict, rule, dated=dated)
             state.fingerprints = list(fingerprints)
             if not state.latest_was_late:
                 self._learner.collect(state, verdict, events, waveform)
@@ -79,6 +80,13 @@ class Ledger:
         for event in events:
             for listener in self.listeners:
                 listener(event)
+
+    def _readmit(self, asset: str, state: AssetRecord) -> list[Event]:
+        """Set up an asset that was removed from the store, and is back before the monitor has noticed that."""
+        if asset not in self.states or not state.is_blank:
+            return []
+        state.streamed = self.states[asset].streamed
+        return self._learner.refresh(asset, state)
 
     def _publish(self, asset: str, state: AssetRecord, events: list[Event]) -> None:
         self.states[asset] = state

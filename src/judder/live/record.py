@@ -75,6 +75,11 @@ class AssetRecord(AssetState):
         return self.learning is not None
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it has never been stored, as that of an asset which is new or has been removed."""
+        return not self.model_fields_set
+
+    @property
     def is_stopped(self) -> bool:
         """Whether nothing is judged, as its model file cannot be loaded."""
         return bool(self.model_problem and self.model_problem["stopped"])
@@ -196,6 +201,10 @@ class AssetRecord(AssetState):
         super().forget_alarm()
         self.alarm_id = self.as_arrived = None
 
-    def repair(self) -> None:
-        self.forget_alarm()
-        self.repaired_s = self.end_s
+    def restore_alarm(self, before: "AssetRecord") -> None:
+        """Take back ``forget_alarm``, given the record from before it. What has happened since takes precedence."""
+        if not self.has(State.ALARM):
+            self.alarm, self.alarm_id = before.alarm, before.alarm_id
+        if not self.status:
+            self.status, self.health_index = before.status, before.health_index
+            self.troubles, self.loud, self.told_loud = before.troubles, before.loud, before.told_loud

@@ -8,11 +8,11 @@ import numpy as np
 
 from judder.assessors.gate.lessons import objections
 from judder.assessors.judge import Judge
+from judder.assessors.refusal import NotLearnedError
 from judder.assessors.screen.assessor import Screen
 from judder.assessors.teaching import Lesson
 from judder.data import Recording
 from judder.data.labels import HEALTHY
-from judder.errors import InputError
 from judder.machines import Machine
 from judder.messages import Remedy
 from judder.model.zoning import with_zone_d, zone_d_of
@@ -34,8 +34,8 @@ def lesson_of(judge: Judge, label: str, recordings: Sequence[Recording]) -> Less
     screen = judge[Screen].widened(sampled) if label == HEALTHY else judge[Screen]
     lesson = Lesson(label, recordings, sampled, screen.running(sampled))
     if not len(lesson.windows):
-        raise InputError(
-            f"{sampled.named(most=3)}: every window is standstill or bad signal.", Remedy("inspect_recordings")
+        raise NotLearnedError(
+            sampled.named(most=3), "every window is standstill or bad signal.", Remedy("inspect_recordings")
         )
     return lesson
 

@@ -38,7 +38,7 @@ def relearn(
         tell_overruled(found)
         blank = blank.overruling(next(iter(found.values())))
     elif len(found) > LASTING_SHARE * len(recordings):
-        raise refusal(recordings, found, Remedy("force_replacement"))
+        raise refusal(recordings, found, Remedy("force_baseline"))
     elif found:
         logging.getLogger("judder").info("Left out %d excerpts, as %s.", len(found), next(iter(found.values())))
         recordings = [recording for number, recording in enumerate(recordings) if number not in found]

@@ -48,6 +48,7 @@ class EventKind(StrEnum):
 
 RAISING = (EventKind.ALARM, EventKind.DANGER)
 """The kinds that call for attention to a machine. Each is acknowledged, and may have a waveform."""
+UNDOABLE = (EventKind.MARKED_NORMAL, EventKind.FAULT_NAMED, EventKind.REPAIRED, EventKind.REPLACED)
 
 
 class LossKind(StrEnum):

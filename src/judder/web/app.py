@@ -80,7 +80,7 @@ def _problem(request: Request, error: Exception) -> Response:
     else:
         code, message = 422, "That request is incomplete or too long."
     if "text/html" not in request.headers.get("accept", ""):
-        return PlainTextResponse(message, code)
+        return PlainTextResponse(message, code, error.headers if isinstance(error, HTTPException) else None)
     home = "./" + "../" * (request.url.path.count("/") - 1)
     response = page("problem_page", (), title="Cannot be shown", message=message, home=home)
     response.status_code = code

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
-from judder.messages import Message, Reader
+from judder.messages import Message, Reader, Remedy
 from judder.prognosis.causes import cause_of
 from judder.prognosis.state import ALARMS, State
 from judder.verdicts.events import RAISING, Event, EventKind, Explanation, MonitorReason
@@ -44,7 +44,12 @@ class Condition:
 
     @property
     def badge(self) -> dict[str, str]:
-        return badge(self.overall)
+        return badge(self.overall, urgent=self.is_loud)
+
+    @property
+    def is_loud(self) -> bool:
+        """Whether it is at the danger level but not in danger, as its samples cannot be trusted or judged."""
+        return self.state.loud.active and self.overall not in (State.DANGER, State.HEALTHY, State.IDLE)
 
     @property
     def rank(self) -> tuple[int, bool, float, str]:
@@ -52,7 +57,7 @@ class Condition:
         indices = [self.state.health_index or 0]
         if self.overall in (*ALARMS, State.UNCONFIRMED):
             indices += self.state.alarm.raising[-1:]
-        return _RANKS[self.overall], self.acknowledged, -max(indices), self.name
+        return _RANKS[State.DANGER if self.is_loud else self.overall], self.acknowledged, -max(indices), self.name
 
     @cached_property
     def _alarm(self) -> list[history.StoredEvent]:
@@ -192,6 +197,15 @@ class Condition:
         )
 
     @property
+    def held_up(self) -> str:
+        """The sign of damage that keeps its baseline from being learned."""
+        damage = self.state.learning.damage if self.state.learning else None
+        if not damage:
+            return ""
+        sign = f"Learning is held up by a sign of damage: {damage.worded(Reader.PAGE)}."
+        return Message(sign, Remedy("force_baseline")).worded(Reader.PAGE)
+
+    @property
     def overruled(self) -> str:
         """The signs of damage that someone had its model learn as healthy."""
         signs = dict.fromkeys(Finding.from_codes(*sign).worded(Reader.PAGE) for sign in self.state.overruled)
@@ -203,10 +217,10 @@ class Condition:
         steps = [_STEPS.get(self.overall), state.silent and _STEPS[State.SILENT]]
         if not state.silent and state.status not in ("", *JUDGED, Status.IDLE):
             lasts = state.has(State.UNFAMILIAR if state.status == Status.UNFAMILIAR else State.BAD_SIGNAL)
-            # During an alarm, "This is normal" would learn the alarm's samples.
+            # During an alarm, "Nothing wrong" would learn the alarm's samples.
             if lasts and not (self._raised and state.status == Status.UNFAMILIAR):
                 steps.append(self._advice)
-        if state.loud.active and not state.has(State.DANGER):
+        if self.is_loud:
             steps.insert(0, _LOUD)
         return [step for step in dict.fromkeys(steps) if step]
 

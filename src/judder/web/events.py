@@ -7,7 +7,7 @@ from judder.live.store import Store, history
 from judder.messages import Reader
 from judder.times import with_zone
 from judder.verdicts.events import EventKind
-from judder.verdicts.status import UNKNOWN
+from judder.verdicts.status import UNKNOWN, Severity
 from judder.web.wording import badge, when
 from judder.wording.events import loss_counts
 from judder.wording.faults import one_of
@@ -15,10 +15,11 @@ from judder.wording.quantities import number
 
 _STOPPED_AFTER_S = 60
 _MOST_EVENTS, _MOST_LOSSES = 50, 5
+_TROUBLES = (EventKind.BAD_SIGNAL, EventKind.UNFAMILIAR)
 FEEDBACK = {
     EventKind.REPAIRED: "the repair",
     EventKind.REPLACED: "the replacement",
-    EventKind.MARKED_NORMAL: "“This is normal”",
+    EventKind.MARKED_NORMAL: "“Nothing wrong”",
     EventKind.FAULT_NAMED: "the fault's name",
 }
 """What can be undone, by its event."""
@@ -61,7 +62,7 @@ def _listed(stored: history.StoredEvent) -> dict[str, Any]:
         event.source,
     ]
     return {
-        **badge(event.kind),
+        **badge(event.kind, urgent=event.kind in _TROUBLES and event.severity == Severity.DANGER),
         "number": stored.number,
         "waveform": stored.has_waveform,
         "when": when(with_zone(event.time).timestamp(), seconds=True),

@@ -15,7 +15,7 @@ from judder.fleet.watched import stamp
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history, learning
 from judder.messages import Reader
-from judder.model.explain import evidence_for
+from judder.model.explain import evidence_for, in_unit_of_training
 from judder.physics.evidence import Evidence
 from judder.prognosis.causes import line_sign
 from judder.report.evidence_tables import indicators_table, lines_table
@@ -112,7 +112,8 @@ def _healthy(store: Store, kept: history.AlarmWaveform, found: Evidence) -> tupl
     for excerpt in sorted(excerpts, key=lambda one: abs((one.tags.rpm or 0) - rpm)):
         excerpt.tags = replace(excerpt.tags, machine=kept.recording.tags.machine)
         with suppress(InputError):
-            return kept.model.inputs.select(excerpt), evidence_for(excerpt, model=kept.model)
+            selected = in_unit_of_training(kept.model.inputs.select(excerpt), kept.model)
+            return selected, evidence_for(excerpt, model=kept.model)
     return None
 
 

@@ -13,7 +13,7 @@ from judder.live.forecasting import asset_forecast
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history
 from judder.prognosis.forecast import Forecast
-from judder.prognosis.state import State
+from judder.times import present_zone
 from judder.verdicts.cause import Sign
 from judder.web.evidence import likely_part, version_of
 
@@ -34,7 +34,7 @@ def overdue_at(state: AssetRecord) -> pd.Timestamp | None:
 class _Known(NamedTuple):
     alarm: str | None
     waveform: Hashable
-    period: tuple[float, State]
+    period: Hashable
     last: Outlook
     coming: "Future[Outlook]"
 
@@ -52,7 +52,7 @@ class Outlooks:
     def of(self, store: Store, asset: str, state: AssetRecord, event: int | None) -> Outlook:
         """``event`` is the number of the one with the alarm's latest waveform."""
         waveform = event and version_of(store, event)
-        period = (state.end_s or 0) // _FORECAST_EVERY_S, state.overall
+        period = (state.end_s or 0) // _FORECAST_EVERY_S, state.overall, present_zone()
         known, last, lines = self._known.get(asset), Outlook(), None
         if known and known.alarm == state.alarm_id:
             if not known.coming.done():

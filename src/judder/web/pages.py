@@ -17,9 +17,11 @@ from judder.live.record import AssetRecord
 from judder.live.store import Store, history, learning
 from judder.prognosis.state import State
 from judder.report.tables import write_table
+from judder.times import present_zone
 from judder.web import evidence
+from judder.web.choices import choices
 from judder.web.condition import Condition
-from judder.web.events import FEEDBACK, asset_events, monitor_status
+from judder.web.events import asset_events, monitor_status
 from judder.web.fleet import fleet
 from judder.web.outlook import Outlooks
 from judder.web.rendering import PLAIN, WITH_FIGURES, page, part
@@ -56,14 +58,10 @@ def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
     routes = APIRouter(prefix="/asset")
 
     def standing(store: Store, name: str) -> dict[str, Any]:
-        state, latest = state_of(store, name), learning.undoable(store, name)
+        state = state_of(store, name)
         return {
             "asset": Condition(store, outlooks, name, state),
             "latest": when(state.end_s, seconds=True),
-            "teachable": bool(state.evidence and state.evidence.values),
-            # After a repair, the kept samples are those of the fault that was repaired.
-            "may_be_normal": state.has(State.ALARM) or state.has(State.UNFAMILIAR) or state.repaired_s is None,
-            "undoable": latest and FEEDBACK[latest.kind],
             "status": monitor_status(store),
         }
 
@@ -86,6 +84,11 @@ def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
         with Store(path) as store:
             return part("state", **standing(store, name))
 
+    @routes.get("/finding")
+    def finding_part(name: str) -> Response:
+        with Store(path) as store:
+            return part("finding", **choices(store, name, state_of(store, name)))
+
     @routes.get("/events")
     def events_part(name: str) -> Response:
         with Store(path) as store:
@@ -104,7 +107,7 @@ def asset_routes(path: Path, outlooks: Outlooks) -> APIRouter:
         with Store(path) as store:
             lasts = state_of(store, name).has(State.ALARM)
             event = next((one.number for one in history.waveform_events(store, name)), None)
-            version = event and evidence.version_of(store, event)
+            version = event and evidence.version_of(store, event), present_zone()
         return _if_news(
             (version, lasts), shown, lambda: part("evidence", found=event and examined(event, version), lasts=lasts)
         )
@@ -153,7 +156,7 @@ def _kept(store: Store, event: int, *, worst: bool) -> history.AlarmWaveform:
 
 def _if_news(version: Hashable, shown: str, answer: Callable[[], Response]) -> Response:
     """``shown`` is the version that the page has, so that figures are drawn only when there is news."""
-    digest = hashlib.sha256(ascii(version).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(ascii((version, present_zone())).encode()).hexdigest()[:16]
     response = Response(status_code=204) if digest == shown else answer()
     response.headers["Version"] = digest
     return response

@@ -1,7 +1,7 @@
 """Times, states and events as the dashboard labels them."""
 
 from judder.prognosis.state import State
-from judder.times import local_time
+from judder.times import present_zone, utc_time
 from judder.verdicts.events import EventKind
 from judder.verdicts.status import Status
 from judder.wording.events import code_text
@@ -24,11 +24,15 @@ _TONES: dict[str, str] = {
 
 
 def when(time_s: float | None, *, seconds: bool = False) -> str:
-    """From seconds since 1970, in this computer's zone, which it names."""
+    """From seconds since 1970, at this computer's present offset from UTC, as in the trend and its forecast."""
     if time_s is None:
         return ""
-    return local_time(time_s).strftime("%Y-%m-%d %H:%M:%S %Z" if seconds else "%Y-%m-%d %H:%M %Z")
+    return (
+        utc_time(time_s).astimezone(present_zone()).strftime("%Y-%m-%d %H:%M:%S %Z" if seconds else "%Y-%m-%d %H:%M %Z")
+    )
 
 
-def badge(state: State | EventKind) -> dict[str, str]:
-    return {"state": state.value, "label": code_text(state), "tone": _TONES.get(state, state.value)}
+def badge(state: State | EventKind, *, urgent: bool = False) -> dict[str, str]:
+    """One that is ``urgent`` has the colour of a danger."""
+    tone = _TONES[State.DANGER] if urgent else _TONES.get(state, state.value)
+    return {"state": state.value, "label": code_text(state), "tone": tone}

@@ -51,7 +51,7 @@ _FOR_REASON = {
 _FOR_STATUS = {
     Status.UNFAMILIAR: _for_page(
         "If the machine was healthy in the unfamiliar conditions, add those recordings and fit again.",
-        "If the machine is sound in these conditions, press “This is normal”.",
+        "If the machine is sound in these conditions, say so under “What did you find?”.",
     ),
     Status.BAD_SIGNAL: _then_record("Find where samples are lost between the sensor and the file"),
     Status.UNREADABLE: _for_page(

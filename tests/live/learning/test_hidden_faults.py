@@ -8,6 +8,7 @@ import pytest
 import judder
 from judder import InputError
 from judder.live import Feedback, Monitor
+from judder.live.store import history
 from judder.messages import Reader
 from judder.simulation import record
 from judder.web.condition import Condition
@@ -110,6 +111,29 @@ def test_a_fault_that_is_still_there_after_a_replacement_is_not_learned(start, m
     assert "judged by the model of the old part" in motor.page.learning
     assert (motor.state.overall, motor.told("learned")) == ("alarm", [])
     assert "looks like damage" in motor.told("learning")[-1]["reason"]
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_learning_that_damage_holds_up_goes_on_only_if_that_is_overruled(start, model, is_replaced):
+    motor = start(model) if is_replaced else start(learn_s=480)
+    motor.send(4, "outer", 0.5 if is_replaced else 1)
+    feedback = Feedback("h.db", "m")
+    if is_replaced:
+        feedback.replaced(learn_s=480)
+        motor.send(10, "outer", 0.5)
+        assert motor.told("learning")[-1]["reason"].startswith("The samples for the new baseline: a clear line at 88")
+    assert motor.page.held_up.startswith("Learning is held up by a sign of damage: a clear line at 88")
+    with pytest.raises(InputError, match="new baseline: a clear line at 88"):
+        feedback.normal()
+    feedback.undo(entry=feedback.normal(force=True))
+    assert (bool(motor.page.held_up), motor.page.overruled, motor.state.overall) == (True, "", "alarm")
+    feedback.normal(force=True)
+    assert motor.send(11, "outer", 0.5 if is_replaced else 1).status == "healthy"
+    assert ("a clear line at 88" in motor.page.overruled, motor.state.overall) == (True, "healthy")
+    assert len(history.life_ends(motor.monitor.store, "m")) == is_replaced
+    if not is_replaced:
+        with pytest.raises(InputError, match="now in the model file"):
+            feedback.undo()
 
 
 @pytest.mark.parametrize("gain", [0.1, 5])

@@ -156,7 +156,7 @@ def test_the_dashboard_passes_feedback_on_and_says_why_it_refuses(guarded, tmp_p
     with serving(tmp_path / "history.db") as address, httpx.Client(base_url=address) as client:
         unnamed, named = (client.post("asset/fault?name=a", json={"fault": name}) for name in ("", "guard"))
         assert client.post("asset/failed?name=a", json={}).status_code == 204
-    assert (unnamed.status_code, "name of a fault" in unnamed.text, named.status_code) == (409, True, 204)
+    assert (unnamed.status_code, "name of the fault" in unnamed.text, named.status_code) == (409, True, 204)
     with Store("history.db") as store:
         rows = store.sql("SELECT kind, failed FROM feedback")
     assert list(map(tuple, rows)) == [("fault_named", 0), ("replaced", 1)]

@@ -7,9 +7,9 @@ import numpy as np
 from judder.assessors.extending import features_of, held_out_output
 from judder.assessors.judge import Judge
 from judder.assessors.orders.assessor import Orders
+from judder.assessors.refusal import NotLearnedError
 from judder.assessors.teaching import Lesson
 from judder.data.labels import HEALTHY
-from judder.errors import InputError
 from judder.methods.extending import moved_to, with_prototypes
 from judder.scorers import Scorer
 from judder.verdicts.status import Status
@@ -40,9 +40,10 @@ def showing_fault(lesson: Lesson, judge: Judge) -> tuple[Windows, bool]:
         return windows, True
     healthy = judge.assess(windows).status == Status.HEALTHY
     if healthy.mean() > _MOSTLY_HEALTHY:
-        raise InputError(
-            f"{windows.named(most=3)}: the model finds that healthy, so naming it {lesson.label} would raise false "
-            "alarms. Check the recordings, or fit a new model with them."
+        raise NotLearnedError(
+            windows.named(most=3),
+            f"the model finds that healthy, so naming it {lesson.label} would raise false alarms. "
+            "Check the recordings, or fit a new model with them.",
         )
     return windows.where(~healthy), True
 
@@ -57,9 +58,9 @@ def with_label(old: Named, healthy: str | None, windows: Windows, label: str, *,
     right = likeliest == code
     if right.mean() <= 0.5 and code != healthy_code and distinct:
         other = labels[np.bincount(likeliest[~right]).argmax()]
-        raise InputError(
-            f"{windows.named(most=3)}: the model cannot tell {label} from {other}. Check the name, or fit a new model "
-            "with recordings of both."
+        raise NotLearnedError(
+            windows.named(most=3),
+            f"the model cannot tell {label} from {other}. Check the name, or fit a new model with recordings of both.",
         )
     limits = np.zeros(len(labels))
     limits[: len(old.labels)] = old.novelty_limits

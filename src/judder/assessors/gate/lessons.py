@@ -8,12 +8,12 @@ import numpy as np
 from judder.assessors.gate.lines import line_finding, lines_in, new_line
 from judder.assessors.judge import Judge
 from judder.assessors.levels.assessor import Levels
+from judder.assessors.refusal import NotLearnedError
 from judder.assessors.sensors import ac_coupled
 from judder.assessors.teaching import Lesson, Objection
 from judder.data import Recording
 from judder.data.channels import listing
 from judder.data.identity import distinct_names
-from judder.errors import InputError
 from judder.machines import Machine
 from judder.messages import Remedy
 from judder.verdicts.findings import Finding
@@ -47,14 +47,15 @@ def _new_lines(lesson: Lesson, judge: Judge, machine: Machine | None, status: np
             yield Objection(number, line_finding(line))
 
 
-def refusal(recordings: Sequence[Recording], found: dict[int, Finding], remedy: Remedy) -> InputError:
+def refusal(recordings: Sequence[Recording], found: dict[int, Finding], remedy: Remedy) -> NotLearnedError:
     """With the names of the recordings, and the evidence in the first."""
     names = distinct_names(recordings)
-    return InputError(
-        f"{listing([names[number] for number in found], most=3)}: {next(iter(found.values()))}. "
-        "That looks like damage, and learning it would hide it. Inspect the machine.",
-        remedy,
-    )
+    return as_damaged(listing([names[number] for number in found], most=3), next(iter(found.values())), remedy)
+
+
+def as_damaged(names: str, evidence: Finding, remedy: Remedy) -> NotLearnedError:
+    problem = f"{evidence}. That looks like damage, and learning it would hide it. Inspect the machine."
+    return NotLearnedError(names, problem, remedy, damage=evidence)
 
 
 def tell_overruled(found: dict[int, Finding]) -> None:

@@ -11,6 +11,7 @@ from judder.assessors.gate.lines import lines_in
 from judder.assessors.gate.majority import Majority
 from judder.assessors.gate.outliers import insisted_on, tell_left_out
 from judder.assessors.gate.regimes import regime_among
+from judder.assessors.refusal import NotLearnedError
 from judder.assessors.screen.assessor import Screen
 from judder.assessors.sensors import ac_coupled
 from judder.assessors.teaching import KnownLine, Sample, Training
@@ -78,10 +79,8 @@ def _sift_healthy(
     found |= peers.with_own_lines([number for number in range(len(peers.rows)) if number not in found])
     damaged = windows_of(list(found)) & ~insisted
     if damaged.all():
-        raise InputError(
-            f"{healthy.named(most=3)}: none can be learned as healthy. In the first, {found[0]}.",
-            Remedy("keep_damaged"),
-        )
+        problem = f"none can be learned as healthy. In the first, {found[0]}."
+        raise NotLearnedError(healthy.named(most=3), problem, Remedy("keep_damaged"), damage=found[0])
     _tell_damaged(healthy, {int(peers.rows[number][0]): found[number] for number in numbers_in(damaged)})
 
     outliers, transient = majority.unlike_the_rest(~damaged, insisted)

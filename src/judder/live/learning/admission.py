@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from judder.live.intake.frozen import is_frozen
+from judder.live.learning.plan import is_unusable
 from judder.live.waveforms import Waveform
 from judder.verdicts.findings import Reason
-from judder.verdicts.status import SCREENED, UNKNOWN, Severity, Status
+from judder.verdicts.status import UNKNOWN, Severity
 from judder.verdicts.verdict import Verdict
 
 _AS_FROM_ANOTHER_SENSOR = (Reason.WRONG_UNIT, Reason.QUIET, Reason.STALLED)
@@ -20,7 +21,7 @@ def is_admitted(verdict: Verdict, excerpt: Callable[[], Waveform | None], *, for
         return False
     reason = verdict.finding.reason
     damaged = verdict.severity == Severity.DANGER or verdict.fault not in ("", UNKNOWN) or reason is Reason.FAULT_LINE
-    unusable = verdict.status in (*SCREENED, Status.UNREADABLE) or reason is Reason.STALLED
+    unusable = is_unusable(verdict.finding)
     if not unusable and (force or not damaged):
         return True
     if unusable and reason not in _AS_FROM_ANOTHER_SENSOR:

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 
+from judder.assessors.gate.lessons import as_damaged
+from judder.assessors.refusal import NotLearnedError
 from judder.errors import InputError
 from judder.fleet.assets import known_as
 from judder.fleet.watched import LoadedModel
 from judder.live.learning.plan import LearningPlan
+from judder.live.learning.refusals import retold
 from judder.live.record import AssetRecord
 from judder.live.store import Store, learning
 from judder.messages import Remedy
@@ -19,8 +22,7 @@ from judder.verdicts.findings import Finding
 
 LEARN_S = 86_400.0
 _ALARM_EXCERPTS = 5
-_OWN_REMEDIES: dict[str | Remedy, Remedy] = {Remedy("name_fault_or_force"): Remedy("name_fault_or_force_normal")}
-"""For the remedies of ``Model.update`` that are carried out differently through feedback."""
+_TEACHING = (EventKind.MARKED_NORMAL, EventKind.FAULT_NAMED)
 
 
 class Feedback:
@@ -43,8 +45,10 @@ class Feedback:
         if not self._asset:
             raise InputError(f"{store} has no asset {asset!r}. The dashboard lists those that it has.")
 
-    def normal(self, note: str = "", *, force: bool = False) -> None:
+    def normal(self, note: str = "", *, force: bool = False) -> int:
         """The latest alarm or unfamiliar spell was harmless: add its samples to the baseline, and end it.
+
+        If a sign of damage holds up the learning of a baseline, this is about that sign, and so needs ``force``.
 
         Parameters
         ----------
@@ -52,12 +56,18 @@ class Feedback:
             A remark to keep with the event.
         force : bool
             Accept samples that look like damage. That stays visible on the asset, and the danger level does not move.
-        """
-        with self._teaching(EventKind.MARKED_NORMAL, None, force, note) as state:
-            state.forget_alarm()
-            state.troubles.pop(State.UNFAMILIAR, None)
 
-    def fault(self, name: str, note: str = "") -> None:
+        Returns
+        -------
+        int
+            The number of this entry, for ``undo``.
+        """
+        with Store(self._path) as store, self._changing(store) as state:
+            if state.learning and state.learning.damage:
+                return self._overrule_learning(store, state, note, force=force)
+        return self._teach(EventKind.MARKED_NORMAL, None, note, force=force)
+
+    def fault(self, name: str, note: str = "") -> int:
         """The latest alarm was this fault: name it when it comes again. The alarm goes on.
 
         Parameters
@@ -66,12 +76,18 @@ class Feedback:
             The fault's label.
         note : str
             A remark to keep with the event.
-        """
-        with self._teaching(EventKind.FAULT_NAMED, name, False, note):
-            pass
 
-    def replaced(self, note: str = "", *, failed: bool = False, learn_s: float = LEARN_S, force: bool = False) -> None:
+        Returns
+        -------
+        int
+            The number of this entry, for ``undo``.
+        """
+        return self._teach(EventKind.FAULT_NAMED, name, note, force=False)
+
+    def replaced(self, note: str = "", *, failed: bool = False, learn_s: float = LEARN_S, force: bool = False) -> int:
         """A part was replaced: end the alarm and the life, and learn a new baseline from what comes next.
+
+        Said again while that baseline is being learned, with no new alarm, it is about the same replacement.
 
         Parameters
         ----------
@@ -84,29 +100,39 @@ class Feedback:
         force : bool
             Learn it even if it looks like damage, or like the fault of the alarm. That stays visible on the asset. It
             also lets an asset with no model be learned although it shows a fault line.
+
+        Returns
+        -------
+        int
+            The number of this entry, for ``undo``.
         """
         if not learn_s > 0:
             raise InputError(f"learn_s must be a number of seconds above 0; got {learn_s}.")
-        with Store(self._path) as store, store.changing(self._asset) as state:
+        with Store(self._path) as store, self._changing(store) as state:
+            end_s = state.repaired_s if is_just_replaced(store, self._asset, state) else state.end_s
             if state.has(State.ALARM):
                 learning.keep_alarm_excerpts(store, self._asset, _ALARM_EXCERPTS)
             elif not state.learning:
                 learning.forget_excerpts(store, self._asset, learning.REPLACED_FOR)
             # With no model, no gate will say what is overruled, so it is the verdict that was last passed over.
             refused = state.learning.passed_over if force and state.learning and not state.base else None
-            store.end_life(self._asset, EventKind.REPLACED, state, note, failed=failed)
+            event = Event(EventKind.REPLACED, self._asset, alarm=state.alarm_id, note=note, failed=failed)
+            number = store.end_life(event, state, end_s)
             learning.forget_excerpts(store, self._asset, learning.BASELINE)
             first = bool(state.learning and state.learning.first)
             state.learning = LearningPlan(period_s=learn_s, first=first, force=force)
             state.overruled = [refused] if refused else []
+        return number
 
-    def undo(self, note: str = "") -> str:
+    def undo(self, note: str = "", *, entry: int | None = None) -> str:
         """Take back the latest feedback or repair, with any baseline learned since.
 
         Parameters
         ----------
         note : str
             A remark to keep with the event.
+        entry : int, optional
+            The number of the entry that is meant. If that is no longer the latest, nothing is undone.
 
         Returns
         -------
@@ -114,15 +140,25 @@ class Feedback:
             The name of the event that is undone.
         """
         asset = self._asset
-        with Store(self._path) as store, store.changing(asset) as state:
-            if not (latest := learning.undoable(store, asset)):
+        with Store(self._path) as store, self._changing(store) as state:
+            latest = learning.undoable(store, asset)
+            if entry is not None and (not latest or latest.number != entry):
+                raise InputError(
+                    f"Nothing was undone, as that is no longer the latest entry on {asset}. Look at its events."
+                )
+            if not latest:
                 raise InputError(f"There is no feedback on {asset} that can be undone.")
             kind, before = latest.kind, latest.before
-            if learning.changes_baseline(store, asset, latest.number):
+            if before.learning and before.learning.first and not state.learning and state.overruled != before.overruled:
+                raise InputError(
+                    f"What was overruled is now in the model file of {asset}. Delete that file to learn it anew."
+                )
+            is_overruling = bool(before.learning and before.learning.damage and kind is EventKind.MARKED_NORMAL)
+            if is_overruling or learning.changes_baseline(store, asset, latest.number):
                 learning.forget_excerpts(store, asset, learning.BASELINE)
-                state.learning = before.learning and before.learning.anew()
-            if kind is not EventKind.FAULT_NAMED and not state.has(State.ALARM):
-                state.alarm, state.alarm_id = before.alarm, before.alarm_id
+                state.learning = before.learning and before.learning.anew(before.learning.damage)
+            if kind is not EventKind.FAULT_NAMED:
+                state.restore_alarm(before)
             state.repaired_s, state.overruled = before.repaired_s, before.overruled
             learning.forget_feedback(store, asset, latest.number)
             store.add_event(Event(EventKind.UNDONE, asset, undone=kind, alarm=state.alarm_id, note=note))
@@ -147,7 +183,26 @@ class Feedback:
         raise InputError(f"The store has no model of {self._asset}, as it has had no alarm. Use its model file.")
 
     @contextmanager
-    def _teaching(self, kind: EventKind, fault: str | None, force: bool, note: str) -> Iterator[AssetRecord]:
+    def _changing(self, store: Store) -> Iterator[AssetRecord]:
+        with store.changing(self._asset) as state:
+            if state.is_blank:
+                raise InputError(f"{self._asset} has been removed from the store.")
+            yield state
+
+    def _overrule_learning(self, store: Store, state: AssetRecord, note: str, *, force: bool) -> int:
+        assert state.learning and state.learning.damage
+        damage = state.learning.damage
+        if not force:
+            raise as_damaged("The samples for the new baseline", damage, Remedy("force_held_up_baseline"))
+        number = store.add_feedback(self._asset, EventKind.MARKED_NORMAL, state)
+        reason = _overruling(damage)
+        store.add_event(Event(EventKind.MARKED_NORMAL, self._asset, alarm=state.alarm_id, note=note, reason=reason))
+        state.overruled.append((damage.reason.value, damage.fields_json))
+        state.learning.force, state.learning.passed_over = True, None
+        state.forget_alarm()
+        return number
+
+    def _teach(self, kind: EventKind, fault: str | None, note: str, *, force: bool) -> int:
         """The model is made outside the transaction, so that the monitor does not wait for it."""
         asset = self._asset
         with Store(self._path) as store:
@@ -158,16 +213,30 @@ class Feedback:
             old = self._model(store)
             try:
                 taught = LoadedModel.of(old.update(recordings, fault=fault, force=force))
-            except InputError as error:
-                raise InputError(*(_OWN_REMEDIES.get(part, part) for part in error.message.parts)) from error
-            with store.changing(asset) as state:
+            except NotLearnedError as error:
+                latest = learning.undoable(store, asset)
+                undo = [Remedy("undo_feedback")] if latest and latest.kind in _TEACHING else []
+                raise retold(error, "The samples of the last alarm", *undo) from error
+            with self._changing(store) as state:
                 if learning.latest_feedback(store, asset) != seen:
                     raise InputError(f"Other feedback on {asset} came meanwhile. Look at it, and try again.")
-                store.add_feedback(asset, kind, state, model=taught)
+                number = store.add_feedback(asset, kind, state, model=taught)
+                signs = taught.model.judge.overruled[len(old.judge.overruled) :]
+                state.overruled += signs
                 event = Event(kind, asset, fault=fault or "", model=taught.id, alarm=state.alarm_id, note=note)
-                for code, fields in taught.model.judge.overruled[len(old.judge.overruled) :]:
-                    state.overruled.append((code, fields))
-                    sign = {"code": code, "fields": Finding.from_codes(code, fields).all_fields()}
-                    event = replace(event, reason=Explanation(MonitorReason.OVERRULED, sign))
-                store.add_event(event)
-                yield state
+                store.add_event(replace(event, reason=_overruling(Finding.from_codes(*signs[-1]))) if signs else event)
+                if kind is EventKind.MARKED_NORMAL:
+                    state.forget_alarm()
+                    state.troubles.pop(State.UNFAMILIAR, None)
+        return number
+
+
+def is_just_replaced(store: Store, asset: str, state: AssetRecord) -> bool:
+    """Whether the baseline of a new part is still being learned, and that part has raised no alarm."""
+    return (
+        state.is_learning and not state.has(State.ALARM) and learning.last_life_end(store, asset) is EventKind.REPLACED
+    )
+
+
+def _overruling(sign: Finding) -> Explanation:
+    return Explanation(MonitorReason.OVERRULED, {"code": sign.reason.value, "fields": sign.all_fields()})

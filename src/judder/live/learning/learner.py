@@ -9,11 +9,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from judder.assessors.levels.assessor import Levels
+from judder.assessors.refusal import NotLearnedError
 from judder.data import Recording
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
 from judder.live.learning.admission import is_admitted
 from judder.live.learning.plan import LearningPlan
+from judder.live.learning.refusals import retold
 from judder.live.record import AlarmExcerpts, AssetRecord
 from judder.live.store import Store, learning
 from judder.live.waveforms import Waveform
@@ -138,13 +140,16 @@ class Learner:
             if plan.first:
                 self._fleet.add(asset, learned)
         except InputError as error:
+            problem, damage = error.message, None
+            if isinstance(error, NotLearnedError):
+                problem, damage = retold(error, "The samples for the new baseline").message, error.damage
             notice = "%s could not be learned, so learning starts again. %s"
-            logging.getLogger("judder").warning(notice, asset, error.message)
-            reason = Explanation(MonitorReason.NOT_LEARNED, {"problem": error.message.as_json()})
+            logging.getLogger("judder").warning(notice, asset, problem)
+            reason = Explanation(MonitorReason.NOT_LEARNED, {"problem": problem.as_json()})
             event = Event(EventKind.LEARNING, asset, period_s=plan.period_s, reason=reason)
             with self._store.changing(asset) as now:
                 learning.forget_excerpts(self._store, asset, learning.BASELINE)
-                now.learning = plan.anew()
+                now.learning = now.learning and now.learning.anew(damage)
                 self._store.add_event(event)
             self.forget(asset)
             return [event]

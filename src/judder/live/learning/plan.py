@@ -2,8 +2,13 @@
 
 from pydantic import BaseModel
 
-from judder.verdicts.findings import NOTHING, Finding
-from judder.verdicts.status import Status
+from judder.verdicts.findings import NOTHING, Finding, Reason
+from judder.verdicts.status import SCREENED, Status
+
+
+def is_unusable(finding: Finding) -> bool:
+    """Whether the samples do not show a running machine. Nobody can overrule that."""
+    return finding.status in (*SCREENED, Status.UNREADABLE) or finding.reason is Reason.STALLED
 
 
 class LearningPlan(BaseModel):
@@ -18,6 +23,8 @@ class LearningPlan(BaseModel):
     opened_s: float | None = None
     #: The code and fields of the latest verdict's reason, if its samples may not be learned.
     passed_over: tuple[str, str] | None = None
+    #: The same of the damage for which the samples of the period before were refused.
+    refused: tuple[str, str] | None = None
     #: The code that was last announced as what holds the learning up.
     told_obstacle: str | None = None
     began_s: float | None = None
@@ -26,8 +33,16 @@ class LearningPlan(BaseModel):
     #: The first opinion that was last announced, and that of the latest verdict: each a code and then its fields.
     opinions: tuple[str, str] = ("", "")
 
-    def anew(self) -> "LearningPlan":
-        return LearningPlan(period_s=self.period_s, first=self.first, force=self.force)
+    def anew(self, damage: Finding | None = None) -> "LearningPlan":
+        """``damage`` is what the samples so far were refused for."""
+        refused = (damage.reason.value, damage.fields_json) if damage else None
+        return LearningPlan(period_s=self.period_s, first=self.first, force=self.force, refused=refused)
+
+    @property
+    def damage(self) -> Finding | None:
+        """The sign of damage that holds it up, and that a person can overrule."""
+        signs = (Finding.from_codes(*codes) for codes in (self.refused, self.passed_over) if codes)
+        return next((sign for sign in signs if not (self.force or is_unusable(sign))), None)
 
     def shift(self, step_s: float) -> None:
         """Follow a jump of the clock, which neither adds to the time spent nor takes from it."""

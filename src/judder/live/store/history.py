@@ -1,7 +1,6 @@
 """Reading a store: verdicts, events and the waveforms kept around alarms."""
 
 import json
-import time
 from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple
@@ -18,9 +17,9 @@ from judder.live.store.store import OF_ALARM, Store
 from judder.live.waveforms import stored_recording
 from judder.messages import Message
 from judder.model.model import Model
-from judder.times import local_time, utc_time
+from judder.times import present_zone, utc_time
 from judder.verdicts.cause import MOST_WEIGHED
-from judder.verdicts.events import RAISING, Event, EventKind
+from judder.verdicts.events import RAISING, UNDOABLE, Event, EventKind
 from judder.verdicts.findings import NOTHING, Finding
 from judder.verdicts.status import JUDGED, Severity, Status
 from judder.verdicts.stored import stored_reason
@@ -92,13 +91,19 @@ def measure(store: Store, asset: str, name: str) -> pd.DataFrame:
 
 def _times(times_s: pd.Series) -> pd.DatetimeIndex:
     """In one offset throughout, so that a change of clocks neither repeats nor skips an hour."""
-    return pd.to_datetime(list(map(utc_time, times_s)), utc=True).tz_convert(local_time(time.time()).tzinfo)
+    return pd.to_datetime(list(map(utc_time, times_s)), utc=True).tz_convert(present_zone())
 
 
 def life_ends(store: Store, asset: str) -> pd.DataFrame:
-    """The ``time`` and ``kind`` of each repair or replacement, and whether the part had ``failed``."""
-    rows = store.sql("SELECT life_end_s, kind, failed FROM feedback WHERE asset = ? AND life_end_s ORDER BY 1", asset)
-    table = pd.DataFrame(map(tuple, rows), columns=["time", "kind", "failed"])
+    """The ``time`` and ``kind`` of each repair or replacement, and whether the part had ``failed``.
+
+    Several entries on the end of one life count as one.
+    """
+    rows = store.sql(
+        "SELECT life_end_s, kind, failed FROM feedback WHERE asset = ? AND life_end_s ORDER BY number", asset
+    )
+    entries = pd.DataFrame(map(tuple, rows), columns=["time", "kind", "failed"])
+    table = entries.groupby("time", as_index=False).agg({"kind": "last", "failed": "max"})
     return table.assign(time=_times(table["time"])).astype({"failed": bool})
 
 
@@ -160,6 +165,16 @@ def alarm_events(store: Store, asset: str, alarm_id: str | None) -> list[StoredE
     """Those that raised an alarm, made it a danger or named its fault; the newest first."""
     kinds = (*RAISING, EventKind.FAULT_NAMED, EventKind.UNDONE)
     return _events(store, asset, -1, f"kind IN (?, ?, ?, ?) AND {OF_ALARM}", *kinds, alarm_id)
+
+
+def latest_entry(store: Store, asset: str) -> Event | None:
+    """The event of the latest feedback or repair that has not been undone."""
+    kinds, undone = (*UNDOABLE, EventKind.UNDONE), 0
+    for stored in _events(store, asset, -1, "kind IN (?, ?, ?, ?, ?)", *kinds):
+        undone += 1 if stored.event.kind is EventKind.UNDONE else -1
+        if undone < 0:
+            return stored.event
+    return None
 
 
 def waveform_events(store: Store, asset: str) -> list[StoredEvent]:

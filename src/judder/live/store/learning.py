@@ -86,6 +86,12 @@ def changes_baseline(store: Store, asset: str, first: int) -> bool:
     return bool(store.sql(query, asset, first, EventKind.REPLACED, EventKind.LEARNED))
 
 
+def last_life_end(store: Store, asset: str) -> EventKind | None:
+    """Whether a repair or a replacement ended the last life."""
+    query = "SELECT kind FROM feedback WHERE asset = ? AND life_end_s ORDER BY number DESC LIMIT 1"
+    return next((EventKind(kind) for (kind,) in store.sql(query, asset)), None)
+
+
 def forget_feedback(store: Store, asset: str, first: int) -> None:
     """From this number on."""
     store.sql("DELETE FROM feedback WHERE asset = ? AND number >= ?", asset, first)

@@ -199,13 +199,15 @@ class Store(AbstractContextManager["Store"]):
         before: AssetRecord,
         *,
         model: LoadedModel | None = None,
-        failed: bool | None = None,
-    ) -> None:
-        """Keep what undoes it, and any model that it made. It ends a life if ``failed`` is given."""
+        life_end_s: float | None = None,
+        failed: bool = False,
+    ) -> int:
+        """Keep what undoes it, any model that it made and any life that it ended. Returns the number of the entry."""
         if model:
             self.add_model(model)
-        row = (asset, kind, None if failed is None else before.end_s, bool(failed), model and model.id, before.base)
+        row = (asset, kind, life_end_s, failed, model and model.id, before.base)
         self.sql("INSERT INTO feedback VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row, before.model_dump_json(by_alias=True))
+        [[number]] = self.sql("SELECT last_insert_rowid()")
         old = "SELECT number FROM feedback WHERE asset = ? ORDER BY number DESC LIMIT -1 OFFSET ?"
         self.sql(f"UPDATE feedback SET standing = NULL WHERE number IN ({old})", asset, UNDO_STEPS)
         superseded = "SELECT number FROM feedback WHERE asset = ? AND standing IS NULL AND model IS NOT NULL"
@@ -213,6 +215,7 @@ class Store(AbstractContextManager["Store"]):
             f"UPDATE feedback SET model = NULL WHERE number IN ({superseded} ORDER BY 1 DESC LIMIT -1 OFFSET 1)", asset
         )
         self.forget_unused_models()
+        return int(number)
 
     def mark(self, mark: Mark) -> None:
         # A path is stored as bytes because it need not be valid Unicode.
@@ -298,13 +301,16 @@ class Store(AbstractContextManager["Store"]):
 
     def repair(self, asset: str, note: str) -> None:
         with self.changing(asset) as state:
-            self.end_life(asset, EventKind.REPAIRED, state, note)
+            self.end_life(Event(EventKind.REPAIRED, asset, alarm=state.alarm_id, note=note), state, state.end_s)
 
-    def end_life(self, asset: str, kind: EventKind, state: AssetRecord, note: str, *, failed: bool = False) -> None:
-        """Call it in a transaction on the asset."""
-        self.add_feedback(asset, kind, state, failed=failed)
-        self.add_event(Event(kind, asset, alarm=state.alarm_id, note=note, failed=failed))
-        state.repair()
+    def end_life(self, event: Event, state: AssetRecord, end_s: float | None) -> int:
+        """Record a repair or a replacement, in a transaction on the asset. Returns the number of the entry."""
+        assert event.asset is not None
+        number = self.add_feedback(event.asset, event.kind, state, life_end_s=end_s, failed=event.failed)
+        self.add_event(event)
+        state.forget_alarm()
+        state.repaired_s = end_s
+        return number
 
     def remove(self, asset: str) -> None:
         """Forget an asset and its history, except for the events that a sink has yet to take."""

@@ -18,7 +18,8 @@ _APART, _LABEL_WIDTH, _ROWS = 0.004, 0.12, 4
 def frequency_axis(figure: go.Figure, rpm: float | None, top_hz: float | None = None) -> go.Figure:
     """Title the x axis. With a speed, add the two buttons that show it in Hz or in orders of that speed.
 
-    The data stay in Hz. The axis of orders is laid over them, and page.js keeps it in step with a zoom.
+    The data stay in Hz. The axis of orders is laid over them, and page.js keeps it in step with a zoom. A page
+    puts buttons of its own in the place of these.
     """
     top_hz = float(top_hz or max(np.max(trace.x) for trace in figure.data))
     figure.update_layout(meta={"shaft_hz": rpm and rpm / 60}, xaxis={"title": "Frequency (Hz)", "range": [0, top_hz]})

@@ -14,9 +14,16 @@ const PLOT_CONFIG = {
 // Draw or update a figure. On a touch screen, dragging must scroll the page and not zoom the figure.
 async function drawFigure(element, figure, config = {}) {
   const fresh = !element.layout;
-  const layout = TOUCH ? { ...figure.layout, dragmode: false } : figure.layout;
+  const isSpectrum = "shaft_hz" in (figure.layout.meta ?? {});
+  const layout = TOUCH ? { ...figure.layout, dragmode: false } : { ...figure.layout };
+  if (isSpectrum) {
+    // The page has buttons of its own, as the keyboard cannot reach Plotly's.
+    Object.assign(layout, { updatemenus: [], margin: { ...layout.margin, b: 40 } });
+    element.wholeRange = [...layout.xaxis.range];
+    element.wholeHeights = layout.yaxis?.range?.slice();
+  }
   await Plotly.react(element, figure.data, layout, { ...PLOT_CONFIG, ...config });
-  if (fresh && figure.layout.meta && "shaft_hz" in figure.layout.meta) equipSpectrum(element);
+  if (fresh && isSpectrum) equipSpectrum(element);
 }
 
 const CURSOR = { name: "cursor", colour: "#e07b1a", harmonics: 20 };
@@ -68,6 +75,31 @@ function equipSpectrum(plot) {
     }
   });
 }
+
+// A zoom closes in on the cursor if that is in view. Otherwise it keeps the lowest frequency where it is.
+function steeredRange(plot, scale, shift) {
+  const [[low, high], [least, most]] = [plot.layout.xaxis.range, plot.wholeRange];
+  const span = Math.min(Math.max(scale * (high - low), (most - least) / 1024), most - least);
+  const onCursor = !shift && plot.cursorHz >= low && plot.cursorHz <= high;
+  const wanted = onCursor ? plot.cursorHz - span / 2 : low + shift * span;
+  const start = Math.min(Math.max(wanted, least), most - span);
+  return [start, start + span];
+}
+
+document.addEventListener("click", ({ target }) => {
+  const plot = target.matches(".steering button") && target.closest("figure").querySelector(".js-plotly-plot");
+  if (!plot) return;
+  const { axis, whole, scale = 1, shift = 0 } = target.dataset;
+  if (axis) {
+    [...target.parentElement.children].forEach((button) => button.setAttribute("aria-pressed", button === target));
+    Plotly.relayout(plot, { "xaxis.visible": axis === "hz", "xaxis2.visible": axis === "orders" });
+  } else if (whole === undefined) {
+    Plotly.relayout(plot, { "xaxis.range": steeredRange(plot, Number(scale), Number(shift)) });
+  } else {
+    const heights = plot.wholeHeights ? { "yaxis.range": [...plot.wholeHeights] } : { "yaxis.autorange": true };
+    Plotly.relayout(plot, { "xaxis.range": [...plot.wholeRange], ...heights });
+  }
+});
 
 function drawEmbedded(script) {
   const element = script.parentElement;

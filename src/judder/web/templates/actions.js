@@ -1,28 +1,77 @@
-// An asset's buttons. They are all disabled from a press until the page shows its effect.
+// An asset's two buttons, and the dialog behind "What did you find?". One thing is saved at a time.
 
-async function act(button) {
-  const { action, confirm: question, then } = button.dataset;
-  const [controls, refused, saving, note, fault] = ["controls", "refused", "saving", "note", "fault"].map(
-    (id) => document.getElementById(id),
-  );
-  if (controls.disabled || (question && !confirm(question))) return;
-  const focused = document.activeElement;
-  [controls.disabled, refused.hidden, saving.textContent, leaving] = [true, true, "Saving…", Boolean(then)];
-  const body = JSON.stringify({ note: note.value, fault: fault?.value ?? "" });
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+const byId = (id) => document.getElementById(id);
+const NO_ANSWER = "The server did not answer. Look at the events to see whether it was saved.";
+let saving = false;
+
+function tell(text, isProblem = false) {
+  byId("saving").textContent = text;
+  byId("saving").classList.toggle("anomalous", isProblem);
+}
+
+// Gives nothing if it was saved, and otherwise the refusal.
+async function save(action, answer) {
+  const busy = document.querySelectorAll("#finding fieldset");
+  [saving, leaving] = [true, action === "remove"];
+  busy.forEach((fieldset) => (fieldset.disabled = true));
+  tell("Saving…");
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(answer) };
   const response = await fetch(`asset/${action}${location.search}`, request).catch(() => null);
-  if (response?.ok && then) return location.assign(then);
-  if (response?.ok) [note, fault].forEach((input) => input && (input.value = ""));
-  else refused.textContent = response ? await response.text() : "The server did not answer. See below whether it was saved.";
+  const text = await response?.text().catch(() => null);
+  if (response?.ok && leaving) return location.assign("./");
   await Promise.all(parts.map(refresh).slice(0, 1));
-  [controls.disabled, refused.hidden, saving.textContent, leaving] = [false, Boolean(response?.ok), response?.ok ? "Saved." : "", false];
-  focused.focus({ preventScroll: true });
+  [saving, leaving] = [false, false];
+  busy.forEach((fieldset) => (fieldset.disabled = false));
+  tell(response?.ok ? (action === "undo" ? "Undone." : "Saved.") : "");
+  if (!response?.ok) return { text: text ?? NO_ANSWER, mayOverrule: Boolean(response?.headers.has("May-Overrule")) };
+}
+
+// The choices stay as they are while the dialog is open, so Undo means the entry that it names.
+async function ask() {
+  const response = await fetch(`asset/finding${location.search}`).catch(() => null);
+  if (!response?.ok) return tell((await response?.text()) ?? "The server did not answer.", true);
+  if (byId("finding").open) return;
+  tell("");
+  byId("finding").innerHTML = await response.text();
+  byId("finding").showModal();
+}
+
+async function answer(overrule) {
+  const { action, ...given } = Object.fromEntries(new FormData(byId("answer")));
+  if (action === "remove" && !confirm("Remove this asset and delete all its history? This cannot be undone.")) return;
+  const [dialog, refused, overruling] = ["finding", "refused", "overruling"].map(byId);
+  const refusal = await save(action, { ...given, overrule });
+  if (!refusal) return dialog.close();
+  if (!dialog.open) return tell(refusal.text, true);
+  [refused.textContent, refused.hidden, overruling.hidden] = [refusal.text, false, !refusal.mayOverrule];
+  overruling.reset();
+  refused.focus({ preventScroll: true });
+  dialog.scrollTop = dialog.scrollHeight;
 }
 
 // The second click of a double click would press whatever has taken the button's place.
-document.addEventListener("click", ({ target, detail }) => target.matches("[data-action]") && detail < 2 && act(target));
-document.addEventListener("keydown", ({ target, key, repeat, isComposing }) => {
-  if (key === "Enter" && !repeat && !isComposing && target.matches("#note, #fault")) act(target.nextElementSibling);
+document.addEventListener("click", async ({ target, detail }) => {
+  if (saving || detail > 1) return;
+  if (target.id === "find") ask();
+  if (target.id === "cancel") byId("finding").close();
+  const refusal = target.id === "acknowledge" && (await save("acknowledge", {}));
+  if (refusal) tell(refusal.text, true);
 });
+
+byId("finding")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (!saving) answer(event.target.id === "overruling");
+});
+
+// A refusal is of one choice, and so is the offer to overrule it.
+byId("finding")?.addEventListener("input", ({ target }) => {
+  const choice = byId("answer").elements.namedItem("action");
+  if (target.name === "action") byId("refused").hidden = byId("overruling").hidden = true;
+  if (target.id === "fault" && !choice.value) choice.value = "fault";
+  if (target.id === "note" && !choice.value) choice.value = "note";
+});
+
+byId("finding")?.addEventListener("close", () => byId("find").focus({ preventScroll: true }));
+
 // The Back button may bring back a page as it was left: busy, and out of date.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

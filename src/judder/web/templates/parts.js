@@ -43,6 +43,8 @@ async function show(element, html) {
   patch(element, fresh.content);
   // A row loses its focus when it moves.
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+  // So does the button that acknowledges, when it goes.
+  if (!focused.isConnected && element.id === "state") document.getElementById("find").focus({ preventScroll: true });
   for (const script of element.querySelectorAll(".plot > script")) {
     await (element.id === "trend-part" ? drawTrend(script) : drawEmbedded(script));
   }

@@ -27,12 +27,7 @@ REMEDIES = {
     "keep_damaged": Terms(
         "Record the machine when it is sound, or pass --keep '*' to learn it as it is.",
         'Record the machine when it is sound, or pass keep="*" to learn it as it is.',
-        "Have the machine inspected. Only the command line can overrule this.",
-    ),
-    "force_replacement": Terms(
-        "If it is sound, overrule this with judder feedback --replaced --force.",
-        "If it is sound, overrule this by calling Feedback.replaced with force=True.",
-        "If the damage is still there, repair it and say so here. Only the command line can overrule this.",
+        "Have the machine inspected.",
     ),
     "force_calibration": Terms(
         "If the machine is known to be healthy, fit a new model or pass --force.",
@@ -41,7 +36,6 @@ REMEDIES = {
     "name_fault_or_force": Terms(
         "If it is a fault, give its name with --fault; if it is sound, pass --force.",
         "If it is a fault, give its name as fault; if it is sound, pass force=True.",
-        "If it is a fault, give its name and press “The fault was this”.",
     ),
     "inspect_recordings": Terms(
         _CHECK_FILES.format("judder inspect"),

@@ -28,7 +28,22 @@ REMEDIES = {
     "name_fault_or_force_normal": Terms(
         "If it is a fault, give its name with --fault; if it is sound, pass --normal --force.",
         "If it is a fault, call fault with its name; if it is sound, call normal with force=True.",
-        "If it is a fault, give its name and press “The fault was this”. Only the command line can overrule this.",
+        "If it is a fault, choose “A fault” and give its name.",
+    ),
+    "force_baseline": Terms(
+        "If it is sound, overrule this with judder feedback --normal --force.",
+        "If it is sound, overrule this by calling Feedback.normal with force=True.",
+        "If it is damaged, repair it. If it is sound, you can overrule this under “What did you find?”.",
+    ),
+    "force_held_up_baseline": Terms(
+        "If it is sound, pass --normal --force.",
+        "If it is sound, call normal with force=True.",
+        "If it is damaged, repair it and record that here.",
+    ),
+    "undo_feedback": Terms(
+        "If earlier feedback was wrong, take that back with --undo.",
+        "If earlier feedback was wrong, take that back with undo.",
+        "If an earlier entry was wrong, choose “Undo” first.",
     ),
     "drop_source_option": Terms(
         "--{flag} does not apply to {source}. Leave it out.", "{keyword} does not apply to {source}. Leave it out."
