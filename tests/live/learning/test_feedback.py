@@ -128,7 +128,8 @@ def test_feedback_reaches_the_monitor_of_a_stream(link, request, monitor, joint,
     def judged(samples, count=1):
         for _, block, number in zip(range(count), samples, numbers, strict=False):
             send(number, block)
-            verdicts = take_until(lambda item, at=T0 + 10 * number: isinstance(item, Packet) and item.time_s == at)
+            last_s = T0 + 10 * number
+        verdicts = take_until(lambda item: isinstance(item, Packet) and item.time_s == last_s)
         return verdicts[-1]
 
     opened = kind_of(options).open(options, monitor.fleet, monitor.store)
