@@ -4,20 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.fft import next_fast_len
 
 from judder.physics.overall import overall_channels
-from judder.physics.velocity import SLOW_BAND_HZ, VELOCITY_BAND_HZ, velocity_weights
-from judder.signal.envelope import taper
-from judder.signal.fourier import rfft
-from judder.signal.spectra import power
+from judder.physics.velocity import PIECE_S, SLOW_BAND_HZ, VELOCITY_BAND_HZ, tapered_power, velocity_weights
 from judder.windows.inputs import Input
 
 INDICATORS = ("rms", "peak", "crest_factor", "kurtosis", "velocity_rms_mm_s", "envelope_rms")
 _IN_OWN_UNIT = ("rms", "peak", "envelope_rms")
 #: The envelope is that of the band above this, or above a quarter of the sample rate if that is less.
 _ENVELOPE_FROM_HZ = 1000.0
-_PIECE_S = 4
 
 
 class RecordingIndicators:
@@ -25,7 +20,7 @@ class RecordingIndicators:
 
     def __init__(self, sensors: Sequence[Input], *, sample_rate: float) -> None:
         self._sensors, self._sample_rate = sensors, sample_rate
-        self._count, self._piece = 0, max(round(_PIECE_S * sample_rate), 1 << 16)
+        self._count, self._piece = 0, max(round(PIECE_S * sample_rate), 1 << 16)
         self._peak, self._squares, self._fourths, self._high = np.zeros((4, len(sensors)))
         self._velocity = {band_hz: np.zeros(len(sensors)) for band_hz in (VELOCITY_BAND_HZ, SLOW_BAND_HZ)}
         #: The band of the velocity: one of those two. It can be set after the samples, once the speed is known.
@@ -38,18 +33,17 @@ class RecordingIndicators:
 
     def _add(self, samples: np.ndarray) -> None:
         n = samples.shape[-1]
-        padded, window = next_fast_len(n, real=True), taper(n)
-        step_hz, scale = self._sample_rate / padded, 2 * n / padded / float(window @ window)
         centred = samples - samples.mean(axis=-1, keepdims=True)
         squares = np.square(centred, dtype=np.float64)
         self._peak = np.maximum(self._peak, squares.max(axis=-1) ** 0.5)
         self._squares += squares.sum(axis=-1)
         self._fourths += np.vecdot(squares, squares)
-        powers = power(rfft((centred * window).astype(np.float32, copy=False), padded))
+        powers, step = tapered_power(centred)
+        step_hz = step * self._sample_rate
         for band_hz, total in self._velocity.items():
             weights = np.array([velocity_weights(one.unit, step_hz, powers.shape[1], band_hz) for one in self._sensors])
-            total += scale * np.vecdot(powers[:, : weights.shape[1]], weights)
-        self._high += scale * powers[:, int(min(_ENVELOPE_FROM_HZ, self._sample_rate / 4) / step_hz) + 1 :].sum(axis=-1)
+            total += n * np.vecdot(powers[:, : weights.shape[1]], weights)
+        self._high += n * powers[:, int(min(_ENVELOPE_FROM_HZ, self._sample_rate / 4) / step_hz) + 1 :].sum(axis=-1)
         self._count += n
 
     def result(self) -> dict[str, np.ndarray]:

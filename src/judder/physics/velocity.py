@@ -1,12 +1,27 @@
 """Vibration velocity, as ISO 20816 defines it."""
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from judder.data.units import conversion_factor
+from judder.signal.envelope import taper
+from judder.signal.fourier import rfft
+from judder.signal.spectra import power
 
 VELOCITY_BAND_HZ = (10.0, 1000.0)
 #: Below this speed, the band starts low enough to hold the shaft's own line.
 SLOW_RPM, SLOW_BAND_HZ = 600.0, (2.0, 1000.0)
+#: A long signal is cut into pieces of at least this length, which resolves the low end of either band.
+PIECE_S = 4
+
+
+def tapered_power(centred: np.ndarray) -> tuple[np.ndarray, float]:
+    """The spectrum of ``(..., n)`` samples, which adds up to their mean square, and its step in cycles per sample."""
+    n = centred.shape[-1]
+    padded, window = next_fast_len(n, real=True), taper(n)
+    powers = power(rfft((centred * window).astype(np.float32, copy=False), padded))
+    powers *= 2 / padded / float(window @ window)
+    return powers, 1 / padded
 
 
 def velocity_band(rpm: float | None) -> tuple[float, float]:

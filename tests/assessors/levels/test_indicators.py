@@ -40,3 +40,17 @@ def test_velocity_costs_no_second_fft(hum, hum_model, monkeypatch):
     table = hum_model.score(hum(9, units="g"), windows=True)
     assert table["velocity_rms_mm_s"].notna().all()
     assert sum(calls) == len(table)
+
+
+@pytest.mark.parametrize(("hz", "sway_g", "rpm"), [(12.3, 0, None), (24.7, 1, None), (60, 1, None), (5, 0, 300)])
+def test_the_velocity_is_right_though_a_window_holds_few_periods(hz, sway_g, rpm):
+    time_s = np.arange(3 * 12_800) / 12_800
+
+    def take(seed):
+        tone = 2 * 2**0.5 * 2 * np.pi * hz / 9806.65 * np.sin(2 * np.pi * hz * time_s)
+        sway = sway_g * np.sin(np.pi * time_s + seed)
+        noise = np.random.default_rng(seed).normal(0, 0.005, len(time_s))
+        return judder.Recording(tone + sway + noise, sample_rate=12_800, units="g", rpm=rpm)
+
+    scored, explained = judder.fit([take(1), take(2)]).score(take(3)), judder.explain(take(3))
+    assert [scored["velocity_rms_mm_s"][0], explained["velocity_rms_mm_s"][0]] == pytest.approx([2, 2], rel=0.03)

@@ -11,7 +11,7 @@ import numpy as np
 
 from judder.assessors.defaults import LASTING_SHARE
 from judder.assessors.gate.lines import has_line, line_finding
-from judder.assessors.levels.indicators import indicated_channels, velocity_scorer
+from judder.assessors.levels.indicators import WindowIndicators, indicated_channels, velocity_scorer
 from judder.assessors.levels.rating import Level, Rating, worst_db
 from judder.assessors.levels.settings import Settings
 from judder.assessors.sensors import tells_motion
@@ -80,14 +80,14 @@ class Peers:
     def in_zone_d(self, danger_mm_s: float) -> Iterator[tuple[int, Finding]]:
         """Those whose velocity is past this."""
         healthy, settings = self._healthy, Settings(danger_mm_s=danger_mm_s)
-        channels, _ = indicated_channels(healthy.inputs.sensors)
+        channels, factors = indicated_channels(healthy.inputs.sensors)
         scorer = velocity_scorer(healthy.inputs, channels, (), settings) if danger_mm_s < np.inf else None
         if scorer is None:
             return
-        squares, rating = np.square(scorer(healthy.samples, healthy)), Rating(settings, np.inf, drifting=False)
+        indicators = WindowIndicators.of(healthy, channels, factors, scorer(healthy.samples, healthy), settings)
+        rating = Rating(settings, np.inf, drifting=False)
         for number, rows in enumerate(self.rows):
-            velocity_mm_s = float(np.sqrt(np.fmax.reduce(squares[rows].mean(axis=0))))
-            if finding := rating.finding(Level(velocity_mm_s=velocity_mm_s)):
+            if finding := rating.finding(Level(velocity_mm_s=indicators.velocity_mm_s(rows))):
                 yield number, finding
 
     def _first_if_stepped(self, peers: np.ndarray, rating: Rating) -> np.ndarray:

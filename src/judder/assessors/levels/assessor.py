@@ -114,7 +114,10 @@ class Levels(Assessor):
 
     def assess(self, windows: Windows, output: np.ndarray | None, earlier: Earlier) -> Rises:
         count, baseline = len(windows), self.baseline
-        findings, indicators = np.full(count, NOTHING), WindowIndicators.of(windows, *self._indicated, output)
+        findings, indicators = (
+            np.full(count, NOTHING),
+            WindowIndicators.of(windows, *self._indicated, output, self.settings),
+        )
         bands = np.full((count, len(self.sensors), self.settings.bands), np.nan, np.float32)
         if not baseline:
             unknown, never = np.full(count, np.nan), np.zeros(count, bool)

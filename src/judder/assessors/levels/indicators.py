@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from judder.assessors.levels.settings import Settings
+from judder.assessors.levels.velocity import Crossover
 from judder.physics.overall import overall_channels
-from judder.physics.velocity import velocity_weights
 from judder.scorers import Scorer
 from judder.scorers.features import Features
 from judder.scorers.indicators import WeightedRms
@@ -29,19 +30,63 @@ def indicated_channels(sensors: Sequence[Input]) -> tuple[np.ndarray, np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
+class SplitVelocity(PerWindow):
+    """What each window adds to the velocity of a longer span."""
+
+    crossover: Crossover
+    upper_mm_s: np.ndarray
+    decimated: np.ndarray
+    start_s: np.ndarray
+    end_s: np.ndarray
+    rpm: np.ndarray
+
+    def runs(self) -> list[slice]:
+        """The windows that follow each other without a gap or an overlap."""
+        breaks = np.abs(self.start_s[1:] - self.end_s[:-1]) > 2 / self.crossover.sample_rate
+        return [slice(*ends) for ends in pairwise([0, *(np.flatnonzero(breaks) + 1), len(self.start_s)])]
+
+    def squares(self, run: slice) -> np.ndarray:
+        """Each channel's (mm/s)², summed over the windows of one of the ``runs``."""
+        lower = self.crossover.lower_squares(self.decimated[run], float(self.rpm[run].mean()))
+        return np.square(self.upper_mm_s[run]).sum(axis=0) + (run.stop - run.start) * lower
+
+
+@dataclass(frozen=True, eq=False)
 class WindowIndicators(PerWindow):
     """Shaped ``(windows, channels)``. The velocity is NaN for a channel whose unit does not give it."""
 
     rms: np.ndarray
     velocity_rms_mm_s: np.ndarray
     kurtosis: np.ndarray
+    split: SplitVelocity | None = None
 
     @classmethod
-    def of(cls, windows: Windows, channels: np.ndarray, factors: np.ndarray, velocity: np.ndarray | None) -> Self:
+    def of(
+        cls, windows: Windows, channels: np.ndarray, factors: np.ndarray, output: np.ndarray | None, settings: Settings
+    ) -> Self:
+        """``output`` is that of the ``velocity_scorer``."""
         rms = windows.quality.rms.take(channels, axis=1) * factors
         kurtosis = windows.quality.kurtosis.take(channels, axis=1).astype(float)
         kurtosis[rms == 0] = np.nan
-        return cls(rms, np.full_like(rms, np.nan) if velocity is None else velocity.astype(float), kurtosis)
+        if output is None:
+            return cls(rms, np.full_like(rms, np.nan), kurtosis)
+        velocity, upper = np.hsplit(output.astype(float), [len(channels)])
+        if not settings.crossover_cycles:
+            return cls(rms, velocity, kurtosis)
+        crossover = _crossover(windows.inputs, channels, settings)
+        decimated, spans = crossover.decimated(windows.samples).take(channels, axis=1), windows.spans
+        split = SplitVelocity(crossover, upper, decimated, spans.start_s, spans.end_s, windows.conditions.rpm)
+        return cls(rms, velocity, kurtosis, split)
+
+    def velocity_mm_s(self, rows: np.ndarray | slice) -> float:
+        """Of the highest channel, over these windows together."""
+        squares = np.square(self.velocity_rms_mm_s[rows])
+        if self.split:
+            split = self.split.take(rows)
+            for run in split.runs():
+                if run.stop - run.start > 1:
+                    squares[run] = split.squares(run) / (run.stop - run.start)
+        return float(np.sqrt(np.fmax.reduce(squares.mean(axis=0))))
 
     def columns(self) -> dict[str, np.ndarray]:
         """Each window's highest channel."""
@@ -52,9 +97,15 @@ class WindowIndicators(PerWindow):
         count = np.count_nonzero(judged)
         weights = judged / count if count else np.full(len(judged), 1 / len(judged))
         squares, kurtosis = self.rms**2, np.fmax(self.kurtosis, 0)
-        power, fourths, velocity = weights @ [squares, kurtosis * squares**2, self.velocity_rms_mm_s**2]
-        pooled = np.sqrt(power), np.sqrt(velocity), fourths / np.where(power > 0, power, np.nan) ** 2
-        return dict(zip(INDICATOR_COLUMNS, np.fmax.reduce(pooled, axis=1).tolist(), strict=True))
+        power, fourths = weights @ [squares, kurtosis * squares**2]
+        highest = np.fmax.reduce([np.sqrt(power), fourths / np.where(power > 0, power, np.nan) ** 2], axis=1).tolist()
+        velocity = self.velocity_mm_s(judged if count else slice(None))
+        return {"rms": highest[0], "velocity_rms_mm_s": velocity, "kurtosis": highest[1]}
+
+
+def _crossover(inputs: Inputs, channels: np.ndarray, settings: Settings) -> Crossover:
+    units = tuple(inputs.sensors[channel].unit for channel in channels)
+    return Crossover(units, inputs.sample_rate, inputs.window, settings)
 
 
 def velocity_scorer(
@@ -62,15 +113,17 @@ def velocity_scorer(
 ) -> Scorer | None:
     """None unless some channel's unit gives a velocity. It uses an FFT that one of the ``others`` has, if any does."""
     spectra = _shared_spectra(others, channels)
-    if spectra is None:
+    # A shorter segment could not resolve the crossover.
+    if spectra is None or (settings.crossover_cycles and 2 * len(spectra.taper) < inputs.window):
         shape = taper(inputs.window, settings.velocity_taper)
         spectra = BandLevels(shape / np.linalg.norm(shape), Bands.of(np.ones((1, 1))), floor=np.empty(0))
-    length, units = len(spectra.taper), [inputs.sensors[channel].unit for channel in channels]
-    step_hz, band_hz = inputs.sample_rate / length, settings.velocity_band_hz
-    weights = np.array([velocity_weights(unit, step_hz, length // 2, band_hz) for unit in units], np.float32)
-    if not np.isfinite(weights).any():
+    crossover, segment = _crossover(inputs, channels, settings), len(spectra.taper)
+    weights = {"whole": crossover.segment_weights(segment, upper=False)}
+    if not np.isfinite(weights["whole"]).any():
         return None
-    return Scorer((Features({"velocity": (channels, WeightedRms(spectra, weights))}),))
+    if settings.crossover_cycles:
+        weights["upper"] = crossover.segment_weights(segment, upper=True)
+    return Scorer((Features({part: (channels, WeightedRms(spectra, own)) for part, own in weights.items()}),))
 
 
 def _shared_spectra(scorers: Iterable[Scorer], channels: np.ndarray) -> BandLevels | None:

@@ -29,9 +29,8 @@ class Rises(Assessment):
         settings, impacts = self.rating.settings, self.impacts[rows]
         count = len(impacts)
         impulsive = count >= settings.fewest_for_impacts and 2 * np.count_nonzero(impacts >= settings.impacts) > count
-        power, velocity = self.power[rows].sum(axis=0), np.square(self.indicators.velocity_rms_mm_s[rows]).sum(axis=0)
-        rise_db = float(worst_db(power[None] / count)[0])
-        return Level(rise_db, float(np.sqrt(np.fmax.reduce(velocity) / count)), bool(impulsive))
+        rise_db = float(worst_db(self.power[rows].sum(axis=0)[None] / count)[0])
+        return Level(rise_db, self.indicators.velocity_mm_s(rows), bool(impulsive))
 
     def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
         anomalous, rise_db = status == Status.ANOMALOUS.value, worst_db(self.power)

@@ -31,5 +31,12 @@ class Settings:
     usable_band: float = 0.9
     """The spectrum is cut into so many equal bands, up to this share of half the sample rate."""
     velocity_band_hz: tuple[float, float] = (10.0, 1000.0)
+    slow_rpm: float = 600.0
+    slow_band_hz: tuple[float, float] = (2.0, 1000.0)
+    """The velocity's band below that speed."""
+    crossover_cycles: tuple[float, float] | None = (6.0, 14.0)
+    decimated_points: int = 64
+    """Between these numbers of cycles in a window, the velocity passes from consecutive windows, decimated to at least
+    so many points each, to each window's own spectrum. With None, all of it comes from those spectra."""
     velocity_taper: float = 0.3
     """The share of a window that is tapered for the velocity, where no method has a spectrum to share."""

@@ -182,6 +182,7 @@ def _levels(inputs: dict[str, Any], detection: dict[str, Any] | None) -> Part:
     settings = {name: old.get(name, value) for name, value in _RATING.items()}
     settings |= {"fewest_for_impacts": 4, "vibration_share": 0.75, "bands": 8, "usable_band": 0.9}
     settings |= {"velocity_band_hz": (10.0, 1000.0), "velocity_taper": 0.3, "margin": 1.5}
+    settings |= {"slow_rpm": 0.0, "slow_band_hz": (10.0, 1000.0), "crossover_cycles": None, "decimated_points": 64}
     baseline = None
     if detection:
         spectra = {"conditions": detection.pop("conditions"), "group_of_point": old["of_point"]}
