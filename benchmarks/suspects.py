@@ -21,12 +21,15 @@ def listed(manifest: Path) -> pd.DataFrame:
     return table.assign(path=[str(manifest.parent / path) for path in table["path"]])
 
 
-def main(data: Path, tasks: Path) -> None:
+def cwru_fan_end(tasks: Path) -> pd.DataFrame:
     bearings = pd.concat(listed(tasks / f"new-bearing-cwru/00/{side}.csv") for side in ("train", "test"))
-    fan_end = bearings[bearings["channels"].str.contains("FE") & (bearings["label"] != "healthy")]
+    return bearings[bearings["channels"].str.contains("FE") & (bearings["label"] != "healthy")]
+
+
+def main(data: Path, tasks: Path) -> None:
     sets = {"motor": (listed(data / "motor-rig/manifest.csv"), MOTOR)}
     sets["run to failure"] = listed(data / "run-to-failure/manifest.csv"), data / "run-to-failure/machine.toml"
-    for end, table in {"DE": listed(data / "cwru/manifest.csv"), "FE": fan_end}.items():
+    for end, table in {"DE": listed(data / "cwru/manifest.csv"), "FE": cwru_fan_end(tasks)}.items():
         machine = data / f"cwru/{end}.toml"
         sets |= {f"cwru {end}": (table, machine), f"cwru {end}, first second": (table.assign(end_s=1), machine)}
         sets |= {f"cwru {end}, rpm x {k}": (table.assign(rpm=k * table["rpm"]), machine) for k in (0.98, 1.02)}

@@ -61,6 +61,12 @@ def strongest_family(search: LineSearch, *, lowest: float, speed_error: float | 
     return None if explained(best.order) else best
 
 
+def is_harmonic_of_slower_impacts(search: LineSearch, family: LineMatch) -> bool:
+    """Whether it is only some harmonics of impacts at a lower rate, other than the shaft's."""
+    number = _harmonic_number(search, family)
+    return number > 1 and abs(family.order / number - 1) > MOTOR_SLIP
+
+
 def _match_at(search: LineSearch, order: float) -> LineMatch | None:
     """The family at this order, if it is present, or fainter but with the sidebands of an inner race."""
     line = Line(UNLISTED, "impacts", order, "", fault=True, sideband_order=1.0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from judder.machines import Line
-from judder.physics.families import is_modulated, strongest_family
+from judder.physics.families import is_harmonic_of_slower_impacts, is_modulated, strongest_family
 from judder.physics.line_search import LOWEST_RACE_ORDER, UNLISTED, LineMatch, LineSearch
 from judder.physics.speed import speed_from_line
 from judder.physics.survey import Survey
@@ -85,7 +85,13 @@ def _rivals(survey: Survey, search: LineSearch, family: LineMatch | None) -> tup
 
 def _listed(searches: Mapping[bool, LineSearch], sought: Sequence[Line], speed_from: str) -> Impacts:
     matches = [match for search in searches.values() for match in search.run(sought)] if sought else []
-    return Impacts(speed_from, matches, fault_matches(matches, sought))
+    # A bearing's lines are sought over a range, in which some harmonic of any slow knocking is likely to fall.
+    found = [
+        match
+        for match in fault_matches(matches, sought)
+        if not (match.line.slips and is_harmonic_of_slower_impacts(searches[match.forward], match))
+    ]
+    return Impacts(speed_from, matches, found)
 
 
 def _without_shaft_harmonics(
@@ -95,7 +101,10 @@ def _without_shaft_harmonics(
     search, faults = searches[longest], [line for line in sought if line.fault]
     listed = _listed(searches, sought, "stated")
     lowest = min((line.order / SPEED_RANGE for line in faults), default=LOWEST_RACE_ORDER)
-    family = listed.found[0] if listed.found else strongest_family(search, lowest=lowest, speed_error=None)
+    family = next(iter(listed.found), None)
+    # The skirt of any slow family reaches into the range of a cage's line.
+    if family is None or family.line.part == "cage":
+        family = strongest_family(search, lowest=lowest, speed_error=None) or family
     doubted = listed._replace(found=(), unnamed=family)
     # Heavy impacts bury the shaft's lines in the spectrum, but are modulated at 1X.
     once = search.best_match(Line(UNLISTED, "1X", 1.0, "", slip=(1 / SPEED_RANGE, SPEED_RANGE)))
