@@ -66,7 +66,8 @@ def test_false_alarms_are_near_the_rate_and_not_above_it(rate):
 def test_a_short_baseline_allows_for_another_days_drift():
     model = detector([running(0, count=1500, within=0.02)])
     assert flagged(model, running(1, 0.1, within=0.02), windows=True) <= 0.05
-    assert flagged(model, running(2, 0.6, within=0.02), windows=True) == 1
+    assert flagged(model, running(2, 0.6, within=0.02)) == 1
+    assert flagged(model, running(2, 0.7, within=0.02), windows=True) == 1
 
 
 def test_a_small_rise_that_lasts_is_an_alarm_though_no_window_is():

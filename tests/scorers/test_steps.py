@@ -79,7 +79,15 @@ CASES = [
     (spectral.Mean(normal(3), np.float32([-1, 0, 0.01]), np.float32([1, 0, 1])), WINDOWS),
     (
         neighbours.Neighbours(
-            np.arange(4, 12), normal(8), normal(8, 8), normal(40, 8), 1 + normal(40) ** 2, 5, 1.5, normal(8, 2) ** 2
+            np.arange(4, 12),
+            normal(8),
+            normal(8, 8),
+            normal(40, 8),
+            1 + normal(40) ** 2,
+            5,
+            1.5,
+            normal(8, 2) ** 2,
+            np.float32([3, 0.5]),
         ),
         GAPPED,
     ),
@@ -108,7 +116,11 @@ CASES = [
 def test_every_step_with_an_onnx_form_has_a_case():
     kinds = STEPS
     assert {kind for kind in kinds.values() if hasattr(kind, "onnx")} == {type(step) for step, _ in CASES}
-    assert {name for name, kind in kinds.items() if not hasattr(kind, "onnx")} == {"harmonic-families", "lines"}
+    assert {name for name, kind in kinds.items() if not hasattr(kind, "onnx")} == {
+        "harmonic-families",
+        "lines",
+        "corridor",
+    }
 
 
 @pytest.mark.parametrize(("step", "x"), CASES, ids=[type(step).__name__ for step, _ in CASES])

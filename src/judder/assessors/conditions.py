@@ -6,24 +6,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from judder.data.units import SAME_DEGREES
-from judder.signal.speeds import SAME_SPEED
-from judder.windows.conditions import Conditions
+from judder.windows.conditions import Conditions, tolerance_of
 
 NUMBERS = ("rpm", "velocity", "direction", "load", "temperature")
 NAMES = ("program", "asset")
-SPEEDS = ("rpm", "velocity", "program")
-_SAME_LOAD = 0.05
-"""As a share of the largest load."""
 _MOST_POINTS = 512
 
 
 class Departure(NamedTuple):
-    """How far each window's ``condition`` lies from training (NaN if not given), and whether it is out of range."""
+    """How far each window's ``condition`` lies from training, which is NaN if it is not given."""
 
     condition: str
     distance: np.ndarray
-    beyond: np.ndarray
+    side: np.ndarray
+    """-1 below the range of training, 1 above it, and 0 within it."""
+    tolerances: np.ndarray
+    """The distance, in units of the largest that still counts as the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,29 +97,22 @@ class KnownConditions:
         distances[distances <= tolerances] = 0
         found = []
         if distances.any():
-            beyond = (values < self.points.min(axis=0) - tolerances) | (values > self.points.max(axis=0) + tolerances)
-            found = list(map(Departure, self.numbers, distances.T, beyond.T))
+            below, above = values < self.points.min(axis=0) - tolerances, values > self.points.max(axis=0) + tolerances
+            sides = above.astype(int) - below
+            found = list(map(Departure, self.numbers, distances.T, sides.T, (distances / tolerances).T))
         for name, known in self.names.items():
             if not set(known).issuperset(conditions[name].tolist()):
                 given, new = conditions[name] != "", ~np.isin(conditions[name], known)
                 # Another asset of a fleet lies among those seen; another program may do anything.
-                found.append(Departure(name, np.where(given, new, np.nan), given & new & (name != "asset")))
+                distance, beyond = np.where(given, new, np.nan), given & new & (name != "asset")
+                found.append(Departure(name, distance, beyond.astype(int), distance))
         return found
-
-
-def _tolerance(name: str, values: np.ndarray) -> np.ndarray:
-    """How far from each value a condition still counts as the same."""
-    largest = np.abs(values).max()
-    if name in SPEEDS:
-        return SAME_SPEED * np.maximum(values, largest / 2) + 1e-9
-    tolerance = {"direction": 0.5, "temperature": SAME_DEGREES}.get(name, _SAME_LOAD * largest + 1e-9)
-    return np.full(len(values), tolerance)
 
 
 def _points(values: np.ndarray, numbers: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Some of the rows that stand for them all, and their tolerances."""
     values = np.where(np.isnan(values), np.nanquantile(values, 0.5, axis=0, method="lower") if numbers else 0, values)
-    tolerances = np.array([_tolerance(*pair) for pair in zip(numbers, values.T, strict=True)]).T.reshape(values.shape)
+    tolerances = np.array([tolerance_of(*pair) for pair in zip(numbers, values.T, strict=True)]).T.reshape(values.shape)
     chosen: list[int] = []
     left = np.ones(len(values), bool)
     while left.any() and len(chosen) < _MOST_POINTS:

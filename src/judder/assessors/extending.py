@@ -21,7 +21,10 @@ def features_of(scorer: Scorer, windows: Windows) -> np.ndarray:
 def held_out_output(
     windows: Windows, features: np.ndarray, extend: Callable[[np.ndarray], Scorer]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's output when the others were added, and whether its recording was held out whole."""
+    """Each window's output when the others were added, and whether its recording was held out whole.
+
+    ``extend`` gives the scorer with the windows of some row numbers added.
+    """
     count = len(without_overlap(windows.spans))
     if count < _FEWEST_WINDOWS:
         raise InputError(
@@ -30,7 +33,7 @@ def held_out_output(
         )
     numbers = deal(windows.spans, np.zeros(len(windows), int))
     folds = purged_folds(np.where(numbers < 0, time_blocks(windows.spans, FOLDS), numbers), windows.spans)
-    outputs = [split(extend(features[train]))[1](features[test], windows.take(test)) for train, test in folds]
+    outputs = [split(extend(train))[1](features[test], windows.take(test)) for train, test in folds]
     output = np.full((len(features), outputs[0].shape[1]), np.nan)
     output[np.concatenate([test for _, test in folds])] = np.vstack(outputs)
     return output, numbers >= 0

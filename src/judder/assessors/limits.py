@@ -21,6 +21,7 @@ from judder.windows.table import PerWindow
 TINY = 1e-30
 _TAIL_WINDOWS = 20
 """The tail is fitted to this many independent windows, and to at most LASTING_SHARE of all."""
+_PRIOR_TAIL_WINDOWS = 4
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,8 @@ class Limit:
     run: int
 
     @classmethod
-    def learn(cls, held_out: HeldOut, rate: float) -> Self:
+    def learn(cls, held_out: HeldOut, rate: float, prior: Prior) -> Self:
         """The limit for this false-alarm rate."""
-        prior = Prior()
         logs, groups = np.log(np.maximum(held_out.score, TINY)), rows_by(held_out.group)
         usual, noise = float(np.median(logs)), logs.copy()
         offsets = np.array([logs[rows].mean() for rows in groups])
@@ -99,7 +99,7 @@ class Limit:
         start = float(np.quantile(noise, 1 - share))
         excess = float(np.mean(noise[noise >= start] - start))
         # The Bayesian predictive quantile of an exponential tail, which widens as the windows in it get fewer.
-        count = share * len(independent) + prior.recordings
+        count = share * len(independent) + _PRIOR_TAIL_WINDOWS
         tail = start + excess * count * ((share / rate) ** (1 / count) - 1)
         # Rare kinds of window, such as a stroke's ramps, can lie beyond that tail, but not the conformal quantile.
         tail = max(tail, float(np.quantile(noise, min((1 - rate) * (1 + 1 / len(independent)), 1))))

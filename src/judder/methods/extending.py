@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from judder.methods.detectors.operating_points import with_operating_points
 from judder.scorers import Scorer, Step
 from judder.scorers.base import Joined
+from judder.scorers.corridor import Corridor
 from judder.scorers.kernel import squared_distances
 from judder.scorers.neighbours import Blend, Neighbours
 from judder.scorers.votes import View, Vote
+from judder.windows.conditions import Conditions
 
 _MOST_NEW_POINTS, _MOST_PROTOTYPES, _FEWEST_A_PROTOTYPE = 256, 16, 4
 _SEVERITIES = (0.6, 0.8, 1.0, 1.25, 1.5)
@@ -27,6 +30,16 @@ def neighbour_views(scorer: Scorer) -> tuple[tuple[Neighbours, ...], Blend] | No
     return None
 
 
+def _corridors(scorer: Scorer) -> list[Corridor]:
+    """The default detector has one if its speed or load varied."""
+    return [step for step in _flat(scorer) if isinstance(step, Corridor)]
+
+
+def without_corridor(scorer: Scorer) -> Scorer:
+    """The detector as it is under the conditions of training."""
+    return Scorer(tuple(step for step in _flat(scorer) if not isinstance(step, Corridor)))
+
+
 def vote_of(scorer: Scorer) -> Vote | None:
     """The head of the default classifier; None for any other."""
     return head if isinstance(head := scorer.steps[-1], Vote) else None
@@ -34,7 +47,7 @@ def vote_of(scorer: Scorer) -> Vote | None:
 
 def split(scorer: Scorer) -> tuple[Scorer, Scorer]:
     """A default method's steps up to its features, and those from there on."""
-    steps, count = _flat(scorer), 1 if vote_of(scorer) else 2
+    steps, count = _flat(scorer), 1 if vote_of(scorer) else 2 + len(_corridors(scorer))
     return Scorer(steps[:-count]), Scorer(steps[-count:])
 
 
@@ -46,10 +59,11 @@ def _placed(view: Neighbours | View, x: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(x[:, view.features] - view.centre) @ view.metric).astype(np.float32)
 
 
-def with_points(scorer: Scorer, x: np.ndarray, spread: float = 1.0) -> Scorer:
+def with_points(scorer: Scorer, x: np.ndarray, conditions: Conditions, spread: float = 1.0) -> Scorer:
     """The detector with more healthy features, near which scores are divided by ``spread``."""
     found = neighbour_views(scorer)
     assert found
+    corridors = [with_operating_points(corridor, x, conditions) for corridor in _corridors(scorer)]
     x = x[np.linspace(0, len(x) - 1, min(len(x), _MOST_NEW_POINTS)).astype(int)]
     sparseness = np.full(len(x), spread ** (1 / sum(found[1].powers)), np.float32)
     views = (
@@ -58,7 +72,7 @@ def with_points(scorer: Scorer, x: np.ndarray, spread: float = 1.0) -> Scorer:
         )
         for view in found[0]
     )
-    return _with_head(scorer, Joined(tuple(views)), found[1])
+    return _with_head(scorer, *corridors, Joined(tuple(views)), found[1])
 
 
 def _means(points: np.ndarray, most: int) -> np.ndarray:

@@ -24,6 +24,7 @@ from judder.data import Recording
 from judder.errors import InputError
 from judder.files import replacing
 from judder.messages import Remedy
+from judder.methods.extending import without_corridor
 from judder.progress import track
 from judder.scorers.graph import Graph, NoOnnxFormError
 from judder.scorers.networks import session
@@ -53,6 +54,8 @@ def export(judge: Judge, path: str | os.PathLike[str], recordings: Sequence[Reco
         logging.getLogger("judder").warning("The joints have no ONNX form, so only the sensors' part is exported.")
     if judge.find(Orders):
         logging.getLogger("judder").warning("The graph judges single windows, so it does not compare strokes.")
+    if detection := judge.find(Detection):
+        judge = judge.having(replace(detection, scorer=without_corridor(detection.scorer)))
     judge, content = _exportable(judge.without(Joints, Orders))
     runner = session(content)
     inputs, outputs = ([end.name for end in ends] for ends in (runner.get_inputs(), runner.get_outputs()))
@@ -69,10 +72,10 @@ def export(judge: Judge, path: str | os.PathLike[str], recordings: Sequence[Reco
         )
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(content)
-    detection = judge.find(Detection)
-    if detection and any(move.condition != REGIME for move in detection.widening.moves):
+    if detection and any(allowance.condition != REGIME for allowance in detection.widening.allowances):
         logging.getLogger("judder").info(
-            "The exported limit holds for the speeds and loads of training. For others, Judder uses a higher one."
+            "The exported score and limit hold for the speeds and loads of training. For others, Judder allows for "
+            "the change."
         )
     return Exported(inputs, outputs, len(differences), float(differences.max()))
 

@@ -26,7 +26,7 @@ _HOMES = {
     "detection-settings": "assessors.detection.settings:Settings",
     "mishaps": "assessors.detection.mishaps:Mishaps",
     "widening": "assessors.detection.widening:Widening",
-    "move": "assessors.detection.widening:Move",
+    "allowance": "assessors.detection.widening:Allowance",
     "orders": "assessors.orders.assessor:Orders",
     "orders-settings": "assessors.orders.settings:Settings",
     "by-angle": "assessors.orders.by_angle:ByAngle",

@@ -40,6 +40,8 @@ class Neighbours:
     count: int
     rise: float
     parts: np.ndarray
+    floor: np.ndarray | float = 0.0
+    """Added to each part: what a change too small to matter would bring, however steady the features were."""
 
     @cached_property
     def _search(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +61,9 @@ class Neighbours:
             differences -= points
             sizes = np.maximum(differences * -self.rise, differences, out=differences)
             squares = np.einsum("nwf,nwf->wf", sizes, sizes)
-            found.append(squares @ self.parts / self.sparseness[nearest].sum(axis=0)[:, None])
+            found.append(
+                (squares @ self.parts + self.count * self.floor) / self.sparseness[nearest].sum(axis=0)[:, None]
+            )
         return np.concatenate(found)
 
     def onnx(self, x: "Value") -> "Value":
@@ -67,7 +71,8 @@ class Neighbours:
         nearest = points.squared_distances(self.points).smallest(self.count)
         differences = points.reshape(1, -1) - x.like(self.points).take(nearest, axis=0)
         squares = (differences * self.rise).maximum(differences * -1).square().reduce("Sum", 1).reshape(-1)
-        return squares @ self.parts / x.like(self.sparseness).take(nearest, axis=0).reduce("Sum")
+        total = squares @ self.parts + self.count * self.floor
+        return total / x.like(self.sparseness).take(nearest, axis=0).reduce("Sum")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,18 @@
 """Every kind of step that a model file may hold. The keys are part of the file format, and the classes are not."""
 
-from judder.scorers import base, cycles, features, harmonics, images, kernel, neighbours, networks, spectral, votes
+from judder.scorers import (
+    base,
+    corridor,
+    cycles,
+    features,
+    harmonics,
+    images,
+    kernel,
+    neighbours,
+    networks,
+    spectral,
+    votes,
+)
 
 STEPS: dict[str, type] = {
     "scorer": base.Scorer,
@@ -17,6 +29,7 @@ STEPS: dict[str, type] = {
     "mean": spectral.Mean,
     "samples": cycles.Samples,
     "cycle-residual": cycles.CycleResidual,
+    "corridor": corridor.Corridor,
     "neighbours": neighbours.Neighbours,
     "blend": neighbours.Blend,
     "limit-band": images.LimitBand,

@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from judder.data import Tags
-from judder.signal.speeds import SIMILAR_SPEED
+from judder.data.units import SAME_DEGREES
+from judder.signal.speeds import SAME_SPEED, SIMILAR_SPEED
 from judder.windows.table import PerWindow
 
 if TYPE_CHECKING:
     from judder.machines import Machine
+
+SPEEDS = ("rpm", "velocity")
+_SAME_LOAD = 0.05
+"""As a share of the largest load."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,15 @@ class Conditions(PerWindow):
     def with_orders(self, names: Sequence[str]) -> Self:
         """With just these fault orders, which are NaN if they were not known."""
         return replace(self, orders={name: self.orders.get(name, np.full(len(self), np.nan)) for name in names})
+
+
+def tolerance_of(name: str, values: np.ndarray) -> np.ndarray:
+    """How far from each value a condition still counts as the same."""
+    largest = np.abs(values).max()
+    if name in SPEEDS:
+        return SAME_SPEED * np.maximum(values, largest / 2) + 1e-9
+    tolerance = {"direction": 0.5, "temperature": SAME_DEGREES}.get(name, _SAME_LOAD * largest + 1e-9)
+    return np.full(len(values), tolerance)
 
 
 def stated_over(changes: Sequence[tuple[int, Conditions]], starts: np.ndarray, length: int) -> Conditions:

@@ -4,7 +4,7 @@ import pytest
 import judder
 from judder import InputError
 from judder.assessors.detection.assessor import Detection
-from judder.assessors.limits import HeldOut, Limit
+from judder.assessors.limits import HeldOut, Limit, Prior
 from judder.data import Tags
 from judder.methods import DETECTORS
 from judder.simulation import record
@@ -24,7 +24,7 @@ def test_the_limit_keeps_its_promise_on_known_distributions(count, draw):
     rng = np.random.default_rng(0)
     sample = (lambda size: 1 + rng.pareto(4, size)) if draw == "pareto" else getattr(rng, draw)
     fresh = sample(size=20_000)
-    rates = [np.mean(fresh > Limit.learn(held_out(sample(size=count), 20), 0.01).value) for _ in range(60)]
+    rates = [np.mean(fresh > Limit.learn(held_out(sample(size=count), 20), 0.01, Prior()).value) for _ in range(60)]
     assert 0.0005 < np.mean(rates) < 0.0125
 
 
@@ -32,14 +32,14 @@ def test_the_limit_allows_for_differences_between_recordings_however_many_window
     rng, rates = np.random.default_rng(0), []
     for _ in range(100):
         scores = np.exp(np.repeat(rng.standard_normal(12), 50) + 0.01 * rng.standard_normal(600))
-        rates.append(np.mean(rng.lognormal(size=5000) > Limit.learn(held_out(scores, 50), 0.01).value))
+        rates.append(np.mean(rng.lognormal(size=5000) > Limit.learn(held_out(scores, 50), 0.01, Prior()).value))
     assert 0.002 < np.mean(rates) < 0.03
 
 
 @pytest.mark.parametrize("windows", [1, 30, 3000])
 def test_a_long_healthy_recording_is_no_likelier_to_alarm(windows):
     rng = np.random.default_rng(0)
-    limit = Limit.learn(held_out(rng.lognormal(0, 0.3, 2000), 400), 0.01)
+    limit = Limit.learn(held_out(rng.lognormal(0, 0.3, 2000), 400), 0.01, Prior())
     alarms = [limit.excess(rng.lognormal(0, 0.3, windows) / limit.value)[0] > 1 for _ in range(1000)]
     assert np.mean(alarms) <= 0.012
 
@@ -157,4 +157,4 @@ def test_scoring_a_training_recording_says_so(hum, hum_model, caplog):
 def test_a_rare_kind_of_healthy_window_stays_under_the_limit():
     """As a stroke's ramps do, 3 % of the windows score far beyond the tail of the others."""
     scores = np.random.default_rng(0).lognormal(0, 0.05, 200) * np.resize([10] + [1] * 32, 200)
-    assert Limit.learn(held_out(scores, 100), 0.01).value == pytest.approx(10, rel=0.1)
+    assert Limit.learn(held_out(scores, 100), 0.01, Prior()).value == pytest.approx(10, rel=0.1)

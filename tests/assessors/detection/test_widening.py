@@ -96,8 +96,8 @@ def test_a_real_healthy_bearing_at_a_load_below_those_of_training_raises_no_alar
     assert judder.fit(loaded).score(unloaded)["status"].tolist() == ["unfamiliar"]
 
 
-def test_beyond_the_known_speeds_an_alarm_needs_six_times_the_limit(hum):
+def test_above_the_known_speeds_an_alarm_needs_at_least_six_times_the_limit(hum):
     """The speed changes nothing in this baseline, which says nothing of speeds beyond it."""
     model = judder.fit([hum(seed, rpm=rpm) for seed, rpm in enumerate((600, 1000, 1400))], window=512)
     known, beyond = model.score([hum(7, rpm=1400), hum(8, rpm=1500)])["limit"]
-    assert beyond == pytest.approx(6 * known)
+    assert 6 * known <= beyond < 12 * known

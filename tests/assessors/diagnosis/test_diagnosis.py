@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import judder
 from judder.assessors.diagnosis.assessor import Diagnosis
+from judder.assessors.diagnosis.odds import alarm_odds
 from judder.simulation import record, simulate
 
 FAULTS = {"knock": {"knocks_hz": 30}, "whine": {"tone_hz": 900}, "buzz": {"tone_hz": 1500}}
@@ -66,3 +68,17 @@ def test_fault_lines_carry_over_to_a_new_unit():
     ]
     chances = model.score(new)["p_roller-tooth"]
     assert chances[0] < 0.5 < chances[1]
+
+
+@pytest.mark.parametrize("count", [4, 12, 200, 2500])
+@pytest.mark.parametrize(("draw", "passing"), [("exponential", stats.expon.sf), ("standard_normal", stats.norm.sf)])
+def test_health_passes_the_alarm_odds_no_more_often_than_claimed_however_few_were_held_out(count, draw, passing):
+    """The highest of 12 values alone would be passed one time in 13."""
+    rng = np.random.default_rng(0)
+    bounds = [alarm_odds(getattr(rng, draw)(size=count), 0.001, 20) for _ in range(3000)]
+    assert np.isfinite(bounds).all()
+    assert passing(bounds).mean() < 0.0015
+
+
+def test_one_held_out_value_supports_no_alarm():
+    assert alarm_odds(np.array([-30.0]), 0.001, 20) == np.inf

@@ -8,6 +8,7 @@ import numpy as np
 
 from judder.assessors.assessment import Conclusion, Earlier, WindowVerdicts, commonest
 from judder.assessors.conditions import KnownConditions
+from judder.assessors.detection.offsets import keeps_offset, steady_offsets
 from judder.assessors.detection.scores import Scores
 from judder.assessors.detection.settings import Settings
 from judder.assessors.detection.widening import Bounds, Widening
@@ -43,6 +44,8 @@ class Detection(Assessor):
     widening: Widening
     held_out: HeldOut
     spectra: HealthySpectra
+    offsets: np.ndarray
+    """Each sensor's mean, where that is steady."""
     trained_on: np.ndarray
     """Sorted fingerprints of the training windows, so that they are never taken for fresh data."""
     left_out: tuple[str, ...] = ()
@@ -53,6 +56,7 @@ class Detection(Assessor):
     def fit(cls, training: Training, earlier: Judge, previous: Self | None) -> Self | None:
         from judder.assessors.cross_fitting import parameters
         from judder.assessors.detection.fitting import cross_validate
+        from judder.assessors.detection.moves import allowances_from
         from judder.methods import name_of
 
         detector, sample = training.detector, training.sample
@@ -61,17 +65,21 @@ class Detection(Assessor):
         healthy = sample.learned.where(sample.learned.labels == HEALTHY)
         spectra = HealthySpectra.learn(healthy)
         held_out, moves = cross_validate(detector, healthy, spectra.conditions)
+        settings = Settings()
+        limit = Limit.learn(held_out, training.false_alarm_rate, settings.prior)
         return cls(
             method=name_of(detector),
             parameters=parameters(detector),
             scorer=detector.scorer_,
             false_alarm_rate=training.false_alarm_rate,
-            limit=Limit.learn(held_out, training.false_alarm_rate),
-            widening=Widening(moves, detector.extrapolates),
+            limit=limit,
+            widening=Widening(allowances_from(moves, limit, settings), detector.extrapolates),
             held_out=held_out,
             spectra=spectra,
+            offsets=steady_offsets(healthy, settings.same_offset),
             trained_on=np.unique(healthy.fingerprints()),
             left_out=tuple(dict.fromkeys(sample.left_out.values())),
+            settings=settings,
         )
 
     def calibrate(self, calibration: Calibration, judge: Judge) -> Self:
@@ -82,7 +90,7 @@ class Detection(Assessor):
         return replace(
             self,
             false_alarm_rate=calibration.false_alarm_rate,
-            limit=Limit.learn(held_out, calibration.false_alarm_rate),
+            limit=Limit.learn(held_out, calibration.false_alarm_rate, self.settings.prior),
             held_out=thinned(held_out),
             left_out=self.left_out + left_out,
         )
@@ -112,7 +120,7 @@ class Detection(Assessor):
 
     def bounds(self, conditions: Conditions) -> Bounds:
         """The limits under these operating conditions."""
-        return self.widening.bounds(conditions, self.conditions, self.limit, self.settings)
+        return self.widening.bounds(conditions, self.conditions, self.limit, self.false_alarm_rate, self.settings)
 
     def has_seen(self, windows: Windows) -> np.ndarray:
         """Whether each window was in training. Beside a robot's joints, a set-point is the same in every run."""
@@ -131,7 +139,7 @@ class Detection(Assessor):
         if screened.nonzero()[0].size or not (score <= self.limit.lasting * bounds.clear).all():
             findings = np.where(score <= bounds.limit, bounds.findings, np.array(_ABOVE_LIMIT))
             findings[score <= bounds.clear] = NOTHING
-            repaired, mishaps = self._undo_mishaps(windows, score, bounds.limit, screened)
+            repaired, mishaps = self._undo_mishaps(windows, score, bounds, screened)
             explained = np.isnan(repaired) | ((score > bounds.limit) & (repaired <= bounds.limit))
             findings[explained] = mishaps[explained]
             # A fault's own line may lie at the mains frequency. It is called hum only if it is most of the excess.
@@ -143,17 +151,22 @@ class Detection(Assessor):
         return Scores(findings, score, repaired, limit, self.limit.lasting, bounds.moved, shares, caveats=mishaps)
 
     def _undo_mishaps(
-        self, windows: Windows, score: np.ndarray, limit: np.ndarray, screened: np.ndarray
+        self, windows: Windows, score: np.ndarray, bounds: Bounds, screened: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Score again what could add to an alarm. A repair counts if it brings the score near the limit."""
         repaired, found, blocked = score.copy(), np.full(len(score), NOTHING), screened.astype(bool)
         mishaps = self.settings.mishaps
-        suspects = np.flatnonzero(~blocked & (score > self.limit.lasting * limit))
+        suspects = np.flatnonzero(~blocked & (score > self.limit.lasting * bounds.limit))
         if len(suspects):
             own = windows.take(suspects)
             for rows, samples, finding in mishaps.repairs(own, self.spectra.expected_db(own.conditions)):
                 again, at = self.scorer(samples, own.take(rows)).sum(axis=1), suspects[rows]
-                better = again < np.minimum(repaired[at], self.settings.margin * limit[at])
+                # Caution about alarms is no evidence for an excuse, so a repair does not gain from the prior.
+                again = again * bounds.caution[at]
+                better = again < np.minimum(repaired[at], self.settings.margin * bounds.limit[at])
+                if finding.reason is Reason.WRONG_UNIT:
+                    # Unbalance can raise every band alike, but it leaves gravity as it was.
+                    better &= ~keeps_offset(own.samples[rows], self.offsets, self.settings.same_offset)
                 repaired[at[better]], found[at[better]] = again[better], finding
         quiet = np.flatnonzero([finding.reason in (Reason.QUIET, Reason.STALLED) for finding in screened])
         if len(quiet):

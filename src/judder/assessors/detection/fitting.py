@@ -2,32 +2,28 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from judder.assessors.conditions import KnownConditions
 from judder.assessors.cross_fitting import cross_fit, deal, high, too_little
 from judder.assessors.defaults import OWN_REGIME
-from judder.assessors.detection.widening import REGIME, Move
+from judder.assessors.detection.moves import Move, planned_moves
+from judder.assessors.detection.widening import REGIME
 from judder.assessors.gate.outliers import recording_levels
 from judder.assessors.limits import HeldOut
 from judder.methods.base import Detector
-from judder.windows.conditions import Conditions
 from judder.windows.splits import FOLDS, purged_folds, rows_by, time_blocks
 from judder.windows.windows import Windows
-
-_MOST_LEVELS = FOLDS - 1
 
 
 def cross_validate(detector: Detector, healthy: Windows, known: KnownConditions) -> tuple[HeldOut, tuple[Move, ...]]:
     """Fit the detector in place. Gives the held-out scores, and the scores with each level of a condition left out."""
     spans = healthy.spans
-    levels = list(_levels(known, healthy.conditions)) if detector.refit_per_fold else []
+    levels = list(planned_moves(known, healthy.conditions)) if detector.refit_per_fold else []
     apart, within, *moved = _held_out_scores(detector, healthy, known, [rows for _, rows in levels])
     moves = [
-        replace(move, score=high(scores))
+        move._replace(score=high(scores))
         for (move, _), scores in zip(levels, moved, strict=True)
         if np.isfinite(scores).any()
     ]
@@ -69,23 +65,3 @@ def _held_out_scores(
     if detector.refit_per_fold:
         return scores
     return [np.where(by_recording >= 0, scores[0], np.nan), np.where(by_recording < 0, scores[0], np.nan)]
-
-
-def _levels(known: KnownConditions, conditions: Conditions) -> Iterator[tuple[Move, np.ndarray]]:
-    """For each condition that varied, a few moves to measure, and the windows to leave out for each."""
-    for name, tolerance in zip(known.numbers, known.tolerances.max(axis=0), strict=True):
-        stated = np.isfinite(conditions[name])
-        values, levels = conditions[name][stated], np.full(len(stated), -1)
-        steps = np.unique(np.round(values / tolerance), return_inverse=True)[1]
-        own = steps * min(_MOST_LEVELS, steps.max() + 1) // (steps.max() + 1)
-        levels[stated] = own
-        if not own.any():
-            continue
-        for level in range(own.max() + 1):
-            gap = float(np.abs(np.median(values[own == level]) - values[own != level]).min())
-            if gap > tolerance:
-                yield Move(name, gap, between=bool(0 < level < own.max())), levels == level
-    for name, seen in known.names.items():
-        if len(seen) > 1:
-            for one in seen[:_MOST_LEVELS]:
-                yield Move(name, 1.0, between=name == "asset"), conditions[name] == one

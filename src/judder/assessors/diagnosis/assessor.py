@@ -12,7 +12,7 @@ from scipy.special import softmax
 from judder.assessors.assessment import Assessment, Conclusion, Earlier, WindowVerdicts, commonest
 from judder.assessors.detection.assessor import Detection
 from judder.assessors.detection.scores import Scores
-from judder.assessors.diagnosis.odds import amended, clearest, fault_odds, pooled, tempered
+from judder.assessors.diagnosis.odds import alarm_odds, amended, clearest, fault_odds, pooled, tempered
 from judder.assessors.diagnosis.settings import Settings
 from judder.assessors.judge import Assessor, Judge
 from judder.assessors.screen.assessor import Screen
@@ -164,12 +164,13 @@ class Diagnosis(Assessor):
 
     @cached_property
     def _alarm_odds(self) -> list[float]:
-        """Health is ruled out at the classifier's share of the rate, by probability and by conformal p-value."""
-        rate = self.settings.rate_share * self.false_alarm_rate
-        return [
-            max(math.log(1 / rate - 1), np.quantile(odds, 1 - rate, method="higher")) if len(odds) else math.inf
+        """Health is ruled out at the classifier's share of the rate, by probability and by its held-out odds."""
+        rate, tail = self.settings.rate_share * self.false_alarm_rate, self.settings.tail
+        bounds = [
+            np.quantile(odds, 1 - rate, method="higher") if len(odds) and not tail else alarm_odds(odds, rate, tail)
             for odds in (self.window_odds, self.pooled_odds)
         ]
+        return [max(math.log(1 / rate - 1), bound) for bound in bounds]
 
     def _faulty(self, logits: np.ndarray, *, together: bool) -> np.ndarray:
         if self.healthy is None:

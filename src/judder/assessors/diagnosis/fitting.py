@@ -9,9 +9,9 @@ import pandas as pd
 from judder.assessors.conditions import KnownConditions
 from judder.assessors.cross_fitting import cross_fit, deal, too_little
 from judder.assessors.diagnosis.odds import fault_odds, pooled, tempered
-from judder.assessors.limits import HeldOut, Limit
+from judder.assessors.limits import HeldOut, Limit, Prior
 from judder.methods.base import Classifier
-from judder.windows.splits import FOLDS, Fold, Spans, asset_folds, purged_folds, rows_by, time_blocks
+from judder.windows.splits import FOLDS, Fold, Spans, asset_folds, purged_folds, rows_by, time_blocks, without_overlap
 from judder.windows.windows import Windows
 
 _NOVELTY_RATE = 0.01
@@ -47,7 +47,8 @@ def cross_validate(classifier: Classifier, windows: Windows, healthy: str | None
         return Calibrated(temperature, limits, np.zeros(0), np.zeros(0))
     logits, column = tempered(probabilities[sound], temperature), classes.index(healthy)
     by_group = np.vstack([pooled(logits[rows], run) for rows in rows_by(held_out.group[sound])])
-    return Calibrated(temperature, limits, fault_odds(logits, column), fault_odds(by_group, column))
+    independent = logits[without_overlap(held_out.spans.take(sound))]
+    return Calibrated(temperature, limits, fault_odds(independent, column), fault_odds(by_group, column))
 
 
 def _folds(classifier: Classifier, windows: Windows, pieces: Spans, by_recording: np.ndarray) -> list[Fold]:
@@ -81,4 +82,4 @@ def _temperature(probabilities: np.ndarray, truth: np.ndarray) -> float:
 
 def _novelty_limit(held_out: HeldOut, own: np.ndarray) -> float:
     """From a label's own windows, or from all for one with too few, such as a compound that was never recorded."""
-    return Limit.learn(held_out.take(own) if own.sum() > FOLDS else held_out, _NOVELTY_RATE).value
+    return Limit.learn(held_out.take(own) if own.sum() > FOLDS else held_out, _NOVELTY_RATE, Prior()).value

@@ -23,6 +23,24 @@ def fault_odds(logits: np.ndarray, healthy: int) -> np.ndarray:
     return np.logaddexp.reduce(np.delete(logits, healthy, axis=1), axis=1) - logits[:, healthy]
 
 
+def alarm_odds(held_out: np.ndarray, rate: float, tail: int) -> float:
+    """The log odds that health passes at ``rate``, from independent ``held_out`` values of it.
+
+    By rank alone, the highest of n values supports a rate of 1 / (n + 1) and no lower. Beyond that, the ``tail``
+    highest are taken to fall off exponentially, and the bound is the predictive one, which widens as they get fewer.
+    """
+    ordered, count = np.sort(held_out), len(held_out)
+    rank = math.ceil((count + 1) * (1 - rate) - 1e-9)
+    if rank <= count:
+        return float(ordered[rank - 1])
+    above = min(tail, count // 2)
+    if not above:
+        return math.inf
+    start = float(ordered[-above - 1])
+    excess = float(np.sum(ordered[-above:] - start))
+    return max(start + excess * (((above + 1) / (count + 1) / rate) ** (1 / above) - 1), float(ordered[-1]))
+
+
 def amended(logits: np.ndarray, resembles: np.ndarray, added: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """With the ``added`` log odds. Where they speak for or against the likeliest label, they say if it is alike."""
     if added is None:

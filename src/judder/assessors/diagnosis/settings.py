@@ -15,5 +15,7 @@ class Settings:
     """Under new operating conditions a window may be this many times further from its label."""
     rate_share: float = 0.1
     """The share of the false-alarm rate that the classifier may use."""
+    tail: int = 20
+    """So many of the highest held-out odds give the tail beyond them. With 0, their quantile is taken as it is."""
     run: int = RUN
     """Evidence is pooled over at most this many windows."""

@@ -53,7 +53,9 @@ def with_label(old: Named, healthy: str | None, windows: Windows, label: str, *,
     labels = tuple(dict.fromkeys((*old.labels, label)))
     code, healthy_code = labels.index(label), labels.index(healthy) if healthy else None
     features = features_of(old.scorer, windows)
-    output, _ = held_out_output(windows, features, lambda some: with_prototypes(old.scorer, some, code, healthy_code))
+    output, _ = held_out_output(
+        windows, features, lambda rows: with_prototypes(old.scorer, features[rows], code, healthy_code)
+    )
     likeliest = output[:, :-1].argmax(axis=1)
     right = likeliest == code
     if right.mean() <= 0.5 and code != healthy_code and distinct:

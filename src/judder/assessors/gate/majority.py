@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from judder.assessors.defaults import LASTING_SHARE, MARGIN, OWN_REGIME
-from judder.assessors.gate.outliers import excess_over_majority, recording_levels, transients
+from judder.assessors.gate.outliers import excess_over_majority, lulls, recording_levels, transients
 from judder.assessors.limits import HeldOut
 from judder.errors import InputError
 from judder.messages import Remedy
@@ -80,7 +80,7 @@ def _unlike(
     for rows in rows_by(strata):
         if 2 * len(np.unique(spans.recording[rows][outliers[rows]])) > len(np.unique(spans.recording[rows])):
             outliers[rows] = _stranger(trial, healthy, np.isin(every, rows), excess)[rows]
-    scores = np.where(np.isfinite(within), within, apart)
+    scores = np.select([lulls(healthy), np.isfinite(within)], [np.nan, within], apart)
     transient = transients(HeldOut.of(scores, np.isfinite(apart), spans, healthy.conditions), outliers) & ~insisted
     return outliers, transient, float(np.fmax.reduce(levels - excess)) + allowed
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judder.assessors.defaults import LASTING_SHARE, UNUSUAL
+from judder.assessors.defaults import LASTING_SHARE, MARGIN, UNUSUAL
 from judder.assessors.limits import TINY, HeldOut, Prior
 from judder.data.channels import listing
 from judder.data.identity import is_named
@@ -53,6 +53,16 @@ def transients(held_out: HeldOut, outliers: np.ndarray) -> np.ndarray:
     struck, count = (len(np.unique(held_out.group[rows])) for rows in (high, known))
     one_off = 0 < struck <= max(LASTING_SHARE * count, count > 1)
     return overlapping(held_out.spans, np.flatnonzero(high)) if one_off else np.zeros(len(high), bool)
+
+
+def lulls(windows: Windows) -> np.ndarray:
+    """The windows in which a recording falls clearly below its usual level. A knock only adds, so these hold none."""
+    quality, found = windows.quality, np.zeros(len(windows), bool)
+    for rows in rows_by(windows.spans.recording):
+        falls = MARGIN * quality.min_rms[rows] < np.quantile(quality.min_rms[rows], 1 - LASTING_SHARE, axis=0)
+        rises = quality.rms[rows] > MARGIN * np.median(quality.rms[rows], axis=0)
+        found[rows] = falls.any(axis=1) & ~rises.any(axis=1)
+    return found
 
 
 def insisted_on(windows: Windows, patterns: Sequence[str]) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from judder.methods.base import Detector
 from judder.methods.detectors.cycles import BANDS, PARTS, PHASES, WorkCycle
 from judder.methods.detectors.neighbourhood import Feature, fit_neighbours, share_samples
+from judder.methods.detectors.operating_points import CorridorHead
 from judder.methods.features.heads import FeatureMethod, Head
 from judder.methods.features.layout import FeatureLayout, sensor_groups
 from judder.methods.parameters import check_counts
@@ -78,18 +79,21 @@ class AutoDetector(FeatureMethod, Detector):
             return layout.features, CycleHead(broad, cycle, columns, self.neighbours)
         return layout.features, NeighbourHead(list(filter(None, views)), windows.spans, self.neighbours, _POWERS)
 
+    def completed(self, head: Head, windows: Windows) -> Head:
+        return CorridorHead(head, head.views, windows.conditions) if isinstance(head, NeighbourHead) else head
+
 
 class NeighbourHead:
     """The blended distances to the nearest ``count`` windows, in each of the ``views``."""
 
     def __init__(self, views: list[list[Feature]], spans: Spans, count: int, powers: tuple[float, ...]) -> None:
-        self._views, self._spans, self._count, self._powers = views, spans, count, powers
+        self.views, self._spans, self._count, self._powers = views, spans, count, powers
         self._gaps: tuple[float | None, ...] = (None,) * len(views)
 
     def fit(self, x: np.ndarray, weights: np.ndarray) -> Step:
         rows = np.flatnonzero(weights)
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_POINTS)).astype(int)]
-        shared, views = share_samples(self._spans.take(rows)), zip(self._views, self._gaps, strict=True)
+        shared, views = share_samples(self._spans.take(rows)), zip(self.views, self._gaps, strict=True)
         fitted = [fit_neighbours(x[rows], view, shared, self._count, gap) for view, gap in views]
         distances, self._gaps = zip(*fitted, strict=True)
         return Scorer((Joined(distances), Blend(tuple(power / 2 for power in self._powers[: len(fitted)]))))

@@ -57,7 +57,9 @@ def fit_neighbours(
     # Ratios below 2 come about by chance, and dividing by them would only add noise.
     sparseness = (ratios ** np.clip(ratios - 2, 0, 1)).astype(np.float32)
     parts = (parts / parts.sum()).astype(np.float32)
-    return Neighbours(columns, centre, metric, points, sparseness, count, _RISE, parts), steady_gap
+    # The distance between two windows that differ by just the least noise.
+    floor = (1 + _RISE**2) * _LEAST_NOISE**2 * np.square(metric).sum(axis=0) @ parts
+    return Neighbours(columns, centre, metric, points, sparseness, count, _RISE, parts, floor), steady_gap
 
 
 def _distances(x: np.ndarray, shared: np.ndarray) -> np.ndarray:

@@ -121,15 +121,20 @@ def from_format_2(part: Part) -> None:
             fields |= {"unit_factors": (9.80665, 1 / 9.80665, 1e3, 1e-3), "bands": 32, "usable_band": 0.9}
         case "detection":
             known = fields["conditions"].fields
-            settings = _moved(fields, "margin", "bad_share", "lasting_share", "mishaps") | _moved(
-                known, "far", "between"
-            )
-            settings |= {"far_speed": 2 * settings["far"], "trusted_beyond": 0.5}
+            fields["offsets"] = np.full(1, np.nan)
+            fields["widening"] = _widening(known, fields["limit"].fields)
+            settings = _moved(fields, "margin", "bad_share", "lasting_share", "mishaps") | _moved(known, "far")
+            settings |= {"far_speed": 2 * settings["far"], "prior": Part("prior", {"drift": 0.08, "recordings": 4})}
+            settings |= dict.fromkeys(("between_speeds", "slower", "faster", "between_loads", "beyond_loads"), 0.0)
+            settings |= {"prior_checks": 4, "cleared_share": 1.0, "clears_far": True, "same_offset": 0.0}
             fields["settings"] = Part("detection-settings", settings)
-            fields["widening"] = Part("widening", _moved(known, "moves", "extrapolates"))
+        case "neighbours":
+            fields["floor"] = 0.0
         case "diagnosis":
             settings = _moved(fields, "coverage", "most_candidates", "moved_novelty", "run")
-            fields["settings"] = Part("diagnosis-settings", settings | {"rate_share": fields.pop("classifier_share")})
+            fields["settings"] = Part(
+                "diagnosis-settings", settings | {"rate_share": fields.pop("classifier_share"), "tail": 0}
+            )
         case "repeats":
             part.kind, fields["span"] = "orders", fields.pop("spell")
             settings = _moved(fields, "rate_share", "same_pattern", "unlike_pattern", "pattern_odds")
@@ -164,6 +169,21 @@ def from_format_2(part: Part) -> None:
 
 def _moved(fields: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: fields.pop(name) for name in names}
+
+
+def _widening(known: dict[str, Any], limit: dict[str, Any]) -> Part:
+    """The file has the moves that were measured. The allowances that the release made of them are kept instead."""
+    moves, between = [move.fields for move in known.pop("moves")], known.pop("between")
+    base, allowances = math.log(limit["value"] / limit["usual"]), []
+    for name in dict.fromkeys(move["condition"] for move in moves):
+        own = [move for move in moves if move["condition"] == name]
+        squares = [max(math.log(max(move["score"] / limit["usual"], 1)) ** 2 - base**2, 0.0) for move in own]
+        gaps = [move["gap"] * (between**2 if move["between"] else 1) for move in own]
+        beyond = (sum(math.sqrt(square * gap) for square, gap in zip(squares, gaps, strict=True)) / sum(gaps)) ** 2
+        fields = {"condition": name, "between": between**2 * beyond, "beyond": beyond, "not_given": max(squares)}
+        fields |= {"trusted": max(move["gap"] for move in own) / 2, "least_factor": known["far"], "checks": 0}
+        allowances.append(Part("allowance", fields))
+    return Part("widening", {"allowances": tuple(allowances), "extrapolates": known.pop("extrapolates")})
 
 
 def _list_assessors(model: dict[str, Any]) -> None:
