@@ -5,6 +5,7 @@ import pytest
 from scipy import signal
 
 import judder
+from judder.live.intake.opinion import opinion_on
 from judder.machines import Bearing, Machine
 from judder.messages import Reader
 from judder.verdicts.caveats import Doubt
@@ -123,6 +124,12 @@ def test_a_faulty_signal_gets_no_zone_and_no_advice_on_the_machine(spoil, doubt)
     evidence = looked_at(spoil(ringing() + tone(SHAFT_HZ, 12)), machine_class="class-1")
     assert (evidence.zone, evidence.suspect, evidence.doubts[0].doubt) == ("", "", doubt)
     assert opinion(evidence, Reader.PYTHON).headline == "The signal cannot be rated"
+
+
+def test_clipping_hides_no_danger_from_a_monitor():
+    samples = (ringing() + tone(SHAFT_HZ, 12)).clip(-0.15, 0.15)
+    recording = judder.Recording(samples, sample_rate=RATE, units="g", machine_class="class-1")
+    assert opinion_on(recording).severity == "danger"
 
 
 @pytest.mark.parametrize("samples", [tone(100, 6), np.round(tone(SHAFT_HZ, 6), 2), [tone(SHAFT_HZ, 6), 0 * TIME]])

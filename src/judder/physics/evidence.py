@@ -100,8 +100,11 @@ class Evidence:
     @property
     def zone(self) -> str:
         """A to D; empty without a class, without a unit that gives the velocity, or for a faulty signal."""
-        if self.signal_faults:
-            return ""
+        return "" if self.signal_faults else self.apparent_zone
+
+    @property
+    def apparent_zone(self) -> str:
+        """The zone of the velocity as it was measured, even from a faulty signal."""
         velocity = self.worst["velocity_rms_mm_s"]
         return zone(velocity, self.limits) if self.limits and math.isfinite(velocity) else ""
 

@@ -64,7 +64,7 @@ class LineMatch:
     alternatives: tuple[Line, ...] = ()
     #: The ``beating_depth`` of its band.
     beating: float = 1.0
-    #: The height of its sidebands over its own, and whether they are those of damage on an inner race.
+    #: The height of its sidebands over its own, and whether they mark an unlisted family as an inner race's.
     sideband_ratio: float = 0.0
     through_load_zone: bool = False
 
@@ -219,7 +219,8 @@ class LineSearch:
         if is_fault and line.sideband_order:
             offset = line.sideband_order / average.step
             sidebands = find_sidebands(residual, floor, family.spacing, offset, cell=cell)
-            through_load_zone = self._through_load_zone(line, order, sidebands)
+            modulated = sidebands.shown >= 5 and sidebands.ratio >= LOAD_ZONE_SIDEBANDS
+            through_load_zone = line.part == UNLISTED and modulated and order >= LOWEST_INNER_ORDER
         if through_load_zone:
             # The load zone moves much of the line's power into its sidebands, so they count as part of it.
             wider = find_sidebands(residual, floor, family.spacing, 2 * offset, cell=cell)
@@ -247,12 +248,3 @@ class LineSearch:
             sideband_ratio=sidebands.ratio,
             through_load_zone=through_load_zone,
         )
-
-    def _through_load_zone(self, line: Line, order: float, sidebands: Sidebands) -> bool:
-        """Whether a family has an inner race's sidebands. Those of a shaft harmonic are only the other harmonics."""
-        assert line.sideband_order
-        if line.part not in ("inner", UNLISTED) or sidebands.shown < 5 or sidebands.ratio < LOAD_ZONE_SIDEBANDS:
-            return False
-        per_turn = order / line.sideband_order
-        out_of_step = abs(per_turn - round(per_turn)) > self._tolerance / 2 * per_turn
-        return per_turn >= LOWEST_INNER_ORDER and (out_of_step or line.part == UNLISTED)

@@ -21,8 +21,9 @@ from judder.report.lists import FIRST_ROWS, Listing
 from judder.report.page import render, script, write_html
 from judder.report.panels import analyst_panels, brief_panels
 from judder.verdicts.cause import Confidence
+from judder.verdicts.caveats import Doubt
 from judder.wording.evidence_command import EXPLAIN_COMMAND
-from judder.wording.opinion import finding_text, opinion
+from judder.wording.opinion import finding_text, no_suspect_text, opinion
 from judder.wording.quantities import counted, local, number
 
 _MOST_SHOWN = 3
@@ -76,8 +77,9 @@ def write_first_look(
 
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:
     """The worst first."""
-    table = table.reindex(columns=["suspect", "confidence", "zone", "velocity_rms_mm_s", "kurtosis", "error"])
-    table = table.assign(**{name: verdict_texts(table, name) for name in ("suspect", "confidence", "zone")})
+    texts = ["suspect", "confidence", "zone", "caveat_codes"]
+    table = table.reindex(columns=[*texts, "velocity_rms_mm_s", "kurtosis", "error"])
+    table = table.assign(**{name: verdict_texts(table, name) for name in texts})
     keys = {
         "read": table["error"] == "",
         "severe": table["zone"] == "D",
@@ -104,7 +106,7 @@ def _overview(
         rows.append(
             {
                 "Recording": name,
-                "Finding": finding_text(row.confidence, row.suspect) if row.suspect else "none" if row.read else "",
+                "Finding": _finding(row) if row.read else "",
                 "Zone": row.zone,
                 "Velocity (mm/s)": number(row.velocity_rms_mm_s),
                 "Kurtosis": number(row.kurtosis),
@@ -113,6 +115,12 @@ def _overview(
         )
         links.append(f"#r{row.Index}" if is_drawn else shlex.quote(name) if row.read else "")
     return Listing(filled(rows), links, FIRST_ROWS)
+
+
+def _finding(row: Any) -> str:
+    if row.suspect:
+        return finding_text(row.confidence, row.suspect)
+    return no_suspect_text([Doubt(code) for code in row.caveat_codes.split(" | ") if code])
 
 
 def _problem(row: int, gather: Callable[[int], Evidence]) -> str:

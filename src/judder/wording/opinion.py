@@ -1,5 +1,7 @@
 """What one recording's evidence means without a model, and what to do next."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from judder.machines.zones import ZONES
@@ -7,12 +9,14 @@ from judder.messages import Reader, Remedy
 from judder.physics.evidence import Evidence
 from judder.prognosis.causes import cause_of, line_sign
 from judder.verdicts.cause import Confidence
+from judder.verdicts.caveats import Doubt
 from judder.verdicts.status import Status
 from judder.wording.causes import cause_headline, repeats
 from judder.wording.faults import fault_name, remedy
 from judder.wording.quantities import number
 from judder.wording.summary import Summary
 
+_NOT_RATED, _UNKNOWN_IMPACTS = "The signal cannot be rated", "Impacts, source unknown"
 _SPEED_SOURCES = {
     "channel": "as a motion channel measures it",
     "signal": "as the signal shows",
@@ -28,7 +32,7 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
     steps = [remedy(line.suspect, line.component) for line in found.itertuples()]
     if evidence.signal_faults and found.empty:
         faults = [caveat.worded(reader) for caveat in evidence.signal_faults]
-        return Summary(Status.BAD_SIGNAL, "The signal cannot be rated", faults, ["Record again."])
+        return Summary(Status.BAD_SIGNAL, _NOT_RATED, faults, ["Record again."])
     if evidence.irregular_impacts:
         facts.append(evidence.irregular_impacts.worded(reader))
     if pd.notna(velocity := evidence.worst["velocity_rms_mm_s"]) and not evidence.signal_faults:
@@ -50,7 +54,7 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
     elif zone in ("C", "D"):
         headline = "Too much vibration, with no clear cause"
     elif evidence.irregular_impacts:
-        headline = "Impacts, source unknown"
+        headline = _UNKNOWN_IMPACTS
         steps.append("Listen to the bearings, and check the lubricant for metal.")
     else:
         headline = "No fault shows" if is_clear else "Too little is known to name a fault"
@@ -60,6 +64,13 @@ def opinion(evidence: Evidence, reader: Reader) -> Summary:
     else:
         tone = Status.HEALTHY if is_clear else Status.UNFAMILIAR
     return Summary(tone, f"{headline}, in zone {zone}" if zone in ("C", "D") else headline, facts, steps)
+
+
+def no_suspect_text(doubts: Sequence[Doubt]) -> str:
+    """What stands in a list for a recording with these caveats and no suspect."""
+    if {Doubt.DEAD_SIGNAL, Doubt.CLIPPED_SIGNAL, Doubt.SHORT_SIGNAL} & set(doubts):
+        return _NOT_RATED
+    return _UNKNOWN_IMPACTS if Doubt.IRREGULAR_IMPACTS in doubts else "none"
 
 
 def finding_text(confidence: str, suspect: str) -> str:

@@ -36,8 +36,9 @@ def opinion_on(recording: Recording) -> Verdict:
         # A controller's log, for one, can be learned though it has no vibration to judge.
         return verdict
     fields = {"zone": found.zone or "", "suspect": found.suspect}
-    if found.zone == "D":
-        return replace(verdict, finding=Finding(Reason.ZONE_D, fields), severity=Severity.DANGER.value)
+    # A machine that drives its sensor into clipping is in no less danger for that.
+    if found.apparent_zone == "D":
+        return replace(verdict, finding=Finding(Reason.ZONE_D, fields | {"zone": "D"}), severity=Severity.DANGER.value)
     if line := new_line(found.fault_lines, known=()):
         return replace(verdict, finding=line_finding(line), severity=Severity.WARNING.value)
     return replace(verdict, finding=Finding(Reason.NO_MODEL, fields))
