@@ -60,6 +60,12 @@ def check_verdicts(found, folder, name, windows):
     for column, values in expected.items():
         if values.dtype.kind == "f":
             np.testing.assert_allclose(found[column], values, rtol=5e-3, atol=1e-4, err_msg=column)
+        elif column == "reason":
+            # The releases said no more than "score above the limit". Today's sentence goes on to name the band.
+            for old, new in zip(values.fillna(""), found["reason_code"], strict=True):
+                assert (new == "above_limit") == old.startswith("score above the limit")
+            unnamed = found[column].str.replace(r"(?<=^score above the limit): .*?(Hz|changed)", "", regex=True)
+            assert unnamed.tolist() == values.fillna("").tolist()
         else:
             assert found[column].tolist() == values.fillna("").tolist()
 

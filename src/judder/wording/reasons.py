@@ -29,6 +29,15 @@ def _phase_changed(impulsive: bool) -> str:
     return f"the vibration is {how} than in the same phase of a healthy work cycle"
 
 
+def _above_limit(
+    channel: str = "", low_hz: float = 0, high_hz: float = 0, change_db: float = 0, sensors: Sequence[str] = ()
+) -> str:
+    if channel:
+        moved = f"{'rose' if change_db > 0 else 'fell'} by {abs(change_db):.0f} dB"
+        return f"score above the limit: {channel} {moved} between {low_hz:,g} and {high_hz:,g} Hz"
+    return f"score above the limit: {', '.join(sensors)} changed" if sensors else "score above the limit"
+
+
 def _failed(how: str, sensors: Sequence[str]) -> str:
     return f"{', '.join(sensors)} {'is' if len(sensors) == 1 else 'are'} {how}"
 
@@ -74,7 +83,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.JOINT_RIPPLE: "ripple of joint {joint} is up by {percent} % of its friction",
     Reason.NEW_HARMONICS: _new_harmonics,
     Reason.PHASE_CHANGED: _phase_changed,
-    Reason.ABOVE_LIMIT: "score above the limit",
+    Reason.ABOVE_LIMIT: _above_limit,
     Reason.STALLED: "standstill while motion is commanded",
     Reason.RECOGNISED: "the classifier sees a fault",
     Reason.NOVEL_FAULT: "unlike any learned fault",

@@ -108,7 +108,8 @@ def test_a_sensor_that_clips_healthy_running_now_and_then_still_shows_faults():
 def test_a_dead_sensor_does_not_hide_what_the_others_show(model):
     x = samples(20) * np.float32([[0], [4], [4]])
     verdict = model.score(recorded(x)).iloc[0]
-    assert (verdict["status"], verdict["reason"]) == ("anomalous", "score above the limit; x is dead")
+    assert verdict["reason"].startswith(("score above the limit: y rose", "score above the limit: z rose"))
+    assert (verdict["status"], verdict["reason"].split("; ")[1:]) == ("anomalous", ["x is dead"])
 
 
 def test_a_standstill_is_no_wrong_unit_though_a_filter_shapes_its_noise_like_running():

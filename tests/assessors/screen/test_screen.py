@@ -142,3 +142,32 @@ def test_the_click_of_a_failing_cable_is_no_alarm(hum, hum_model):
     recording = hum(9, edit=loose)
     assert hum_model.score(recording, windows=True)["status"][[9, 20]].tolist() == ["anomalous"] * 2
     assert hum_model.verdict(recording).reason_code == "dead"
+
+
+def small_fan(seed, running=(1, 1, 1)):
+    """The third axis has more noise than signal."""
+    rng = np.random.default_rng(seed)
+    tones = sum(np.sin(2 * np.pi * hz * np.arange(800) / 200 + rng.uniform(0, 7)) for hz in (24, 48, 71))
+    sizes, noises = np.array([[7, 5.5, 2.7], [1.4, 1.6, 3.7]])[..., None]
+    samples = np.array(running)[:, None] * sizes * tones + rng.normal(0, noises, (3, 800))
+    return judder.Recording(samples, sample_rate=200, units="mg")
+
+
+def test_a_machine_stops_though_one_axis_was_always_near_its_noise():
+    model = judder.fit([small_fan(seed) for seed in range(10)], window=128)
+    assert set(model.score([small_fan(seed, (0, 0, 0)) for seed in range(20, 30)])["status"]) == {"idle"}
+    assert set(model.score([small_fan(seed) for seed in range(20, 30)])["status"]) == {"healthy"}
+    assert model.verdict(small_fan(30, (0, 0, 3))).status == "anomalous"
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_coarse_sensor_on_a_quiet_stretch_is_not_dead_but_one_that_stays_silent_is(hum, channels):
+    def coarse(seed, quiet=slice(0), gains=(0.05, 0.3)):
+        samples = hum(seed).samples().copy()
+        samples[:, quiet] *= np.float32(gains)[:, None] / 2
+        return judder.Recording(samples[:channels].round(), sample_rate=4000)
+
+    model = judder.fit([coarse(seed) for seed in range(3)], window=512)
+    assert model.verdict(coarse(7, slice(10_240, 20_480))).status == "healthy"
+    assert model.verdict(coarse(7, slice(None), (0, 0))).reason_code == "dead"
+    assert model.verdict(coarse(7, slice(None), (0, 2))).reason_code == "dead"

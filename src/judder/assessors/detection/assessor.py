@@ -8,6 +8,7 @@ import numpy as np
 
 from judder.assessors.assessment import Conclusion, Earlier, WindowVerdicts, commonest
 from judder.assessors.conditions import KnownConditions
+from judder.assessors.detection.changes import band_changes_db, largest_change
 from judder.assessors.detection.offsets import keeps_offset, steady_offsets
 from judder.assessors.detection.scores import Scores
 from judder.assessors.detection.settings import Settings
@@ -136,6 +137,7 @@ class Detection(Assessor):
         score, bounds = output.sum(axis=1, dtype=float), self.bounds(windows.conditions)
         screened = earlier[Screening].findings
         findings, repaired, mishaps = np.full(len(score), NOTHING), score, np.full(len(score), NOTHING)
+        changes_db = np.full(len(score), None)
         if screened.nonzero()[0].size or not (score <= self.limit.lasting * bounds.clear).all():
             findings = np.where(score <= bounds.limit, bounds.findings, np.array(_ABOVE_LIMIT))
             findings[score <= bounds.clear] = NOTHING
@@ -145,10 +147,24 @@ class Detection(Assessor):
             # A fault's own line may lie at the mains frequency. It is called hum only if it is most of the excess.
             is_slight = ~explained & (score - repaired < repaired - bounds.limit)
             mishaps[is_slight & [one.reason is Reason.HUM for one in mishaps]] = NOTHING
+            high = np.flatnonzero(~screened.astype(bool) & (score > self.limit.lasting * bounds.limit))
+            if len(high):
+                changes_db[high] = np.fromiter(band_changes_db(windows.take(high), self.spectra), object)
         kinds = list(windows.inputs.branches) if output.shape[1] > 1 else []
         shares = {f"share_{kind}": output[:, n] / np.maximum(score, TINY) for n, kind in enumerate(kinds)}
         limit = np.where(bounds.limit < np.inf, bounds.limit, np.nan)
-        return Scores(findings, score, repaired, limit, self.limit.lasting, bounds.moved, shares, caveats=mishaps)
+        return Scores(
+            findings,
+            score,
+            repaired,
+            limit,
+            self.limit.lasting,
+            bounds.moved,
+            shares,
+            changes_db,
+            windows.inputs,
+            caveats=mishaps,
+        )
 
     def _undo_mishaps(
         self, windows: Windows, score: np.ndarray, bounds: Bounds, screened: np.ndarray
@@ -189,8 +205,9 @@ class Detection(Assessor):
             columns = {"score": ratio * limit, "limit": limit}
             if len(deciding):
                 usual = commonest(verdicts.findings[limited[deciding]])
-                finding = usual if usual.status == Status.ANOMALOUS else _ABOVE_LIMIT
-                return Conclusion(finding, limited[deciding], columns)
+                if usual.status != Status.ANOMALOUS or usual == _ABOVE_LIMIT:
+                    usual = self._above_limit(verdicts.of(Scores), limited[deciding])
+                return Conclusion(usual, limited[deciding], columns)
         elif len(scored):
             columns = {"score": self.limit.excess(score[scored])[0]}
         unfamiliar = (verdicts.status == Status.UNFAMILIAR.value).nonzero()[0]
@@ -198,6 +215,16 @@ class Detection(Assessor):
             if len(rows) > self.settings.lasting_share * len(running):
                 return Conclusion(commonest(verdicts.findings[rows]), rows, columns)
         return Conclusion(columns=columns)
+
+    def _above_limit(self, scores: Scores, rows: np.ndarray) -> Finding:
+        """With the band that moved furthest in these windows, among the sensors that add most to their score."""
+        changes_db = [own for own in scores.changes_db[rows] if own is not None]
+        if not changes_db:
+            return _ABOVE_LIMIT
+        shares = [share[rows].mean() for share in scores.shares.values()]
+        kind = list(scores.inputs.branches)[np.argmax(shares)] if shares else None
+        fields = largest_change(np.mean(changes_db, axis=0), scores.inputs, self.spectra.segment, kind)
+        return Finding(Reason.ABOVE_LIMIT, fields)
 
     def _excused(self, verdicts: WindowVerdicts, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The scores that count for the recording, and the windows that a mishap explains.

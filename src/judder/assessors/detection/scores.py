@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judder.assessors.assessment import Assessment
+from judder.windows.inputs import Inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,9 @@ class Scores(Assessment):
     """Whether the operating conditions are other than in training."""
     shares: dict[str, np.ndarray]
     """The ``share_`` column of each kind of sensor, if there are several."""
+    changes_db: np.ndarray
+    """For a window that can add to an alarm, its levels over the healthy ones by sensor and band; else None."""
+    inputs: Inputs
 
     def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
         return {"score": self.score, "limit": self.limit} | self.shares

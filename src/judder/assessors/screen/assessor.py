@@ -31,6 +31,9 @@ _log = logging.getLogger("judder")
 class Screening(Assessment):
     """A failed sensor is only a caveat on a window that is louder than its failure can explain."""
 
+    if_throughout: np.ndarray
+    """The finding for a recording all of whose windows have one. Coarse sensors may be silent, but only for a while."""
+
 
 @dataclass(frozen=True, eq=False)
 class Screen(Assessor):
@@ -88,7 +91,10 @@ class Screen(Assessor):
     def assess(self, windows: Windows, output: None = None, earlier: Earlier | None = None) -> Screening:
         findings = self.run_state.findings(windows, self.settings)
         failures, loud = self.validity.findings(windows, self.run_state.expected_rms(windows), self.settings)
-        caveats = np.full(len(windows), NOTHING)
+        caveats, if_throughout = np.full((2, len(windows)), NOTHING)
+        if findings.nonzero()[0].size:
+            quiet_rows = np.flatnonzero([finding.reason is Reason.QUIET for finding in findings])
+            if_throughout[quiet_rows] = self.validity.all_silent(windows)[quiet_rows]
         for row in failures.nonzero()[0]:
             reason = findings[row].reason
             # At a standstill a sensor may well repeat its values, but none falls far below the others.
@@ -99,12 +105,15 @@ class Screen(Assessor):
                 caveats[row] = failures[row]
             else:
                 findings[row] = failures[row]
-        return Screening(findings, caveats=caveats)
+        return Screening(findings, if_throughout, caveats=caveats)
 
     def conclude(self, verdicts: WindowVerdicts, running: np.ndarray) -> Conclusion:
         findings = verdicts.of(Screening).findings
         if not findings.nonzero()[0].size:
             return Conclusion()
+        if_throughout = verdicts.of(Screening).if_throughout
+        if if_throughout.all():
+            return Conclusion(if_throughout[0], np.arange(len(findings)))
         stalled = running[findings[running] == _STALLED]
         if len(stalled) > self.settings.lasting_share * len(running):
             return Conclusion(_STALLED, stalled)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from judder.assessors.screen.noise import masking_noise
 from judder.assessors.screen.settings import Settings
 from judder.assessors.sensors import ac_coupled, comparable, tells_motion
 from judder.data.labels import HEALTHY
@@ -41,6 +42,8 @@ class RunState:
     usual_speed: float
     """The top speed of the slowest recording; 0 with no channel to tell."""
     lowest_rpm: float
+    noise_rms: np.ndarray
+    """Of a sensor that is near its own noise even in running, and so cannot fall at a standstill; else 0."""
 
     @classmethod
     def learn(cls, windows: Windows, settings: Settings) -> Self:
@@ -60,7 +63,8 @@ class RunState:
         learned_stops = bool(stops.sum() >= _LEARNABLE_SHARE * len(stops) or not ac_coupled(sensors).any())
         resting = np.maximum(running / 2, rms[still].max(axis=0, initial=0))
         lowest_rpm = float(np.nan_to_num(np.fmin.reduce(windows.conditions.rpm[ran], initial=np.nan)))
-        return cls(running, resting, learned_stops, usual_speed, lowest_rpm)
+        noise = masking_noise(windows, np.flatnonzero(ran if ran.any() else chosen), running)
+        return cls(running, resting, learned_stops, usual_speed, lowest_rpm, noise)
 
     def widened(self, other: Self) -> Self:
         """For which the other's level and speed are running too."""
@@ -82,7 +86,8 @@ class RunState:
         quality, speeds, sensors = windows.quality, windows.conditions.speeds, windows.inputs.sensors
         findings, expected, idle_level = np.full(len(windows), NOTHING), self.expected_rms(windows), settings.idle_level
         if (quality.min_rms < idle_level * expected).any():
-            level, least = _level(quality.rms, expected, sensors), _level(quality.min_rms, expected, sensors)
+            above_noise = np.sqrt(np.maximum(np.square([quality.rms, quality.min_rms]) - self.noise_rms**2, 0))
+            level, least = _level(above_noise, expected, sensors)
             quiet, stops = level < idle_level, (least < idle_level) & (not self.learned_stops)
             findings[stops] = Finding(Reason.STARTS_OR_STOPS)
             # A window that only just dips below the line is steady, and so quiet throughout.
@@ -112,11 +117,10 @@ def _motion_channel(windows: Windows) -> str:
 def _level(rms: np.ndarray, running: np.ndarray, sensors: Sequence[Input]) -> np.ndarray:
     """Each window's level as a share of running.
 
-    Of comparable sensors, the loudest is compared with the loudest in running. An axis that is near its noise floor
-    even then, and so cannot fall, has no say.
+    Of comparable sensors, the loudest is compared with the loudest in running.
     """
     if not running.any():
-        return np.ones(len(rms))
+        return np.ones(rms.shape[:-1])
     now, usual = ((values[..., None, :] * comparable(tuple(sensors))).max(axis=-1) for values in (rms, running))
     return np.where(usual > 0, now / np.maximum(usual, 1e-30), 0).max(axis=-1)
 

@@ -17,5 +17,7 @@ class Settings:
     """Where training stated no speed, a quiet drive has stalled if its controller measures more than this."""
     dead_level: float = 0.05
     """A sensor this far (26 dB) below its running level, while the machine runs, is dead."""
+    quiet_level: float = 0.5
+    """Below this share of the running level, by the other sensors, a coarse sensor may rightly be silent."""
     bad_share: float = BAD_SHARE
     lasting_share: float = LASTING_SHARE

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from judder.assessors.defaults import HIGH, LASTING_SHARE, MARGIN, UNUSUAL
+from judder.assessors.screen.noise import resolution
 from judder.assessors.screen.settings import Settings
 from judder.assessors.sensors import ac_coupled, comparable
 from judder.verdicts.findings import NOTHING, Finding, Reason
@@ -24,6 +25,10 @@ class Validity:
     """A sensor whose rails are this far apart does not clip healthy running."""
     loud_rms: np.ndarray
     """No healthy window is louder."""
+    silent_rms: np.ndarray
+    """Half the step of a sensor of vibration or sound. A signal below this may not move its reading at all."""
+    falls_silent: np.ndarray
+    """Whether a quiet stretch of training lay below that."""
 
     @classmethod
     def learn(cls, windows: Windows, running: np.ndarray) -> Self:
@@ -41,12 +46,15 @@ class Validity:
         stuck, clipped = allowed(quality.stuck), allowed(quality.clipped)
         slow = np.array([sensor.kind == "temperature" or sensor.band < 1 - HIGH for sensor in sensors])
         ranges = np.max([np.median(np.ptp(windows.samples[own], axis=2), axis=0) for own in ran], axis=0)
+        silent_rms = vibrating * resolution(windows.samples) / 2
         # No share of a window passes 1, so adding 1 switches that test off for a sensor.
         return cls(
             stuck + (slow & (quality.stuck[rows] > 0).any(axis=0)),
             clipped + slow + (stuck >= 1),
             np.where(vibrating, np.sqrt(1 - LASTING_SHARE) * ranges, np.inf),
             np.where(vibrating, MARGIN * np.quantile(quality.rms[rows], HIGH, axis=0), np.inf),
+            silent_rms,
+            ((quality.min_rms > 0) & (quality.min_rms < silent_rms)).any(axis=0),
         )
 
     def widened(self, other: Self) -> Self:
@@ -64,7 +72,8 @@ class Validity:
         if not (any_faint or quality.clipped.any() or quality.stuck.any()):
             return findings, np.zeros(len(windows), bool)
         clipped, stuck = quality.clipped > self.clipped, quality.stuck > self.stuck
-        dead = self._dead(windows, expected_rms, settings)
+        resolved = ~self._unresolved(quality.rms, expected_rms, settings)
+        clipped, stuck, dead = resolved & [clipped, stuck, self._dead(windows, expected_rms, settings)]
         for reason, failed in ((Reason.CLIPPED, clipped), (Reason.STUCK, stuck), (Reason.DEAD, dead)):
             for row in np.flatnonzero(failed.any(axis=1)):
                 names = [windows.inputs.sensors[number].name for number in np.flatnonzero(failed[row])]
@@ -74,6 +83,23 @@ class Validity:
         for row in np.flatnonzero(clipped.any(axis=1) & ~broken.any(axis=1)):
             loud[row] |= (np.ptp(windows.samples[row], axis=1) >= self.healthy_range)[clipped[row]].all()
         return findings, loud
+
+    def all_silent(self, windows: Windows) -> np.ndarray:
+        """A finding for each window in which no sensor moves that always did in running."""
+        numbers = np.flatnonzero((self.silent_rms > 0) & (self.stuck < 1))
+        findings = np.full(len(windows), NOTHING)
+        if len(numbers):
+            names = [windows.inputs.sensors[number].name for number in numbers]
+            findings[~windows.quality.rms[:, numbers].any(axis=1)] = Finding(Reason.DEAD, {"sensors": names})
+        return findings
+
+    def _unresolved(self, rms: np.ndarray, expected_rms: np.ndarray, settings: Settings) -> np.ndarray:
+        """Which sensors are too coarse to show a machine as quiet as the other sensors find it."""
+        shares = np.where(expected_rms > 0, rms / np.maximum(expected_rms, 1e-30), 0)
+        by_others = (shares[:, None] * ~np.eye(rms.shape[1], dtype=bool)).max(axis=2)
+        quiet = (by_others < settings.quiet_level) & (np.maximum(rms, by_others * expected_rms) < self.silent_rms)
+        # Where no other sensor moves, only training can show that this one is coarse enough to fall silent.
+        return quiet & ((by_others > 0) | self.falls_silent | (self.silent_rms > settings.dead_level * expected_rms))
 
     def _dead(self, windows: Windows, expected_rms: np.ndarray, settings: Settings) -> np.ndarray:
         """At a standstill, comparable sensors fall to one noise floor. A dead one lies far below those that work."""

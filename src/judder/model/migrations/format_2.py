@@ -112,6 +112,8 @@ def from_format_2(part: Part) -> None:
             del validity["idle_level"]
             settings = _moved(fields, "bad_share", "lasting_share") | _moved(state, "idle_level", "rest_speed")
             settings |= _moved(validity, "dead_level") | {"commanded_speed": 0.5, "commanded_rpm": 60.0}
+            settings["quiet_level"], state["noise_rms"] = 0.5, np.zeros_like(state["running_rms"])
+            validity |= {"silent_rms": np.zeros_like(validity["stuck"]), "falls_silent": np.zeros(1, bool)}
             fields["settings"] = Part("screen-settings", settings)
         case "conditions":
             fields["rpm_is_live"] = np.zeros(len(fields["rpm"]), bool)
