@@ -168,12 +168,6 @@ def test_from_an_alarm_to_a_repair_and_back(browser, page, site, monkeypatch):
     expect(page.locator("#evidence")).to_contain_text("damage to the planet gears")
     expect(page.locator("#evidence .js-plotly-plot")).to_have_count(3)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    with page.expect_download() as download:
-        page.get_by_text("Download them").click()
-    assert download.value.suggested_filename.startswith("img_src_x_onerror_alert_1_DROP_TABLE_assets")
-    download.value.save_as("alarm.csv")
-    kept = history.waveform(site.store, history.waveform_events(site.store, ODD)[0].number, worst=True)
-    np.testing.assert_array_equal(judder.read("alarm.csv").samples(), kept.recording.samples())
 
     page.get_by_text("Acknowledge alarm").dblclick()
     expect(page.locator("#state h2")).to_have_text("Alarm, acknowledged")
@@ -208,6 +202,14 @@ def test_from_an_alarm_to_a_repair_and_back(browser, page, site, monkeypatch):
     expect(page.locator("#trend .annotation-text")).to_have_text(["limit", "onset"])
     assert site.kinds(ODD) == ["alarm", "acknowledged", "noted", "repaired", "undone"]
     assert (page.locator("#refused").is_hidden(), page.locator("main img, #events b").count()) == (True, 0)
+
+    # This comes late, as a download takes the keyboard from the page in Firefox.
+    with page.expect_download() as download:
+        page.get_by_text("Download them").click()
+    assert download.value.suggested_filename.startswith("img_src_x_onerror_alert_1_DROP_TABLE_assets")
+    download.value.save_as("alarm.csv")
+    kept = history.waveform(site.store, history.waveform_events(site.store, ODD)[0].number, worst=True)
+    np.testing.assert_array_equal(judder.read("alarm.csv").samples(), kept.recording.samples())
 
     page.locator("#events").get_by_text("figures").click()
     expect(page.locator("body.drawn")).to_have_count(1)
