@@ -82,3 +82,10 @@ def test_a_planet_faults_reason_does_not_blame_the_mains():
     model = judder.fit([record("rv-reducer", load=20, seed=seed) for seed in range(8)])
     worn = model.score([record("rv-reducer", "planet", severity=day / 4, load=20, seed=100 + day) for day in (4, 5, 6)])
     assert set(worn["reason_code"]) == {"above_limit"}
+    assert not worn["reason"].str.contains("hum").any()
+
+
+def test_a_current_is_not_said_to_have_impacts(pump):
+    row = judder.explain(pump.record(1, channels=["current"], units="A", machine=pump.machine)).iloc[0]
+    assert row["evidence"].startswith("The signal pulses at 37")
+    assert "mpacts" not in row["caveats"]

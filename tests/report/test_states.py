@@ -100,6 +100,10 @@ def test_a_first_danger_in_an_alarm_is_not_hidden(story):
     assert summary.steps[0].startswith("Record again now")
 
 
+def test_a_first_danger_is_not_hidden_by_a_trouble_that_has_not_cleared(story):
+    assert story("hhuuuD").steps[0].startswith("Record again now")
+
+
 def test_an_unconfirmed_danger_is_not_hidden_by_another_assets_alarm(kinds, report):
     recordings, verdicts = scored(kinds, {"A": "hWWW", "B": "hhhD", "C": "hhhh"})
     summary, _ = report(recordings, verdicts=verdicts)
@@ -124,7 +128,7 @@ def test_remedies_are_in_the_readers_terms(run, report, pump, detector, tmp_path
     detector.save(tmp_path / "m.judder")
     np.save(path := tmp_path / "loud.npy", pump.samples(level=1000))
     summary, text = report(path, sample_rate=4000, rpm=600)
-    assert "keyword unit" in summary.steps[0]
+    assert "keyword unit" in summary.steps[-1]
     assert "--" not in text
     done = run(
         "score", tmp_path / "m.judder", path, "--sample-rate", 4000, "--rpm", 600, "--report", tmp_path / "r.html"

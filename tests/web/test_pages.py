@@ -319,3 +319,12 @@ def test_a_page_has_one_offset_from_utc_on_either_side_of_a_change_of_clocks(sit
     page, trend = site.text("/asset?name=pump"), site.text("/asset/trend?name=pump")
     assert len(set(re.findall(r"UTC[+-][\d:]{5}", page + trend))) == 1
     assert re.search(r"Since (\S+) (\S+)", page).groups() == re.search(r"began on (\S+) at (\S+)", trend).groups()
+
+
+def test_a_silent_assets_date_to_act_by_passes(site, until):
+    site.give("press", *(BAD | {"rise_db": 1 + hour / 4} for hour in range(13)))
+    with site.monitor.store.changing("press") as state:
+        state.silent = True
+    until(lambda: "90 % interval" in site.text("/fleet"))
+    assert "Action was due by 2020-01-01" in site.text("/fleet")
+    assert "danger was expected around" in site.text("/asset/trend?name=press")

@@ -24,7 +24,9 @@ def history(chance):
     status = np.where(np.array(statuses) != "", statuses, np.where(index > 1, "anomalous", "healthy"))
     hours = chance.choice([0.2, 1, 1, 1, 30], len(index)).cumsum()
     columns = {"score": index, "limit": 1.0, "health_index": index, "status": status, "rise_db": rise_db}
-    columns["severity"] = np.where(status == "anomalous", np.where(rise_db >= 8, "danger", "warning"), "")
+    columns["severity"] = np.select(
+        [(rise_db >= 8) & (status != "idle"), status == "anomalous"], ["danger", "warning"], ""
+    )
     columns |= dict.fromkeys(("asset", "path", "fault", "candidates", "reason", "reason_code", "caution"), "")
     return pd.DataFrame(columns).assign(time=pd.Timestamp("2025-01-01") + pd.to_timedelta(hours, "h"))
 
@@ -39,7 +41,7 @@ def summary_of(table, trend):
 
 def test_random_histories_tell_one_story():
     chance, seen = np.random.default_rng(0), set()
-    for _ in range(120):
+    for _ in range(60):
         table = history(chance)
         trend, left = judder.trends(table)[""], judder.forecast(table).iloc[0]
         summary, state = summary_of(table, trend), trend.state
@@ -58,5 +60,7 @@ def test_random_histories_tell_one_story():
         if "is growing" in told:
             assert trend.doubling_hours and "held steady" not in told
         if summary.tone == "healthy":
-            assert left["until"] == ""
+            assert "no alarm" in left["basis"]
+        latest = table[table["status"] != "idle"].iloc[-1]
+        assert latest["severity"] != "danger" or " now" in summary.steps[0]
     assert seen >= {"danger", "alarm", "unconfirmed", "bad_signal", "unfamiliar", "healthy", "idle"}

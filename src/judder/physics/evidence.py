@@ -174,7 +174,13 @@ def gather_evidence(
         sorted(candidates, key=lambda rpm: math.isclose(rpm / 60, unnamed_hz or 0, rel_tol=SAME_CANDIDATE))
     )
     rows = line_rows(
-        impacts.matches, impacts.found, names, survey.averages, tracked=bool(tracked_by), speed_confirmed=confirmed
+        impacts.matches,
+        impacts.found,
+        names,
+        survey.averages,
+        kinds=[channels[row].kind for row in survey.searched],
+        tracked=bool(tracked_by),
+        speed_confirmed=confirmed,
     )
     doubts = [*signal_faults, *caveats.of_impacts(impacts, survey, names, average.shaft_hz)]
     doubts += caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz)

@@ -43,6 +43,7 @@ def line_rows(
     sensors: Sequence[str],
     averages: Mapping[bool, Average],
     *,
+    kinds: Sequence[str],
     tracked: bool,
     speed_confirmed: bool,
 ) -> list[Row]:
@@ -62,7 +63,8 @@ def line_rows(
         if suspects:
             importance = match.importance
             likely = importance >= _CLEAR and speed_confirmed and line.part != UNLISTED
-            numbers |= _judged(importance, _observed(match, numbers["frequency_hz"], row["channel"]), likely=likely)
+            observed = _observed(match, numbers["frequency_hz"], row["channel"], kinds[match.sensor])
+            numbers |= _judged(importance, observed, likely=likely)
         rows.setdefault(line, row | numbers)
     return [row for line, row in rows.items() if line.part != "mains"]
 
@@ -92,8 +94,8 @@ def _part(match: LineMatch, line: Line) -> str:
     return "inner" if match.through_load_zone else "bearing"
 
 
-def _observed(match: LineMatch, frequency_hz: float, channel: str) -> list[Observation]:
-    where = {"frequency_hz": frequency_hz, "order": match.order, "channel": channel}
+def _observed(match: LineMatch, frequency_hz: float, channel: str, kind: str) -> list[Observation]:
+    where = {"frequency_hz": frequency_hz, "order": match.order, "channel": channel, "kind": kind}
     if match.line.part != UNLISTED:
         seen = Seen.LISTED_IMPACTS_WITH_SIDEBANDS if match.sidebands else Seen.LISTED_IMPACTS
         return [Observation(seen, **where, line=usual_name(match.line), sidebands=match.sidebands)]

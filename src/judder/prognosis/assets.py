@@ -42,14 +42,24 @@ class Asset:
         return self.verdicts[self.verdicts["standing"]]
 
     @property
+    def is_unconfirmed(self) -> bool:
+        """Whether anomalous verdicts stand, but raise no alarm. A trouble that has not cleared may be its state."""
+        return self.state == State.UNCONFIRMED or (self.state not in ALARMS and not self.alarms.empty)
+
+    @property
     def has_unconfirmed_danger(self) -> bool:
         """Whether its latest anomalous verdicts reach the danger level, though too few do to raise a danger."""
-        if self.state not in (State.ALARM, State.UNCONFIRMED):
+        if self.state != State.ALARM and not self.is_unconfirmed:
             return False
         latest = self.alarms
         if self.state == State.ALARM and self.trend:
             latest = latest[latest["moment"].isna() | (latest.index == self.trend.points.index[-1])]
         return bool((latest["severity"] == Severity.DANGER).any())
+
+    @property
+    def has_unjudged_danger(self) -> bool:
+        """Whether its latest recording could not be judged, but is as loud as a danger."""
+        return self.blind_spot is not None and self.blind_spot["severity"] == Severity.DANGER
 
     @property
     def is_calming(self) -> bool:
@@ -121,6 +131,10 @@ class Situation:
     def judged(self) -> int:
         """How many recordings are healthy or anomalous."""
         return int(self.ranked["status"].isin(JUDGED).sum())
+
+    @property
+    def unconfirmed(self) -> list[Asset]:
+        return [asset for asset in self.assets if asset.is_unconfirmed]
 
     def in_state(self, *states: State) -> list[Asset]:
         return [asset for asset in self.assets if asset.state in states]

@@ -25,6 +25,8 @@ class Grounds(Worded):
     rise: float = 0.0
     #: How long the change has lasted.
     span_hours: float | None = None
+    #: Whether the rise has raised no alarm so far.
+    is_early: bool = False
 
 
 class TimeLeft(NamedTuple):

@@ -49,10 +49,10 @@ def _by_gauge(history: History, gauge: Gauge, lasted: float | None) -> TimeLeft 
     # In shares of the danger level, and without single knocks.
     levels = pd.Series(values / gauge.danger).rolling(_SMOOTHED, min_periods=1).median().to_numpy()
     latest = _clear_rise(hours, values / gauge.danger)
-    if lasted is None and (latest is None or latest.end < _LEAST_RISE):
-        return None
+    is_early = lasted is None
     if lasted is None:
-        assert latest
+        if latest is None or latest.end < _LEAST_RISE:
+            return None
         lasted = history.age_hours - hours[-1] + latest.span
     since = hours >= min(history.age_hours - lasted, hours[-1])
     # A machine that had run in began its rise from below the baseline, and one that was never seen quiet began from it.
@@ -63,7 +63,7 @@ def _by_gauge(history: History, gauge: Gauge, lasted: float | None) -> TimeLeft 
     if latest and gap / latest.slope < medians[0]:
         medians.append(gap / latest.slope)
     evidence = risen / (risen + gap) * since.sum() / (since.sum() + _HALF_SURE)
-    grounds = Grounds(gauge=gauge, rise=risen * gauge.danger, span_hours=lasted)
+    grounds = Grounds(gauge=gauge, rise=risen * gauge.danger, span_hours=lasted, is_early=is_early)
     return _around(medians, _WIDEST - (_WIDEST - _NARROWEST) * evidence, grounds)
 
 

@@ -172,7 +172,7 @@ def _detail(findings: Findings, row: int) -> dict[str, Any]:
     verdict, detail, why = findings.ranked.loc[row], findings.details.get(row), findings.shown.get(row)
     index, running = number(verdict["health_index"]), verdict["status"] not in SCREENED
     notes = [verdict["severity"], verdict["asset"], when(verdict.get("time")), index and f"health index {index}"]
-    notes += dict.fromkeys([verdict["reason"], finding(findings, row, verdict)])
+    notes += dict.fromkeys(["" if verdict["joint"] else verdict["reason"], finding(findings, row, verdict)])
     joint_rows = joint_panels(findings.joints[row])[: None if why else 1] if row in findings.joints else []
     caveats = [verdict["caution"]] if verdict["caution"] else []
     shown = {"row": row, "why": why, "name": recording_name(verdict), "status": verdict["status"], "rows": joint_rows}

@@ -46,7 +46,7 @@ def list_recordings(findings: Findings) -> Listing:
     several = findings.several_assets
     drift = {row for trend in findings.trends.values() for row in trend.points.index[trend.points["drift"]]}
     for verdict in ranked.itertuples():
-        ended = "ended" if verdict.status == Status.ANOMALOUS else ""
+        ended = "ended" if verdict.status == Status.ANOMALOUS else verdict.severity
         if verdict.Index in drift:
             ended = "drift"
         rows.append(

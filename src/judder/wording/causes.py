@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from judder.data.channels import listing
-from judder.data.units import AC_COUPLED_KINDS
 from judder.messages import Reader
 from judder.verdicts.cause import Cause, Confidence, Line, Source, Suspect
-from judder.wording.faults import fault_name, near, one_of, remedy
+from judder.wording.faults import fault_name, near, one_of, remedy, repeats
 from judder.wording.quantities import number
 
 MOST_NAMED = 4
@@ -42,17 +41,8 @@ def cause_headline(cause: Cause) -> str:
 
 def cause_facts(cause: Cause, reader: Reader) -> Iterator[str]:
     """Each suspect with its count, in their order."""
-    for suspect in cause.suspects[:MOST_NAMED]:
-        share, sign = _share(suspect), suspect.sign
-        if suspect.source is Source.JOINTS:
-            reason = sign.finding.worded(reader) if sign.finding else f"wear of joint {sign.names[0]} shows"
-            yield f"The {reason}{share}."
-        elif sign.line:
-            yield f"{_line(sign.line)}{share}. That {'points' if suspect.clear else 'may point'} to {_name(suspect)}."
-        elif suspect.clear:
-            yield f"The classifier names {sign.names[0]}{share}."
-        else:
-            yield f"The classifier is not sure: it is {_name(suspect)}{share}."
+    facts = dict.fromkeys(_fact(cause, suspect, reader) for suspect in cause.suspects)
+    yield from list(facts)[:MOST_NAMED]
     if cause.dissent:
         yield f"The evidence disagrees: {_points_to(cause.suspects[0])}, but {_points_to(cause.dissent)}."
 
@@ -62,9 +52,21 @@ def cause_steps(cause: Cause) -> list[str]:
     return list(dict.fromkeys(_inspection(cause, suspect) for suspect in cause.suspects))[:_MOST_INSPECTED]
 
 
-def repeats(kind: str) -> str:
-    """What an envelope line means in this kind of sensor. Only vibration and sound have impacts."""
-    return "Impacts repeat" if kind in AC_COUPLED_KINDS else "The signal pulses"
+def _fact(cause: Cause, suspect: Suspect, reader: Reader) -> str:
+    """The labels that the classifier is sure of share one."""
+    share, sign = _share(suspect), suspect.sign
+    if suspect.source is Source.JOINTS:
+        reason = sign.finding.worded(reader) if sign.finding else f"wear of joint {sign.names[0]} shows"
+        return f"The {reason}{share}."
+    if sign.line:
+        seen = _line(sign.line, is_listed=bool(sign.component))
+        return f"{seen}{share}. That {'points' if suspect.clear else 'may point'} to {_name(suspect)}."
+    if not suspect.clear:
+        return f"The classifier is not sure: it is {_name(suspect)}{share}."
+    named = [f"{one.sign.names[0]} ({one.count})" for one in cause.of(Source.CLASSIFIER) if one.clear]
+    if len(named) == 1:
+        return f"The classifier names {sign.names[0]}{share}."
+    return f"The classifier names {', '.join(named)}, of the {suspect.weighed} worst recordings."
 
 
 def _inspection(cause: Cause, suspect: Suspect) -> str:
@@ -93,16 +95,19 @@ def _joints(cause: Cause) -> str:
     return f"{'joints' if len(names) > 1 else 'joint'} {listing(names, most=MOST_NAMED)}"
 
 
-def _line(line: Line) -> str:
+def _line(line: Line, *, is_listed: bool) -> str:
     if not line.is_impacts:
         return f"The {line.name} line stands out at {number(line.frequency_hz)} Hz on {line.channel}"
-    return f"{repeats(line.kind)} at {number(line.frequency_hz)} Hz on {line.channel}"
+    text = f"{repeats(line.kind)} at {number(line.frequency_hz)} Hz on {line.channel}"
+    return f"{text}, the “{line.name}” line" if is_listed else text
 
 
 def _share(suspect: Suspect) -> str:
     if suspect.weighed == 1:
         return ""
-    seen = "all" if suspect.count == suspect.weighed > 2 else f"{suspect.count} of the"
+    if suspect.count == suspect.weighed == 2:
+        return ", in both of the worst recordings"
+    seen = "all" if suspect.count == suspect.weighed else f"{suspect.count} of the"
     return f", in {seen} {suspect.weighed} worst recordings"
 
 

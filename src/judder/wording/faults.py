@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from judder.data.units import AC_COUPLED_KINDS
 from judder.physics.evidence import Evidence
 from judder.wording.quantities import number
 
@@ -46,6 +47,11 @@ def remedy(suspect: str, component: str, where: str = "") -> str:
     part = part_name(suspect)
     part = part if component in part else f"{part} of “{component}”"
     return _SHAFT_REMEDIES.get(suspect, f"Inspect the {part}{where}, and check the lubricant for metal.")
+
+
+def repeats(kind: str) -> str:
+    """What an envelope line means in this kind of sensor. Only vibration and sound have impacts."""
+    return "Impacts repeat" if kind in AC_COUPLED_KINDS else "The signal pulses"
 
 
 def place(evidence: Evidence) -> str:

@@ -55,6 +55,8 @@ def grounds_text(grounds: Grounds, reader: Reader) -> str:
     rise = f"a rise of {number(round(grounds.rise, 1))} {grounds.gauge.unit}" if grounds.gauge else ""
     if grounds.span_hours is not None:
         span = duration(grounds.span_hours)
+        if grounds.is_early:
+            return f"{rise} within {span}, for which there is no alarm"
         return f"{rise} within {span}" if rise else f"a change that has lasted {span}, with no level to follow"
     if grounds.failures:
         text = f"its age, {grounds.failures} past {'failure' if grounds.failures == 1 else 'failures'}"

@@ -2,8 +2,9 @@
 
 from judder.messages import Reader
 from judder.physics.observations import Observation, Seen
+from judder.wording.faults import repeats
 
-_IMPACTS = "Impacts repeat at {frequency_hz:.4g} Hz ({order:.3g}X) on {channel}"
+_IMPACTS = "{repeats} at {frequency_hz:.4g} Hz ({order:.3g}X) on {channel}"
 _PHASE = "Horizontal and vertical are {phase_deg:.0f}° apart"
 _SENTENCES = {
     Seen.LISTED_IMPACTS: _IMPACTS + ", the {line} line.",
@@ -22,4 +23,5 @@ _SENTENCES = {
 
 def observation_text(observation: Observation, reader: Reader) -> str:
     """The same for every reader."""
-    return _SENTENCES[observation.seen].format(**dict(observation.fields))
+    fields = dict(observation.fields)
+    return _SENTENCES[observation.seen].format(**fields, repeats=repeats(fields.get("kind", "")))

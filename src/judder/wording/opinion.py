@@ -11,8 +11,8 @@ from judder.prognosis.causes import cause_of, line_sign
 from judder.verdicts.cause import Confidence
 from judder.verdicts.caveats import Doubt
 from judder.verdicts.status import Status
-from judder.wording.causes import cause_headline, repeats
-from judder.wording.faults import fault_name, remedy
+from judder.wording.causes import cause_headline
+from judder.wording.faults import fault_name, remedy, repeats
 from judder.wording.quantities import number
 from judder.wording.summary import Summary
 

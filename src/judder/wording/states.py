@@ -9,6 +9,7 @@ CONFIRM_DANGER = "Record again now. If the vibration is still at the danger leve
 DANGER_NOT_CLEARED = (
     "Act now, unless it has been repaired: the vibration was at the danger level, and damage can go quiet for a while."
 )
+UNJUDGED_DANGER = "Look at the machine now: its latest recording could not be judged, but is at the danger level."
 KEEP_RECORDING = "Keep recording, so that the alarm can clear."
 WATCH = "Record again soon: few recordings have been healthy since, and a fault can come and go."
 LOOK_BACK = "If no repair explains it, look up what happened then: an overload or a collision, perhaps."

@@ -67,7 +67,7 @@ def _of_judged(situation: Situation, reader: Reader) -> Summary:
         return _diagnosis_only(situation, reader)
     if situation.anomalous.empty:
         return _no_alarm(situation)
-    suspected = [asset for asset in situation.in_state(State.UNCONFIRMED) if not asset.by_chance]
+    suspected = [asset for asset in situation.unconfirmed if not asset.by_chance]
     if alarming := situation.in_state(*ALARMS):
         summary = _alarms(situation, alarming, reader)
         steps = [*summary.steps, *_danger_steps(situation, suspected)]
@@ -76,7 +76,7 @@ def _of_judged(situation: Situation, reader: Reader) -> Summary:
         summary = _unconfirmed(situation, suspected, reader)
         return replace(summary, facts=[_count(situation), *summary.facts, *_lesser(situation)])
     facts = [_count(situation), *_lesser(situation)]
-    if situation.in_state(State.UNCONFIRMED):
+    if situation.unconfirmed:
         return Summary(Status.UNFAMILIAR, words.WEAK, facts, [words.CONFIRM])
     if situation.in_state(State.DRIFTING):
         steps = [Remedy("learn_drift").worded(reader), words.CARRY_ON]
@@ -107,7 +107,7 @@ def _lesser(situation: Situation) -> Iterator[str]:
     def about(alike: Sequence[Asset], text: str) -> str:
         return f"{_names(alike)}: {text}" if len(situation.assets) > 1 else text
 
-    unconfirmed = situation.in_state(State.UNCONFIRMED)
+    unconfirmed = situation.unconfirmed
     for asset in [one for one in unconfirmed if not one.by_chance][:MOST_NAMED]:
         yield about([asset], words.unconfirmed_fact(len(asset.alarms), danger=asset.has_unconfirmed_danger))
     if weak := [asset for asset in unconfirmed if asset.by_chance]:
@@ -163,9 +163,12 @@ def _with_unjudged(summary: Summary, situation: Situation, reader: Reader) -> Su
             step = general_advice(Status(one.status), reader)
         remedies.setdefault(step, _prefix(situation, one.asset) if one.blind_spot else "")
     steps = [prefix + step for step, prefix in remedies.items()]
+    loud = [asset for asset in situation.assets if asset.has_unjudged_danger]
+    urgent = [_prefix(situation, _names(loud)) + words.UNJUDGED_DANGER] if loud else []
     if summary.tone == Status.HEALTHY and doubts:
+        steps = urgent + steps
         return Summary(Status.UNFAMILIAR, f"{summary.headline}, in what could be judged", facts + summary.facts, steps)
-    return replace(summary, facts=summary.facts + facts, steps=summary.steps + steps)
+    return replace(summary, facts=summary.facts + facts, steps=urgent + summary.steps + steps)
 
 
 def _with_cautions(summary: Summary, verdicts: pd.DataFrame) -> Summary:
@@ -253,7 +256,7 @@ def _cause_facts(situation: Situation, assets: Sequence[Asset], reader: Reader) 
 
 def _unranked(asset: Asset) -> Iterator[str]:
     """What the classifier says of the recordings that did not decide the cause."""
-    told = {suspect.sign.names[0] for suspect in asset.cause.suspects[:MOST_NAMED] if suspect.clear}
+    told = {suspect.sign.names[0] for suspect in asset.cause.of(Source.CLASSIFIER) if suspect.clear}
     faults = asset.alarms["fault"]
     if len(others := faults[~faults.isin(["", UNKNOWN, *told])].value_counts()):
         named = [f"{fault} ({count:,})" for fault, count in others.items()]
