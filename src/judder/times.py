@@ -10,7 +10,8 @@ def with_zone(time: datetime) -> datetime:
     """The time itself, or as a local one if it has no zone. Its ``timestamp()`` works on every system."""
     if time.tzinfo:
         return time
-    nearest = min(max(time, _FIRST), _LAST)
+    # A pandas Timestamp cannot be converted to the local zone as a datetime can.
+    nearest = min(max(datetime.combine(time.date(), time.time()), _FIRST), _LAST)
     return time.replace(tzinfo=nearest.astimezone().tzinfo)
 
 

@@ -7,6 +7,7 @@ from judder.data import find_recordings
 from judder.errors import InputError
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.trend import trend, trends
+from judder.times import with_zone
 
 START = pd.Timestamp("2030-01-01")
 HOURS = np.arange(200)
@@ -128,3 +129,7 @@ def test_a_plateau_does_not_hide_the_growth_before_it():
     found = trend(verdicts(np.minimum(0.5 * 2 ** (np.maximum(HOURS - 30, 0) / 12), 3)))
     assert found.growth_since_onset == pytest.approx(6, rel=0.1)
     assert "-fold. Over the last" in found.summary
+
+
+def test_a_pandas_time_without_a_zone_is_local():
+    assert with_zone(START).timestamp() == START.to_pydatetime().timestamp()
