@@ -13,9 +13,10 @@ _LEAST_FREE_BYTES = 1 << 30
 
 
 class Spill:
-    """Blocks of so many ``channels``, as float32. The system deletes the file, even after a crash."""
+    """Blocks of so many ``channels``, as ``dtype``. The system deletes the file, even after a crash."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, dtype: type = np.float32) -> None:
+        self._dtype = np.dtype(dtype)
         self._channels, self._lengths, self._lock = channels, list[int](), threading.Lock()
         self._file: IO[bytes] | None = None
 
@@ -28,7 +29,7 @@ class Spill:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             with np.errstate(over="ignore", invalid="ignore"):
-                samples = np.ascontiguousarray(block, np.float32)
+                samples = np.ascontiguousarray(block, self._dtype)
             self._lengths.append(samples.shape[1])
             return self._file.write(samples.data) == samples.nbytes
         except OSError:
@@ -36,11 +37,11 @@ class Spill:
 
     def read(self, start: int, stop: int) -> Iterator[np.ndarray]:
         """Samples ``start`` up to ``stop``, in ``(channels, n)`` blocks."""
-        first = 0
+        first, row_bytes = 0, self._dtype.itemsize * self._channels
         for length in self._lengths:
             if self._file and first < stop and first + length > start:
                 with self._lock:
-                    self._file.seek(4 * self._channels * first)
-                    block = np.frombuffer(self._file.read(4 * self._channels * length), np.float32)
+                    self._file.seek(row_bytes * first)
+                    block = np.frombuffer(self._file.read(row_bytes * length), self._dtype)
                 yield block.reshape(self._channels, length)[:, max(start - first, 0) : stop - first]
             first += length

@@ -18,6 +18,12 @@ def roles_of(names, given=None):
         ("/joint_states/elbow_1/position /joint_states/elbow_1/effort", ["position_elbow_1", "torque_elbow_1"]),
         ("position_1 current_1 position_7", ["position_1", "current_1", "ignore"]),
         ("current_1 current_2 current_3 temperature", [None] * 4),
+        ("q_0 dq_0 tau_0 ddq_0", ["position_0", "speed_0", "torque_0", "ignore"]),
+        ("J1_pos j1_torque", ["position_1", "torque_1"]),
+        ("/arm/states/elbow/position /arm/states/elbow/effort", ["position_elbow", "torque_elbow"]),
+        ("position_1 speed_1 theta2 x", ["ignore", "ignore", "ignore", None]),
+        ("q0 q1 q2 q3 ax", ["ignore"] * 4 + [None]),
+        ("Q1 Q2", [None, None]),
         ("position current", ["position", None]),
     ],
 )

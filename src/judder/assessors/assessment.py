@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from judder.verdicts.findings import NOTHING, Finding, Reason
-from judder.verdicts.status import SCREENED, Status
+from judder.verdicts.status import SCREENED, Severity, Status
 from judder.verdicts.table import reason_columns
 from judder.windows.table import PerWindow
 
@@ -98,8 +98,14 @@ class Conclusion(NamedTuple):
 
 
 def with_columns(table: dict[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Add an assessor's columns. Of two scores, the one that is higher against its limit is kept, with that limit."""
+    """Add an assessor's columns. Of two scores, the one that is higher against its limit is kept, with that limit.
+
+    So is the graver of two severities.
+    """
     joined = {**table, **columns}
+    if "severity" in table and "severity" in columns:
+        earlier, later = (np.asarray(one["severity"], object) for one in (table, columns))
+        joined["severity"] = np.where((earlier == Severity.DANGER.value) | (later == ""), earlier, later)[()]
     if "score" in columns and not np.isnan(table["score"]).all():
         higher = np.nan_to_num(columns["score"] / columns["limit"]) > np.nan_to_num(table["score"] / table["limit"])
         for name in ("score", "limit"):

@@ -181,7 +181,7 @@ class Judge:
             decided = assessor.review(verdicts, decided)
         columns: dict[str, Any] = {"score": np.nan, "limit": np.nan}
         for assessor, conclusion in zip(self.assessors, conclusions, strict=True):
-            columns = with_columns(columns, conclusion.columns) | assessor.summary(verdicts, decided)
+            columns = with_columns(with_columns(columns, conclusion.columns), assessor.summary(verdicts, decided))
         columns = {name: _plain(value) for name, value in columns.items()}
         own = {name: columns.pop(name) for name in Verdict.__dataclass_fields__.keys() & columns.keys()}
         return Verdict(_qualified(decided, verdicts, running), measures=columns, **own, **origin)

@@ -34,7 +34,7 @@ def calibrated(judge: Judge, calibration: Calibration) -> Judge:
 
 def taught(judge: Judge, lesson: Lesson) -> Judge:
     """With what the lesson adds. The first fault that a model is taught gives it a classifier."""
-    if not lesson.is_healthy and not judge.find(Diagnosis):
+    if not lesson.is_healthy and judge.inputs.sensors and not judge.find(Diagnosis):
         assessors = [*judge.assessors, Diagnosis.naming_from(judge[Detection])]
         judge = replace(judge, assessors=tuple(sorted(assessors, key=lambda one: ASSESSORS.index(type(one)))))
     for assessor in judge.assessors:

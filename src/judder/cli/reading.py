@@ -27,6 +27,7 @@ _OPTIONS = {
     "unit": Annotated[str | None, _option("UNIT", "Unit of channels that state none, such as g, A or Pa.")],
     "time_column": Annotated[str | None, _option("COLUMN", "The column that holds the time, or `none`.")],
     "split_by": Annotated[str | None, _option("COLUMN", "The column that tells several sensors' rows apart.")],
+    "topic": Annotated[str | None, _option("TOPIC", "The ROS topic to read, where a bag has several.")],
     "encoding": Annotated[str | None, _option("NAME", "Encoding of text files, such as gbk or cp1252.")],
     "interval": Annotated[str | None, _option("TIME", "Time between numbered files, such as 10s or 1h.")],
 }

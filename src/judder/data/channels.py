@@ -19,6 +19,7 @@ class Channel:
     unit: str | None = None
     sample_rate: float | None = None
     unit_given: bool = field(default=False, compare=False, repr=False)  # by the user, not the file
+    joint: str | None = field(default=None, repr=False)  # the log's name for its joint, if its own has only a number
 
 
 def words(name: str) -> list[str]:

@@ -30,6 +30,8 @@ _Spans = tuple[tuple[int, int], ...]
 def may_grow(path: Path) -> bool:
     """Whether it is plain text, to which a logger can append."""
     suffix = path.suffix.lower()
+    if path.is_dir():
+        return False
     return READER_OF_SUFFIX.get(suffix, _TEXT) == _TEXT and suffix not in (".gz", ".zip") and not plugin_for(suffix)
 
 

@@ -27,6 +27,12 @@ class ReadOptions:
     split_by: str | None = None
     encoding: str | None = None
     interval: float | str | None = None
+    topic: str | None = None
+
+    @property
+    def topics(self) -> list[str]:
+        """Each one in ``topic``, spelled as ROS does."""
+        return [f"/{one.strip(' /')}" for one in (self.topic or "").split(";") if one.strip(" /")]
 
     def __post_init__(self) -> None:
         given = [self.channels] if isinstance(self.channels, str) else self.channels or ()

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from judder.data.channels import Channel, printable
 from judder.data.discovery.names import file_number, time_in_path
 from judder.data.layout.blocks import Block, read_blocks
-from judder.data.layout.selection import Layout, lay_out
+from judder.data.layout.selection import Layout, lay_out, major_tracks
 from judder.data.layout.tracks import Track, find_tracks, open_tracks
 from judder.data.options import ReadOptions
 from judder.data.readers.memory import Memory
@@ -96,7 +96,10 @@ class Recording:
     def stored_bytes(self) -> int:
         """The size of its file or array, which is known without reading it; 0 if the file is missing."""
         with suppress(OSError):
-            return self._origin.stat().st_size if isinstance(self._origin, Path) else 4 * self._origin.samples.size
+            if isinstance(self._origin, Memory):
+                return 4 * self._origin.samples.size
+            files = self._origin.iterdir() if self._origin.is_dir() else [self._origin]
+            return sum(file.stat().st_size for file in files)
         return 0
 
     @property
@@ -111,7 +114,14 @@ class Recording:
     @property
     def selection(self) -> tuple[str, ...]:
         """The names or patterns that last chose the channels."""
-        return tuple(self._selections[-1]) if self._selections else ()
+        return tuple(self._selections[-1] if self._selections else (f"{one}/*" for one in self._options.topics))
+
+    @property
+    def offered_channels(self) -> list[Channel]:
+        """Those of the whole file but for minor ones, whether or not they can be read together."""
+        with self._naming_the_file():
+            tracks = self._tracks()
+        return [channel for i in major_tracks(tracks, range(len(tracks))) for channel in tracks[i].channels]
 
     @property
     def sensitivity(self) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from judder.data.channels import Channel, listing, matching
 from judder.data.units import conversion_factor, quantity
@@ -19,15 +20,51 @@ _BY_NAME = {
 } | dict.fromkeys(("battery", "battery voltage", "battery_voltage", "vbat", "rssi"), "ignore")
 
 _JOINT_ROLE = re.compile(r"(position|speed|current|torque|temperature)_(.+)")
-_PLAIN = re.compile(r"(?P<signal>position|speed|velocity|current|torque|effort|temperature)[_ ]?(?P<joint>\d{1,3})")
+_WORDS = "position|pos|angle|theta|speed|velocity|vel|current|torque|effort|temperature"
+_PLAIN = (
+    re.compile(rf"(?:joint[_ ])?(?P<signal>{_WORDS})[_ ]?(?P<joint>\d{{1,3}})"),
+    re.compile(rf"(?:joint|j)[_ ]?(?P<joint>\d{{1,3}})[_ .](?P<signal>{_WORDS})"),
+)
 _CONTROLLERS = (
-    # Universal Robots RTDE; ROS joint states from `rostopic echo -p`; and from PlotJuggler.
+    # Universal Robots RTDE; ROS joint states from `rostopic echo -p`, and from PlotJuggler or a bag; the textbook.
     re.compile(r"(?P<signal>actual_q|actual_qd|actual_current|joint_temperatures)_(?P<joint>\d)"),
     re.compile(r"field\.(?P<signal>position|velocity|effort)(?P<joint>\d{1,3})"),
-    re.compile(r".*joint_states/(?P<joint>[\w-]{1,64})/(?P<signal>position|velocity|effort)"),
+    re.compile(r"(?P<topic>/.+|.*joint_states)/(?P<joint>[^/]{1,64})/(?P<signal>position|velocity|effort)"),
+    re.compile(r"(?P<signal>q|dq|qd|q_?dot|tau|tau_j)[_\[]?(?P<joint>\d{1,2})\]?"),
 )
-_SIGNALS = {"velocity": "speed", "effort": "torque", "actual_q": "position", "actual_qd": "speed"}
-_SIGNALS |= {"actual_current": "current", "joint_temperatures": "temperature"}
+_SIGNALS = {
+    **dict.fromkeys(("pos", "angle", "theta", "q", "actual_q"), "position"),
+    **dict.fromkeys(("velocity", "vel", "dq", "qd", "qdot", "q_dot", "actual_qd"), "speed"),
+    **dict.fromkeys(("effort", "tau", "tau_j"), "torque"),
+    "actual_current": "current",
+    "joint_temperatures": "temperature",
+}
+_FEWEST_ANGLES = 4
+"""So many channels called q are an arm's angles or a quaternion. Fewer may be charge sensors."""
+
+
+class JointSignal(NamedTuple):
+    """What a channel's name says, if there turn out to be joints."""
+
+    signal: str
+    joint: str
+    topic: str
+    by_controller: bool
+    """Whether the name is of a kind that controllers and their tools write."""
+
+    @property
+    def role(self) -> str:
+        return f"{self.signal}_{self.joint}"
+
+
+def joint_signal(channel: Channel) -> JointSignal | None:
+    """None unless it has one of the names that the signals of joints go by."""
+    name = _plain_name(channel)
+    for pattern in (*_PLAIN, *_CONTROLLERS):
+        if found := pattern.fullmatch(name):
+            signal, topic = _SIGNALS.get(found["signal"], found["signal"]), found.groupdict().get("topic", "")
+            return JointSignal(signal, found["joint"], topic, pattern in _CONTROLLERS)
+    return None
 
 
 def own_role(channel: Channel) -> str | None:
@@ -76,12 +113,9 @@ def _plain_name(channel: Channel) -> str:
 
 def _robot_roles(channels: Sequence[Channel], given: Mapping[str, str]) -> dict[str, str]:
     """The roles that follow from there being joints. Three phase currents with no position are not joints."""
-    named, controller = {}, False
-    for channel in channels:
-        for pattern in (_PLAIN, *_CONTROLLERS):
-            if found := pattern.fullmatch(_plain_name(channel)):
-                named[channel.name] = f"{_SIGNALS.get(found['signal'], found['signal'])}_{found['joint']}"
-                controller |= pattern is not _PLAIN
+    signals = {channel.name: found for channel in channels if (found := joint_signal(channel))}
+    named = {name: found.role for name, found in signals.items()}
+    controller = any(found.by_controller for found in signals.values())
     present = {*named.values(), *given.values()}
     joints = {role.removeprefix("position_") for role in present if role.startswith("position_")}
     joints = {joint for joint in joints if {f"current_{joint}", f"torque_{joint}"} & present}
@@ -92,7 +126,7 @@ def _robot_roles(channels: Sequence[Channel], given: Mapping[str, str]) -> dict[
                 Remedy("name_joint_roles", joint=parts[1]),
             )
     if not joints:
-        return {}
+        return dict.fromkeys(_idle_motion(channels, signals), "ignore")
     roles = {name: role if role.partition("_")[2] in joints else "ignore" for name, role in named.items()}
     for channel in channels:
         if _plain_name(channel) == "temperature":
@@ -101,3 +135,17 @@ def _robot_roles(channels: Sequence[Channel], given: Mapping[str, str]) -> dict[
             # A controller logs dozens of targets, poses and flags, which change with the program.
             roles[channel.name] = "ignore"
     return roles
+
+
+def _idle_motion(channels: Sequence[Channel], signals: Mapping[str, JointSignal]) -> list[str]:
+    """The channels of joints that log no effort, whose angles must not pass for vibration."""
+    # A position or a speed in millimetres may well be a vibration probe's.
+    rotary = [one for one in channels if one.name in signals and quantity(one.unit) in (None, "angle", "speed")]
+    motion = [one.name for one in rotary if signals[one.name].signal in ("position", "speed")]
+    joints = {signals[name].joint for name in motion if signals[name].signal == "position"}
+    motion = [name for name in motion if signals[name].joint in joints]
+    if not motion or (len(motion) < _FEWEST_ANGLES and all(re.fullmatch(r"[qQ]_?\d+", name) for name in motion)):
+        return []
+    if any(signals[name].by_controller and signals[name].signal == "speed" for name in motion):
+        return [one.name for one in channels if quantity(one.unit) != "acceleration"]
+    return motion + [name for name, found in signals.items() if found.signal == "temperature" and found.joint in joints]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from judder.data import Data, ReadOptions, Recording, find_recordings
+from judder.data.arms import find_arms
 from judder.data.channels import printable
 from judder.data.discovery.finding import is_healthy, items_in
 from judder.data.discovery.names import all_dated, is_dated
+from judder.data.readers import is_bag_folder
 from judder.errors import InputError
 from judder.messages import Remedy
 
@@ -76,7 +79,7 @@ def asset_folders(path: Path, folder: Path) -> list[Path]:
 
 
 def _subfolders(path: Path, folder: Path) -> list[Path]:
-    return [parent for parent in reversed(path.parents) if folder in parent.parents]
+    return [parent for parent in reversed(path.parents) if folder in parent.parents and not is_bag_folder(parent)]
 
 
 def find_with_assets(data: Data, options: ReadOptions, known: Collection[str] = ()) -> list[Recording]:
@@ -105,6 +108,20 @@ def find_with_assets(data: Data, options: ReadOptions, known: Collection[str] = 
             recording.tags = replace(tags, asset=printable(own.name), label=next(labels, None))
     for recording in recordings if known else ():
         if recording.path and not recording.tags.asset:
-            own = next(parent for parent in recording.path.parents if not is_dated(parent))
+            own = next(parent for parent in recording.path.parents if not (is_dated(parent) or is_bag_folder(parent)))
             recording.tags = replace(recording.tags, asset=known_as(own.name, known))
-    return recordings
+    return [arm for recording in recordings for arm in _each_arm(recording, known)]
+
+
+def _each_arm(recording: Recording, known: Collection[str]) -> list[Recording]:
+    """A log of several arms that names no asset is a recording of each."""
+    arms = {}
+    if not (recording.tags.asset or recording.selection or len(known) == 1):
+        with suppress(InputError):
+            arms = find_arms(recording.offered_channels)
+    if known and not any(known_as(name, known) for name in arms):
+        return [recording]
+    parts = [recording.select(channels) for channels in arms.values()]
+    for name, part in zip(arms, parts, strict=True):
+        part.tags = replace(recording.tags, asset=name)
+    return parts or [recording]

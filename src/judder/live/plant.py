@@ -96,6 +96,7 @@ class _Source(_Table):
     split_by: str | None = None
     encoding: str | None = None
     interval: str | None = None
+    topic: str | None = None
 
     def options(self, folder: Path) -> SourceOptions:
         is_path = self.address != "-" and "://" not in self.address

@@ -57,6 +57,6 @@ def calibrate(
 
 def _damage(judge: Judge, machine: Mapping[str, Any] | None, recordings: Sequence[Recording]) -> dict[int, Finding]:
     """The comparison of strokes leaves out what is unlike its own baseline as it is calibrated."""
-    if not (recordings and judge.inputs.sensors):
+    if not recordings:
         return {}
     return damage_in(lesson_of(judge, HEALTHY, recordings), judge.without(Orders), machine)

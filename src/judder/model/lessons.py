@@ -18,6 +18,7 @@ from judder.messages import Remedy
 from judder.model.zoning import with_zone_d, zone_d_of
 from judder.verdicts.findings import Finding
 from judder.windows.sampling import collect
+from judder.windows.windows import Windows
 
 _WANTED, _MOST_OVERLAP = 256, 2
 _WINDOWS_EACH = 8
@@ -26,6 +27,10 @@ _WINDOWS_EACH = 8
 
 def lesson_of(judge: Judge, label: str, recordings: Sequence[Recording]) -> Lesson:
     """Healthy recordings may be quieter than any running that the model knows."""
+    if not judge.inputs.sensors:
+        # Joints read the recordings themselves, so one blank window stands for the sample.
+        blank = replace(Windows.bare(np.zeros((1, 0, 1))), inputs=judge.inputs)
+        return Lesson(label, recordings, blank, blank)
     wanted = max(_WANTED, _WINDOWS_EACH * len(recordings) // 2)
     sampled = collect(recordings, [label] * len(recordings), judge.inputs, wanted=wanted, most_overlap=_MOST_OVERLAP)
     if not sampled.conditions.orders:
@@ -42,5 +47,6 @@ def lesson_of(judge: Judge, label: str, recordings: Sequence[Recording]) -> Less
 
 def damage_in(lesson: Lesson, judge: Judge, machine: Mapping[str, Any] | None) -> dict[int, Finding]:
     """The gate's objection to each recording of a healthy lesson that has one. ``machine`` is the model's."""
-    judge = with_zone_d(judge.having(judge[Screen].widened(lesson.sampled)), zone_d_of(lesson.recordings[0].tags))
+    if judge.inputs.sensors:
+        judge = with_zone_d(judge.having(judge[Screen].widened(lesson.sampled)), zone_d_of(lesson.recordings[0].tags))
     return objections(lesson, judge, Machine.model_validate(machine) if machine else None)

@@ -38,6 +38,7 @@ _HOMES = {
     "joints-settings": "assessors.joints.settings:Settings",
     "wear-settings": "assessors.joints.settings:WearSettings",
     "joint-signal-settings": "assessors.joints.settings:SignalSettings",
+    "joint-mixup-settings": "assessors.joints.settings:MixupSettings",
     "arm": "assessors.joints.dynamics:Arm",
     "joint": "assessors.joints.dynamics:Joint",
     "levels": "assessors.levels.assessor:Levels",

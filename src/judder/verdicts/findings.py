@@ -47,6 +47,9 @@ class Reason(StrEnum):
     SPIKE = "spike", Status.BAD_SIGNAL
     JOINT_FROZEN = "joint_frozen", Status.BAD_SIGNAL
     JOINT_MISMATCH = "joint_mismatch", Status.BAD_SIGNAL
+    JOINT_RESCALED = "joint_rescaled", Status.BAD_SIGNAL
+    JOINTS_SWAPPED = "joints_swapped", Status.BAD_SIGNAL
+    JOINT_UNRELATED = "joint_unrelated", Status.BAD_SIGNAL
     GAPS = "gaps", Status.BAD_SIGNAL
     NO_WHOLE_WINDOW = "no_whole_window", Status.BAD_SIGNAL
     AT_REST = "at_rest", Status.IDLE
@@ -58,6 +61,7 @@ class Reason(StrEnum):
     NEW_REGIME = "new_regime", Status.UNFAMILIAR
     JOINT_MISFIT = "joint_misfit", Status.UNFAMILIAR
     ALL_JOINTS_STIFF = "all_joints_stiff", Status.UNFAMILIAR
+    JOINT_SPEED = "joint_speed", Status.UNFAMILIAR
     TOO_LITTLE_MOTION = "too_little_motion", Status.UNFAMILIAR
     NO_REFERENCE = "no_reference", Status.UNFAMILIAR
     NO_MODEL = "no_model", Status.UNFAMILIAR

@@ -36,5 +36,7 @@ SCREENED = frozenset({Status.IDLE, Status.BAD_SIGNAL})
 """The statuses of windows whose scores mean nothing."""
 UNKNOWN = "unknown"
 """The ``fault`` of an anomalous verdict that the classifier cannot name."""
+DANGER_FRICTION = 1.0
+"""A joint whose friction has risen by this share of its healthy value is at the danger level."""
 DANGER_DB = 8.0
 """The ``rise_db`` at which a new model calls a verdict a danger, and which a forecast looks ahead to."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from judder.data import Channel, Recording
+from judder.data.arms import find_arms, several_arms
 from judder.data.channels import listing, matching
 from judder.data.layout.tracks import RATE_TOLERANCE
-from judder.data.roles import assign_roles, joint_role
+from judder.data.roles import assign_roles, joint_role, joint_signal
 from judder.data.units import conversion_factor, quantity, sensor_kind
 from judder.errors import InputError
 from judder.messages import Remedy
@@ -54,6 +55,8 @@ class Input:
     """The share of the band up to half the model's rate in which it can be trusted."""
     to_shaft: float | None = None
     """The input shaft's rpm for each unit of a speed, or its turns for each unit of an angle or a position."""
+    joint: str | None = None
+    """The log's name for its joint, if ``name`` has only a number."""
 
 
 class Wiring(NamedTuple):
@@ -91,6 +94,8 @@ class Inputs:
     rate_error: float = 0.0
     #: How many values of the motion channel each window keeps, for a model that compares strokes by angle.
     motion_points: int = 0
+    #: For each joint, the value at which its position may wrap, or 0.
+    joint_periods: tuple[float, ...] = ()
 
     @cached_property
     def used(self) -> list[Input]:
@@ -165,7 +170,9 @@ class Inputs:
     def _rows(self, header: Header) -> list[int]:
         theirs = [channel.name for channel in header.channels]
         ours = [channel.name for channel in self.used]
-        if self.named and header.named:
+        # The number in a column's name means nothing once the log names its joints.
+        labelled = any(channel.joint for channel in self.used) and any(channel.joint for channel in header.channels)
+        if self.named and header.named and not labelled:
             for spell in (str, str.casefold):
                 places = {spell(name): row for row, name in enumerate(theirs)}
                 # Release 0.1.0 took any brackets for a unit, so its models know "X (100g)" as X.
@@ -174,6 +181,15 @@ class Inputs:
                         places[spell(old.name)] = found[0]
                 if all(spell(name) in places for name in ours):
                     return [places[spell(name)] for name in ours]
+        if self.named and header.named and (rows := self._rows_by_joint(header)):
+            return rows
+        if labelled:
+            logged = list(dict.fromkeys(channel.joint for channel in header.channels if channel.joint))
+            learned = list(dict.fromkeys(channel.joint for channel in self.used if channel.joint))
+            raise InputError(
+                f"{header.name} has the joints {listing(logged)}, but the model needs the position and the effort of "
+                f"{listing(learned)}. Fit a model for each robot."
+            )
         for order in (self.channels, [channel for channel in self.channels if channel.role != "ignore"]):
             names = [channel.name for channel in order]
             if len(names) != len(theirs):
@@ -186,6 +202,24 @@ class Inputs:
             f"{header.name} has {_counted(theirs)}, but the model needs {_counted(ours)}.",
             Remedy("pick_matching_channels"),
         )
+
+    def _rows_by_joint(self, header: Header) -> list[int] | None:
+        """Match the signals of joints by the joints' names, whatever their order, their topic and the log's layout."""
+
+        def key(signal: str, joint: str) -> tuple[str, str]:
+            return "torque" if signal == "current" else signal, joint.casefold()
+
+        places: dict[object, list[int]] = {}
+        for row, channel in enumerate(header.channels):
+            found = joint_signal(channel)
+            places.setdefault(key(found.signal, channel.joint or found.joint) if found else channel.name, []).append(
+                row
+            )
+        rows = []
+        for ours in self.used:
+            parts = joint_role(ours.role)
+            rows.append(places.get(key(parts[0], ours.joint or parts[1]) if parts else ours.name, []))
+        return [row for (row,) in rows] if self.joints and all(len(own) == 1 for own in rows) else None
 
     def _gain(self, header: Header, theirs: Channel, ours: Input) -> float:
         theirs = _in_role(theirs, ours.role)
@@ -272,6 +306,7 @@ def choose_inputs(
             _kind(channel, rate),
             min((channel.sample_rate or math.inf) / rate, SHARED_BAND if filtered else 1.0),
             _to_shaft(first.name, channel, assigned.get(channel.name), machine),
+            channel.joint,
         )
         for channel in (_in_role(one, assigned.get(one.name)) for one in first.channels)
     )
@@ -279,11 +314,21 @@ def choose_inputs(
     inputs = Inputs(channels, rate, window, first.named, first.selection, filtered, sensitivity, rate_error)
     if not inputs.sensors and inputs.joints and not joints_suffice:
         raise InputError(f"{first.name} holds a robot's joints and no vibration channel.", Remedy("watch_joints"))
+    if not inputs.sensors and not inputs.joints and any(map(joint_signal, first.channels)):
+        raise InputError(
+            f"{first.name} holds the motion of joints, but no current or torque with it. Log each joint's effort too; "
+            "some drivers leave it empty unless they are set to report it.",
+            Remedy("name_joint_roles", joint=next(filter(None, map(joint_signal, first.channels))).joint),
+        )
     if not inputs.sensors and not inputs.joints:
         raise InputError(
             f"{first.name} has no channel to judge, as each has a role: "
             f"{listing([f'{name} ({role})' for name, role in assigned.items()])}. Add a vibration channel."
         )
+    arms = find_arms([channel for channel in first.channels if joint_role(assigned.get(channel.name))])
+    joint_roles = [role for role in assigned.values() if joint_role(role)]
+    if arms and len(set(joint_roles)) < len(joint_roles):
+        raise InputError(f"{first.name}:", several_arms(arms))
     for recording in recordings:
         try:
             inputs.wire(recording)

@@ -34,6 +34,13 @@ class JointLog:
         arrays = {name: value[..., start:stop] for name, value in vars(self).items() if name != "sample_rate"}
         return replace(self, **arrays)
 
+    def swapped(self, first: int, second: int, *, whole: bool) -> Self:
+        """With the efforts of two joints exchanged and, if ``whole``, all their other signals."""
+        order = np.arange(len(self.effort))
+        order[[first, second]] = second, first
+        names = ("position", "speed", "effort", "temperature") if whole else ("effort",)
+        return replace(self, **{name: getattr(self, name)[order] for name in names})
+
 
 class JointHistory:
     """Keeps the last ``HISTORY_S`` of the joints' channels, averaged down to about 100 Hz, across short gaps."""
@@ -45,6 +52,8 @@ class JointHistory:
         self._factor = max(1, round(sample_rate / JOINTS_HZ))
         self._rate = sample_rate / self._factor
         self._kept, self._after_gap = np.empty((len(self._rows), 0), np.float32), np.empty(0, bool)
+        self._periods = {row: period for row, period in enumerate(inputs.joint_periods) if period}
+        self._last_position: np.ndarray | None = None
         self._end_s = math.inf
         self.restart(0.0)
 
@@ -52,6 +61,7 @@ class JointHistory:
         """Begin a gap-free run. What came before is forgotten unless it was just before."""
         if not -UPDATE_S < start_s - self._end_s < HISTORY_S:
             self._kept, self._after_gap = self._kept[:, :0], self._after_gap[:0]
+            self._last_position = None
         self._pending, self._end_s = self._kept[self._logged, :0], start_s
         # Where the run begins among the kept samples, and where in the run the latest log ends.
         self._first, self._latest_end = len(self._after_gap), -math.inf
@@ -60,13 +70,24 @@ class JointHistory:
     def push(self, wired: np.ndarray) -> None:
         """Take ``(channels, n)`` samples, whose rows are ``Inputs.used``."""
         self._end_s += wired.shape[1] / self._rate / self._factor
-        waiting = np.hstack([self._pending, wired[self._rows[self._logged].astype(int)]])
+        waiting = np.hstack([self._pending, self._unwrapped(wired[self._rows[self._logged].astype(int)])])
         count = waiting.shape[1] // self._factor
         whole, self._pending = np.hsplit(waiting, [count * self._factor])
         new = np.full((len(self._rows), count), np.nan, np.float32)
         new[self._logged] = whole.reshape(len(whole), count, self._factor).mean(axis=2, dtype=float)
         self._after_gap = np.append(self._after_gap, len(self._after_gap) + np.arange(count) == self._first)
         self._kept = np.hstack([self._kept, new])
+
+    def _unwrapped(self, signals: np.ndarray) -> np.ndarray:
+        """Mend the positions, which come first. A mean across a wrap would lie half a turn off."""
+        if not (self._periods and signals.size):
+            return signals
+        last = signals[:, 0] if self._last_position is None else self._last_position
+        for row, period in self._periods.items():
+            turns = np.rint(np.diff(signals[row], prepend=last[row]) / period).cumsum()
+            signals[row] -= period * turns.astype(float)
+        self._last_position = signals[:, -1].copy()
+        return signals
 
     def up_to(self, ends: np.ndarray) -> np.ndarray:
         """A JointLog for each of these rising sample numbers of the run. Those within ``UPDATE_S`` share one."""

@@ -41,6 +41,13 @@ _FOR_REASON = {
     ),
     Reason.JOINT_FROZEN: _for_all("Check that the controller's log updates each joint's current or torque."),
     Reason.JOINT_MISMATCH: _for_all("Check the order and the units of the log's position and speed columns."),
+    Reason.JOINT_RESCALED: _for_all(
+        "Check whether the driver changed the unit or the sign of the effort. Log it as in training, or fit again."
+    ),
+    Reason.JOINTS_SWAPPED: _for_all("Check the order of the joints in the log, or log them with their names."),
+    Reason.JOINT_UNRELATED: _for_all(
+        "Check the order of the log's joints, and the sign and the unit of their efforts."
+    ),
     Reason.NOT_GIVEN: _for_page(
         "State the conditions that training stated, in the manifest, and score again.",
         "State the conditions that training stated, in the messages or in the monitor's settings.",

@@ -8,6 +8,7 @@ from judder.data.channels import printable
 from judder.data.units import STANDARD_GRAVITY
 from judder.messages import Message, Reader
 from judder.verdicts.findings import Finding, Reason
+from judder.wording.joints import rescaled_text, speed_text, worn_text
 
 _UNIT_FACTORS = {
     STANDARD_GRAVITY: "9.81 times too high, as if in m/s² for g",
@@ -76,11 +77,9 @@ def _first_opinion(zone: str = "", suspect: str = "") -> str:
 
 
 SENTENCES: dict[Reason, str | Callable[..., str]] = {
-    Reason.JOINT_FRICTION: "friction of joint {joint} is up {percent} %",
-    Reason.JOINT_BACKLASH: (
-        "backlash of joint {joint} has grown: at reversals its effort dips by {percent} % of its friction"
-    ),
-    Reason.JOINT_RIPPLE: "ripple of joint {joint} is up by {percent} % of its friction",
+    Reason.JOINT_FRICTION: partial(worn_text, Reason.JOINT_FRICTION),
+    Reason.JOINT_BACKLASH: partial(worn_text, Reason.JOINT_BACKLASH),
+    Reason.JOINT_RIPPLE: partial(worn_text, Reason.JOINT_RIPPLE),
     Reason.NEW_HARMONICS: _new_harmonics,
     Reason.PHASE_CHANGED: _phase_changed,
     Reason.ABOVE_LIMIT: _above_limit,
@@ -105,6 +104,9 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.SPIKE: "a spike of one sample looks electrical",
     Reason.JOINT_FROZEN: "the current or torque of joint {joint} is frozen while it moves",
     Reason.JOINT_MISMATCH: "the speed and position of joint {joint} disagree",
+    Reason.JOINT_RESCALED: rescaled_text,
+    Reason.JOINTS_SWAPPED: "the signals of joints {joints[0]} and {joints[1]} look swapped",
+    Reason.JOINT_UNRELATED: "the current or torque of joint {joint} does not follow its motion as it did in training",
     Reason.GAPS: _gaps,
     Reason.NO_WHOLE_WINDOW: "gaps leave no whole window",
     Reason.AT_REST: "the machine stands still",
@@ -116,6 +118,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.NEW_REGIME: "unlike any regime in training",
     Reason.JOINT_MISFIT: "joint {joint} is loaded as it never was in training",
     Reason.ALL_JOINTS_STIFF: "friction of most joints is up {percent} %, as when the robot is cold",
+    Reason.JOINT_SPEED: speed_text,
     Reason.TOO_LITTLE_MOTION: "no joint has moved enough, at the speeds of training, to be judged",
     Reason.NO_REFERENCE: "the baseline has no level for these conditions",
     Reason.NO_MODEL: _first_opinion,

@@ -170,8 +170,6 @@ def test_logs_as_controllers_write_them(controller, tmp_path):
 def test_what_cannot_be_done_with_joints_is_refused(model, tmp_path):
     with pytest.raises(InputError, match="no ONNX form"):
         model.export(tmp_path / "robot.onnx")
-    with pytest.raises(InputError, match="Fit again"):
-        model.calibrate(false_alarm_rate=0.05)
     with pytest.raises(InputError, match="Leave out detector"):
         judder.fit(sweeps(1), detector="ocsvm")
     with pytest.raises(InputError, match="No joint moves both ways"):

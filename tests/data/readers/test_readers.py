@@ -145,7 +145,8 @@ def small_blocks(monkeypatch):
 
 
 def test_every_reader_is_under_contract():
-    assert {READER_OF_SUFFIX["." + name.rsplit(".")[-1]] for name in FILES} == set(READERS)
+    """A bag cannot hold two plain channels, so test_bag.py holds its reader to the same points."""
+    assert {READER_OF_SUFFIX["." + name.rsplit(".")[-1]] for name in (*FILES, "run.bag")} == set(READERS)
 
 
 def test_what_was_written_is_read(path):

@@ -1,67 +1,65 @@
 """The assessor of a robot's joints: their signs of wear against limits, and whether their signals make sense."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from judder.assessors.assessment import Assessment, Conclusion, Earlier, WindowVerdicts, commonest
 from judder.assessors.joints.dynamics import Arm, Joint, Kinematics
+from judder.assessors.joints.judgement import Judgement, Norms, worn_joints
+from judder.assessors.joints.mixups import Mixups
 from judder.assessors.joints.settings import Settings
 from judder.assessors.joints.signals import broken_signal, without_frozen
-from judder.assessors.joints.wear import FRICTION, Wear, measure_wear
+from judder.assessors.joints.teaching import Examined
+from judder.assessors.joints.wear import FRICTION, Signs, Wear, measure_wear
 from judder.assessors.judge import Assessor, Judge
-from judder.assessors.teaching import Calibration, Training
+from judder.assessors.teaching import Calibration, Lesson, Objection, Training
 from judder.data.channels import listing
-from judder.data.labels import HEALTHY
-from judder.errors import InputError
 from judder.verdicts.findings import NOTHING, Finding, Reason
 from judder.verdicts.status import Severity, Status
+from judder.windows.inputs import Inputs
 from judder.windows.joints import HISTORY_S, UPDATE_S, JointLog
 from judder.windows.windows import Windows
 
-_WORN = (Reason.JOINT_FRICTION, Reason.JOINT_BACKLASH, Reason.JOINT_RIPPLE)
-_AT_REST = Finding(Reason.AT_REST)
+_MIXUPS = (Reason.JOINT_RESCALED, Reason.JOINTS_SWAPPED)
 
 
-def worn_joint(finding: Finding) -> str:
-    """The name of the joint that it finds worn; empty if there is none."""
-    return finding.fields["joint"] if finding.reason in _WORN else ""
-
-
-class Judgement(NamedTuple):
-    """``score`` is the largest change over its limit, or NaN if the motion cannot tell."""
-
-    finding: Finding
-    score: float
-    friction: np.ndarray
-    """Each joint's change in percent, or NaN."""
+def _worst_joint(finding: Finding) -> str:
+    return next(iter(worn_joints(finding)), "")
 
 
 @dataclass(frozen=True, eq=False)
 class JointStates(Assessment):
-    """For each window, the ``Wear`` of the log that led up to it, and the judgement on that."""
+    """For each window, the ``Signs`` of the log that led up to it, and the judgement on them."""
 
     value: np.ndarray
     error: np.ndarray
     misfit: np.ndarray
+    strange_speed: np.ndarray
+    colder: np.ndarray
     score: np.ndarray
+    danger: np.ndarray
     friction: dict[str, np.ndarray]
 
+    @property
+    def signs(self) -> Signs:
+        return Signs(self.value, self.error, self.misfit, self.strange_speed, self.colder)
+
     def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
-        texts: dict[str, Any] = {
-            "severity": Severity.WARNING.value,
-            "joint": np.array([worn_joint(one) for one in self.findings]),
-        }
-        named = {name: np.where(status == Status.ANOMALOUS, text, "").astype(object) for name, text in texts.items()}
-        return {"score": self.score, "limit": np.where(np.isnan(self.score), np.nan, 1.0)} | named | self.friction
+        anomalous = status == Status.ANOMALOUS
+        severity = np.select([self.danger, anomalous], [Severity.DANGER.value, Severity.WARNING.value], "")
+        joint = np.where(anomalous, [_worst_joint(one) for one in self.findings], "")
+        columns = {"score": self.score, "limit": np.where(np.isnan(self.score), np.nan, 1.0)}
+        return columns | {"severity": severity.astype(object), "joint": joint.astype(object)} | self.friction
 
 
 @dataclass(frozen=True, eq=False)
 class Joints(Assessor):
-    """The joints that moved in training. Arrays are shaped ``(signs, joints)``, in shares of a joint's friction."""
+    """The joints that moved in training. ``Norms`` tells of the fields that the two share."""
 
     learns_health: ClassVar = True
 
@@ -70,13 +68,15 @@ class Joints(Assessor):
     joints: tuple[Joint, ...]
     healthy: np.ndarray
     spread: np.ndarray
-    """Of each sign about its ``healthy`` value, on logs that were held out."""
     independent: float
-    """How many independent measurements each spread is worth."""
     false_alarm_rate: float
     alone: bool
     """Whether the model has no sensors. Any that it has say when it is idle, and may clear it by themselves."""
     settings: Settings = field(default_factory=Settings)
+    taught: np.ndarray | None = None
+    taught_misfit: np.ndarray | None = None
+    faults: tuple[tuple[str, str, str], ...] = ()
+    """The code and the joint of each kind of wear that was given a name, and that name."""
 
     @classmethod
     def fit(cls, training: Training, earlier: Judge, previous: Self | None) -> Self | None:
@@ -85,37 +85,50 @@ class Joints(Assessor):
         inputs = earlier.inputs
         if not (inputs.joints and training.healthy):
             return None
-        settings = Settings()
-        learned = learn_joints(training.healthy, inputs, settings)
-        joints = cls(
-            **learned._asdict(), false_alarm_rate=training.false_alarm_rate, alone=not inputs.sensors, settings=settings
-        )
+        learned = learn_joints(training.healthy, inputs)
+        joints = cls(**learned._asdict(), false_alarm_rate=training.false_alarm_rate, alone=not inputs.sensors)
         least = 100 * joints.limits()[FRICTION]
         shown = " to ".join(dict.fromkeys([f"{least.min():.0f}", f"{least.max():.0f}"]))
         logging.getLogger("judder").info(
-            "Joints: %s. A rise of friction is an alarm from %s %%.", listing(joints.names), shown
+            "Joints: %s. A rise of friction is an alarm from %s %%, and a danger from %.0f %%.",
+            listing(joints.names),
+            shown,
+            100 * joints.settings.danger,
         )
         return joints
 
-    def calibrate(self, calibration: Calibration, judge: Judge) -> Self:
-        if self.alone:
-            raise InputError("The limits of joints are set as they are learned. Fit again, with the new logs as well.")
-        return replace(self, false_alarm_rate=calibration.false_alarm_rate)
+    def calibrate(self, calibration: Calibration, judge: Judge) -> "Joints":
+        examined = Examined(self, calibration.recordings, judge.inputs)
+        unchanged = not calibration.recordings or (examined.is_empty and not self.alone)
+        robot = self if unchanged else examined.recalibrated(force=calibration.force)
+        return replace(robot, false_alarm_rate=calibration.false_alarm_rate)
 
-    def check_update(self, labels: set[str], judge: Judge) -> None:
-        if HEALTHY in labels or self.alone:
-            raise InputError(
-                "A model of a robot's joints cannot be updated. Fit a new one on the old logs and the new."
-            )
+    def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterable[Objection]:
+        return Examined(self, lesson.recordings, judge.inputs).objections()
+
+    def update(self, lesson: Lesson, judge: Judge) -> "Joints":
+        examined = Examined(self, lesson.recordings, judge.inputs)
+        if not lesson.is_healthy:
+            return examined.named(lesson.label)
+        return self if examined.is_empty and not self.alone else examined.widened()
+
+    def reads(self, inputs: Inputs) -> Inputs:
+        return inputs if self.arm.period is None else replace(inputs, joint_periods=tuple(self.arm.period.tolist()))
 
     @property
     def bad_share(self) -> float:
         return self.settings.bad_share
 
-    def limits(self, error: np.ndarray | float = 0.0, tests: int = 1) -> np.ndarray:
-        """The rise of each sign that is an alarm. The false-alarm rate is split among signs, joints and ``tests``."""
-        rates = self.false_alarm_rate * np.array(self.settings.rate_shares)[:, None] / len(self.joints) / tests
-        return stdtrit(self.independent, 1 - rates) * np.hypot(self.spread, error)
+    @cached_property
+    def norms(self) -> Norms:
+        taught = np.zeros_like(self.healthy) if self.taught is None else self.taught
+        misfit = np.zeros(len(self.names)) if self.taught_misfit is None else self.taught_misfit
+        rate, settings = self.false_alarm_rate, self.settings
+        return Norms(self.names, self.healthy, self.spread, self.independent, taught, misfit, rate, settings)
+
+    def limits(self, error: np.ndarray | float = 0.0) -> np.ndarray:
+        """The rise of each sign over the reference that is an alarm, shaped ``(signs, joints)``."""
+        return self.norms.taught + self.norms.limits(error)
 
     def wear_in(self, log: JointLog, motion: Kinematics) -> Wear:
         """The signs of wear in a log with this motion, leaving out any time in which an effort is frozen."""
@@ -123,95 +136,112 @@ class Joints(Assessor):
         return measure_wear(self.joints, log, sound, self.settings.wear)
 
     def assess(self, windows: Windows, output: None, earlier: Earlier) -> JointStates:
-        assert windows.joints is not None
-        known = {log: self._assess(log) for log in dict.fromkeys(windows.joints)}
-        *wear, judgements = zip(*(known[log] for log in windows.joints), strict=True)
-        findings, score, friction = zip(*judgements, strict=True)
-        value, error, misfit = map(np.array, wear)
-        frictions = self._friction_columns(np.array(friction).T)
-        return JointStates(np.array(findings), value, error, misfit, np.array(score), frictions)
+        # A sample of windows, as in a lesson, has no logs.
+        logs = [None] * len(windows) if windows.joints is None else list(windows.joints)
+        unknown = Signs.unmeasured(len(self.joints)), self.norms.unjudged(NOTHING)
+        known = {log: unknown if log is None else self.assess_log(log) for log in dict.fromkeys(logs)}
+        signs, judgements = zip(*(known[log] for log in logs), strict=True)
+        findings, score, friction, danger = map(np.array, zip(*judgements, strict=True))
+        measured = Signs.stacked(signs)._asdict()
+        return JointStates(findings, **measured, score=score, danger=danger, friction=self._columns(friction.T))
+
+    def assess_log(self, log: JointLog, latest: slice | None = None) -> tuple[Signs, Judgement]:
+        """Judge some seconds of running. The ``latest`` samples tell whether it rests, or a signal is broken."""
+        settings, nothing = self.settings, Signs.unmeasured(len(self.joints))
+        if len(log) < settings.fewest_samples:
+            return nothing, self.norms.unjudged(NOTHING)
+        motion, latest = self.arm.kinematics(log), latest or slice(-round(UPDATE_S * log.sample_rate), None)
+        named = dict(zip(self.names, self.joints, strict=True))
+        if broken := broken_signal(named, log, motion, latest, settings.signals):
+            return self._despite(broken, log, without=broken.fields["joint"])
+        if not self._moves(motion, latest):
+            return nothing, self.norms.unjudged(Finding(Reason.AT_REST) if self.alone else NOTHING)
+        if settings.mixups:
+            mixups = Mixups(named, log, motion, settings.mixups)
+            if swap := mixups.swap():
+                mended = log.swapped(named[swap.first].number, named[swap.second].number, whole=swap.whole)
+                return self._despite(Finding(Reason.JOINTS_SWAPPED, {"joints": [swap.first, swap.second]}), mended)
+            if rescaled := mixups.rescaled():
+                danger = rescaled.fields["factor"] >= 1 + settings.danger
+                return nothing, self.norms.unjudged(rescaled)._replace(danger=danger)
+        signs = self.wear_in(log, motion).signs
+        return signs, self._judge(signs)
+
+    def _moves(self, motion: Kinematics, latest: slice) -> bool:
+        """Whether some joint slides, or at least crawls."""
+        rows, usual = [joint.number for joint in self.joints], np.array([joint.usual_speed for joint in self.joints])
+        sliding = np.abs(motion.speed[rows, latest]).T / usual > [joint.slowest for joint in self.joints]
+        travel = np.ptp(motion.position[rows, latest], axis=1)
+        crawls = np.any(travel > self.settings.wear.crawl * usual * UPDATE_S)
+        return bool(crawls or sliding.any(axis=1).mean() >= self.settings.moving_share)
+
+    def _despite(self, broken: Finding, log: JointLog, without: str = "") -> tuple[Signs, Judgement]:
+        """The finding of a bad signal, unless the rest of the log shows a joint at the danger level."""
+        nothing = Signs.unmeasured(len(self.joints))
+        sound = [column for column, name in enumerate(self.names) if name != without]
+        joints, motion = [self.joints[column] for column in sound], self.arm.kinematics(log)
+        if joints and np.isfinite(self.settings.danger):
+            motion = without_frozen(joints, log, motion, self.settings.signals)
+            signs = nothing.having(sound, measure_wear(joints, log, motion, self.settings.wear).signs)
+            judgement = self._judge(signs)
+            if judgement.danger and judgement.finding.status == Status.ANOMALOUS:
+                return signs, judgement
+        return nothing, self.norms.unjudged(broken)
+
+    def _judge(self, signs: Signs, tests: int = 1) -> Judgement:
+        judgement = self.norms.judge(signs, tests)
+        if self.alone and not judgement.finding and np.isnan(judgement.score):
+            return judgement._replace(finding=Finding(Reason.TOO_LITTLE_MOTION))
+        if not self.alone and judgement.finding.reason is Reason.JOINT_SPEED and not judgement.danger:
+            return judgement._replace(finding=NOTHING)
+        return judgement
 
     def conclude(self, verdicts: WindowVerdicts, running: np.ndarray) -> Conclusion:
         """Each minute or so of running is pooled, and the worst decides."""
         states = verdicts.of(JointStates)
         bad = np.flatnonzero([finding.status == Status.BAD_SIGNAL for finding in states.findings])
+        # A sensor that takes the robot to be idle does not excuse a joint at the danger level.
+        running = np.union1d(running, np.flatnonzero(states.danger))
         judgement, rows = self._conclude(verdicts, running)
-        columns = {"score": judgement.score, "limit": 1.0 if np.isfinite(judgement.score) else np.nan}
-        columns |= self._friction_columns(judgement.friction)
-        if len(bad) > self.bad_share * (len(bad) + len(running)) and judgement.finding.status != Status.ANOMALOUS:
-            return Conclusion(commonest(states.findings[bad]), bad, columns)
+        if len(bad) > self.bad_share * (len(bad) + len(running)):
+            reason = commonest(finding.reason for finding in states.findings[bad])
+            alike = np.array([row for row in bad if states.findings[row].reason is reason])
+            # A mix-up shows only after some motion, and until then it passes for wear.
+            if reason in _MIXUPS and alike[-1] >= self._measured(states, running).max(initial=0):
+                mixup = self.norms.unjudged(states.findings[alike[-1]])
+                judgement, rows = mixup._replace(danger=bool(states.danger[alike[-1]])), bad
+            elif judgement.finding.status != Status.ANOMALOUS and not judgement.danger:
+                judgement, rows = judgement._replace(finding=commonest(states.findings[bad])), bad
+        columns: dict[str, Any] = {"score": judgement.score, "limit": 1.0 if np.isfinite(judgement.score) else np.nan}
+        columns |= self._columns(judgement.friction) | {"severity": judgement.severity}
         return Conclusion(judgement.finding, rows, columns)
 
     def summary(self, verdicts: WindowVerdicts, decided: Conclusion) -> dict[str, Any]:
-        joint = worn_joint(decided.finding)
-        return {"severity": Severity.WARNING.value if joint else "", "joint": joint}
+        joint = _worst_joint(decided.finding)
+        named = [label for *wear, label in self.faults if wear == [decided.finding.reason.value, joint]]
+        return {"joint": joint} | ({"fault": named[0]} if named else {})
+
+    def _measured(self, states: JointStates, running: np.ndarray) -> np.ndarray:
+        return running[np.isfinite(states.error[running, FRICTION]).any(axis=1)]
 
     def _conclude(self, verdicts: WindowVerdicts, running: np.ndarray) -> tuple[Judgement, np.ndarray]:
         if not len(running):
-            return self._unjudged(_AT_REST if self.alone else NOTHING), np.arange(len(verdicts.status))
+            resting = Finding(Reason.AT_REST) if self.alone else NOTHING
+            return self.norms.unjudged(resting), np.arange(len(verdicts.status))
         states, start_s = verdicts.of(JointStates), verdicts.start_s
-        measured = running[np.isfinite(states.error[running, FRICTION]).any(axis=1)]
+        measured = self._measured(states, running)
         if not len(measured):
-            return self._unjudged(Finding(Reason.TOO_LITTLE_MOTION) if self.alone else NOTHING), running
+            return self.norms.unjudged(Finding(Reason.TOO_LITTLE_MOTION) if self.alone else NOTHING), running
         # Counted from the end, these windows' logs cover the recording once.
         logs_from_end = (start_s[measured[-1]] - start_s[measured]) // HISTORY_S
         apart = measured[np.diff(logs_from_end, append=-1) != 0]
-        parts, judgements = np.array_split(apart, max(1, len(apart) // self.settings.pooled_logs)), []
-        for rows in parts:
-            weights = 1 / (states.error[rows] ** 2 + 1e-12)
-            total = weights.sum(axis=0) + 1e-30
-            weights /= total
-            error = np.where(weights.any(axis=0), total**-0.5, np.inf)
-            misfit = (weights[:, FRICTION] * states.misfit[rows]).sum(axis=0)
-            judgements.append(self._judge((weights * states.value[rows]).sum(axis=0), error, misfit, len(parts)))
-        worst = int(np.nan_to_num([judgement.score for judgement in judgements]).argmax())
-        if judgements[worst].finding.status != Status.ANOMALOUS:
-            return judgements[worst], running
-        alike = [row for row in running if worn_joint(states.findings[row]) == worn_joint(judgements[worst].finding)]
-        return judgements[worst], np.array(alike) if alike and len(parts) > 1 else running
+        parts = np.array_split(apart, max(1, len(apart) // self.settings.pooled_logs))
+        judgements = [self._judge(states.signs.pooled(rows), len(parts)) for rows in parts]
+        worst = max(judgements, key=lambda one: (one.danger, np.nan_to_num(one.score)))
+        if worst.finding.status != Status.ANOMALOUS:
+            return worst, running
+        alike = [row for row in running if _worst_joint(states.findings[row]) == _worst_joint(worst.finding)]
+        return worst, np.array(alike) if alike and len(parts) > 1 else running
 
-    def _assess(self, log: JointLog) -> tuple[np.ndarray, np.ndarray, np.ndarray, Judgement]:
-        shape, settings = self.spread.shape, self.settings
-        nothing = np.zeros(shape), np.full(shape, np.inf), np.zeros(shape[1])
-        if len(log) < settings.fewest_samples:
-            return *nothing, self._unjudged(NOTHING)
-        motion, latest = self.arm.kinematics(log), slice(-round(UPDATE_S * log.sample_rate), None)
-        named = dict(zip(self.names, self.joints, strict=True))
-        if broken := broken_signal(named, log, motion, latest, settings.signals):
-            return *nothing, self._unjudged(broken)
-        moving = [np.abs(motion.speed[one.number, latest]) / one.usual_speed > one.slowest for one in self.joints]
-        if np.any(moving, axis=0).mean() < settings.moving_share:
-            return *nothing, self._unjudged(_AT_REST if self.alone else NOTHING)
-        value, error, misfit, _ = self.wear_in(log, motion)
-        return value, error, misfit, self._judge(value, error, misfit)
-
-    def _judge(self, value: np.ndarray, error: np.ndarray, misfit: np.ndarray, tests: int = 1) -> Judgement:
-        settings, change = self.settings, value - self.healthy
-        widest = np.maximum(settings.widest_limit, settings.limit_widening * self.limits(tests=tests)[FRICTION])
-        judged = self.limits(error, tests)[FRICTION] <= widest
-        friction = np.where(judged, 100 * change[FRICTION], np.nan)
-        # Cold oil stiffens every joint, and wear does not.
-        shared = 0.0
-        if judged.sum() >= settings.fewest_sharing:
-            shared = max(float(np.quantile(change[FRICTION, judged], settings.shared_quantile, method="lower")), 0)
-        own = change.copy()
-        own[FRICTION] -= shared
-        limits = self.limits(np.hypot(error, settings.unevenness * shared), tests)
-        sign, column = np.unravel_index(np.argmax(own / limits), own.shape)
-        score, name = max(float(own[sign, column] / limits[sign, column]), settings.lowest_score), self.names[column]
-        if score > 1:
-            fields = {"joint": name, "percent": round(100 * change[sign, column])}
-            return Judgement(Finding(_WORN[sign], fields), score, friction)
-        if misfit.max() > settings.most_misfit:
-            return Judgement(Finding(Reason.JOINT_MISFIT, {"joint": self.names[misfit.argmax()]}), score, friction)
-        if shared > settings.most_shared:
-            return Judgement(Finding(Reason.ALL_JOINTS_STIFF, {"percent": round(100 * shared)}), score, friction)
-        if not judged.any():
-            return self._unjudged(Finding(Reason.TOO_LITTLE_MOTION) if self.alone else NOTHING)
-        return Judgement(NOTHING, score, friction)
-
-    def _unjudged(self, finding: Finding) -> Judgement:
-        return Judgement(finding, np.nan, np.full(len(self.names), np.nan))
-
-    def _friction_columns(self, changes: np.ndarray) -> dict[str, Any]:
+    def _columns(self, changes: np.ndarray) -> dict[str, Any]:
         return {f"friction_change_{name}": change for name, change in zip(self.names, changes, strict=True)}

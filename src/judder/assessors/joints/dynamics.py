@@ -4,6 +4,7 @@ The energy of any serial arm is a sum of terms ``cos(w . q)`` and ``sin(w . q)``
 alone (gravity) or times two speeds (inertia). A joint's effort is linear in their weights, plus its friction.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ class Arm:
     """Differences of position and of speed are averaged over this long."""
     gap_margin: int = 2
     """A gap spoils the acceleration for that long, and for this many samples more."""
+    period: np.ndarray | None = None
+    """A full turn of each joint in its own unit, by which a position that wraps is mended; 0 if it cannot wrap."""
 
     def kinematics(self, log: JointLog) -> Kinematics:
         width = max(round(self.smoothing_s * log.sample_rate), 2)
@@ -75,6 +78,10 @@ class Joint:
     """It is judged from this share of its usual speed, below which it may stick."""
     fastest: float = 1.3
     """It is judged up to this much of its top speed."""
+    sign: float = 1.0
+    """-1 if the logged effort counts the other way than the position."""
+    known_speeds: tuple[float, float] = (0.0, math.inf)
+    """The friction of a log whose median speed lies outside these is extrapolated."""
 
     def moving(self, motion: Kinematics) -> np.ndarray:
         """The samples in which it slides, at a speed that was learned."""

@@ -1,39 +1,30 @@
 """Learning the joints' healthy efforts without a description of the robot."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 
-from judder.assessors.joints.dynamics import SLOWEST, Arm, Joint, Kinematics, rigid_terms
-from judder.data.units import conversion_factor, quantity
+from judder.assessors.joints.dynamics import SLOWEST, Joint, Kinematics, rigid_terms
 from judder.windows.joints import JointLog
 
 _FEWEST_S, _MOST_BLOCKS = 5.0, 3000
 _MOST_TERMS, _LEAST_GAIN, _RIDGE = 30, 0.02, 0.02
-_STILL = 1e-3
-"""In radians a second: an encoder's noise stays below this."""
+_LEAST_TRAVEL, _FEWEST_STEPS = 0.005, 8
+"""In radians, and in the largest steps between samples. A joint that is held gives and jitters by less."""
+SPEED_MARGIN = 1.5
+"""A log is slower than training if its median speed is so many times below that of the slowest log."""
 
 
-def fit_arm(logs: Sequence[JointLog], units: Sequence[str | None]) -> Arm:
-    """Angles with no unit are radians, unless one passes two turns. The speed's unit is measured, not read."""
-    position = np.hstack([log.position for log in logs]).astype(float)
-    unstated = position[[not unit for unit in units]]
-    assumed = "deg" if np.abs(unstated).max(initial=0) > 2 * math.tau else "rad"
-    strokes = np.pi / 2 / np.where(np.ptp(position, axis=1) > 0, np.ptp(position, axis=1), 1)
-    stated = [unit or assumed for unit in units]
-    factors = [conversion_factor(unit, "rad") if quantity(unit) == "angle" else None for unit in stated]
-    arm = Arm(np.array([factor or other for factor, other in zip(factors, strokes, strict=True)]), np.ones(len(units)))
-    motions = [arm.kinematics(log) for log in logs]
-    logged = np.hstack([one.speed[:, one.smooth] for one in motions])
-    shown = np.hstack([one.differenced[:, one.smooth] for one in motions])
-    ratios = []
-    for theirs, ours in zip(logged, shown, strict=True):
-        fast = np.abs(theirs) > 0.3 * np.quantile(np.abs(theirs), 0.99)
-        ratios.append(np.median(ours[fast] / theirs[fast]) if fast.any() else 1.0)
-    return replace(arm, speed_scale=np.array(ratios))
+def travels(number: int, motions: Sequence[Kinematics]) -> bool:
+    """Whether a joint goes anywhere in one of the logs, however slowly."""
+    for motion in motions:
+        position = motion.position[number]
+        step = np.abs(np.diff(position))[motion.smooth[1:]].max(initial=0)
+        if step and np.ptp(position) > max(_LEAST_TRAVEL, _FEWEST_STEPS * step):
+            return True
+    return False
 
 
 def fit_joint(number: int, logs: Sequence[JointLog], motions: Sequence[Kinematics]) -> Joint | None:
@@ -53,7 +44,7 @@ def fit_joint(number: int, logs: Sequence[JointLog], motions: Sequence[Kinematic
     """
     speeds = np.concatenate([np.abs(motion.speed[number, motion.smooth]) for motion in motions])
     top = float(np.quantile(speeds, 0.999)) if len(speeds) else 0.0
-    if top < 10 * _STILL:
+    if not (top and travels(number, motions)):
         return None
     usual, none = float(np.sqrt(np.mean(speeds[speeds > SLOWEST * top] ** 2))), np.empty(0)
     joint = Joint(number, none, none, none, usual, top, None, 1.0, 0.0)
@@ -74,12 +65,19 @@ def fit_joint(number: int, logs: Sequence[JointLog], motions: Sequence[Kinematic
     if np.isfinite(temperature).all():
         joint = replace(joint, temperatures=(float(temperature.min()), float(temperature.max())))
 
+    slow = min(float(np.median(np.abs(speed[number, owner == one]))) for one in np.unique(owner))
+    joint = replace(joint, known_speeds=(slow / SPEED_MARGIN, joint.fastest * top))
+
     # Each log gets a friction of its own here, or terms would be picked to explain the differences between days.
     plain = joint.friction_terms(speed[number], 0 * effort, temperature)
     terms = _pick_terms(
         number, motion, effort, np.vstack([plain[1:3], plain[0] * (owner == np.unique(owner)[:, None])])
     )
     rigid, load = rigid_terms(terms, number, motion).astype(float), 0 * effort
+    # Friction opposes the motion, which tells an effort that counts the other way than the position.
+    signed = np.linalg.lstsq(np.vstack([rigid, plain[:3]]).T, effort, rcond=1e-6)[0][len(terms) :] @ plain[:3]
+    if signed @ np.sign(speed[number]) < 0:
+        joint, effort = replace(joint, sign=-1.0), -effort
     # The load that friction grows with is known only after a first round.
     for _ in range(2):
         design = np.vstack([rigid, joint.friction_terms(speed[number], load, temperature)])

@@ -1,17 +1,21 @@
 """Learning a robot's joints, and their limits from days or recordings that are left out in turn."""
 
 import logging
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from judder.assessors.joints.conventions import fit_arm, survey_positions
 from judder.assessors.joints.dynamics import Arm, Joint, Kinematics
-from judder.assessors.joints.dynamics_fitting import fit_arm, fit_joint
+from judder.assessors.joints.dynamics_fitting import fit_joint
 from judder.assessors.joints.settings import Settings
 from judder.assessors.joints.signals import without_frozen
-from judder.assessors.joints.wear import FRICTION, SIGNS, measure_wear
+from judder.assessors.joints.spreads import spreads, usable
+from judder.assessors.joints.wear import FRICTION, Signs, measure_wear
 from judder.data import Recording
 from judder.data.channels import listing
 from judder.errors import InputError
@@ -21,12 +25,8 @@ from judder.windows.inputs import Inputs
 from judder.windows.joints import HISTORY_S, JointLog, joint_logs
 
 _MOST_LOGS, _FOLDS, _FEWEST_GROUPS = 120, 5, 3
-_LEAST_SPREAD = np.array([0.02, 0.05, 0.04])
-"""Of each sign. Another program moves them by this much, however well the robot repeats itself in training."""
 _UNSEEN_DAYS = 0.025
 """How much friction is taken to vary from day to day, where too few days were logged to tell."""
-_LARGEST_ERROR = 0.1
-"""A held-out measurement with a larger error says nothing of the spread."""
 
 _log = logging.getLogger("judder")
 
@@ -46,10 +46,16 @@ class Learned(NamedTuple):
     healthy: np.ndarray
     spread: np.ndarray
     independent: float
+    settings: Settings
 
 
-def learn_joints(recordings: Sequence[Recording], inputs: Inputs, settings: Settings) -> Learned:
+def learn_joints(recordings: Sequence[Recording], inputs: Inputs) -> Learned:
     """Learn the joints of ``inputs`` from healthy recordings."""
+    settings, positions = Settings(), survey_positions(recordings, inputs)
+    if not all(f"temperature_{joint.name}" in {one.role for one in inputs.used} for joint in inputs.joints):
+        # One temperature for the whole robot may be the room's, which does not show a cold start.
+        settings = replace(settings, warm_shared=math.inf)
+    inputs = replace(inputs, joint_periods=tuple(positions.period.tolist()))
     step = sum(recording.duration_s for recording in recordings) // (HISTORY_S * _MOST_LOGS) + 1
     every = ((log, recording) for recording in track(recordings, "Reading") for log in joint_logs(recording, inputs))
     kept = [
@@ -57,7 +63,7 @@ def learn_joints(recordings: Sequence[Recording], inputs: Inputs, settings: Sett
     ]
     if not kept:
         raise InputError("The logs are too short to learn the joints from. Log a few minutes of the robot at work.")
-    arm = fit_arm([log for log, _ in kept], [inputs.used[joint.position].unit for joint in inputs.joints])
+    arm = fit_arm([log for log, _ in kept], inputs, positions)
     pieces = [_Piece(log, arm.kinematics(log), recording) for log, recording in kept]
     joints = _fit(range(len(inputs.joints)), pieces)
     names = tuple(inputs.joints[joint.number].name for joint in joints)
@@ -76,7 +82,29 @@ def learn_joints(recordings: Sequence[Recording], inputs: Inputs, settings: Sett
         _log.info("Left out the times in which a joint moves while its current or torque is frozen.")
         refitted = {joint.number: joint for joint in _fit([joint.number for joint in joints], sound)}
         joints = tuple(refitted.get(joint.number, joint) for joint in joints)
-    return Learned(names, arm, joints, *_held_out_signs([joint.number for joint in joints], sound, settings))
+    for sentence in _conventions(inputs, arm, joints, positions.period):
+        _log.info("%s", sentence)
+    return Learned(names, arm, joints, *_held_out_signs([joint.number for joint in joints], sound, settings), settings)
+
+
+def _conventions(inputs: Inputs, arm: Arm, joints: Sequence[Joint], periods: np.ndarray) -> Iterator[str]:
+    """What was worked out of the logs, for the person who fits."""
+    groups: dict[str, list[str]] = {}
+    for joint in joints:
+        name, position = inputs.joints[joint.number].name, inputs.used[inputs.joints[joint.number].position]
+        per_turn = math.tau / arm.scale[joint.number]
+        said = [f"In the log, joint {name} is called {position.joint}."] if position.joint else []
+        if not position.unit:
+            units = {"radians": math.tau, "degrees": 360, "counts": periods[joint.number]}
+            unit = next((unit for unit, turn in units.items() if math.isclose(turn, per_turn)), "a linear unit")
+            said.append(f"The position states no unit, and is taken to be in {unit}: joint {{}}.")
+        if periods[joint.number]:
+            said.append(f"The position wraps at {periods[joint.number]:g}, and is unwrapped: joint {{}}.")
+        if joint.sign < 0:
+            said.append("The current or torque counts the other way than the position: joint {}.")
+        for sentence in said:
+            groups.setdefault(sentence, []).append(name)
+    return (sentence.replace("{}", listing(names)) for sentence, names in groups.items())
 
 
 def _fit(numbers: Sequence[int], pieces: Sequence[_Piece]) -> tuple[Joint, ...]:
@@ -108,32 +136,24 @@ def _held_out_signs(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Each sign's healthy value and spread, and how many independent measurements the spreads are worth."""
     pieces, groups, kind = _groups(pieces)
-    count, shape = int(groups.max()) + 1, (len(pieces), len(SIGNS), len(numbers))
-    folds = groups * min(count, _FOLDS) // count
-    values, errors = np.zeros(shape), np.full(shape, np.inf)
+    count = int(groups.max()) + 1
+    folds, unmeasured, held_out = groups * min(count, _FOLDS) // count, Signs.unmeasured(len(numbers)), []
     for fold in track(range(folds.max() + 1), "Setting limits"):
         joints = _fit(numbers, [piece for piece, own in zip(pieces, folds, strict=True) if own != fold])
         columns = [numbers.index(joint.number) for joint in joints]
         for row in np.flatnonzero(folds == fold):
             wear = measure_wear(joints, pieces[row].log, pieces[row].motion, settings.wear)
-            values[row][:, columns], errors[row][:, columns] = wear.value, wear.error
-    measured = errors < _LARGEST_ERROR
+            held_out.append(unmeasured.having(columns, wear.signs))
+    signs = Signs.stacked(held_out)
+    measured = usable(signs, settings)
     if not measured[:, FRICTION].any():
         raise InputError(
             "The joints move too little, or too differently in each log, to set limits on their friction. Log a few "
             "more minutes of the robot at work."
         )
-    counts = measured.sum(axis=0)
-    healthy = (values * measured).sum(axis=0) / np.maximum(counts, 1)
+    healthy = (signs.value * measured).sum(axis=0) / np.maximum(measured.sum(axis=0), 1)
     healthy[FRICTION] = 0
-    squares = ((values - healthy) ** 2 * measured).sum(axis=0)
-    # A few logs say little of one joint's spread, so it is never taken to be less than that of all joints.
-    pooled = squares.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    variance = np.maximum(pooled, (squares + _FOLDS * pooled) / (counts + _FOLDS))
-    if kind != "days":
-        variance[FRICTION] += _UNSEEN_DAYS**2
-    spread = np.where(counts > 1, np.maximum(np.sqrt(variance), _LEAST_SPREAD[:, None]), np.inf)
-    spread[FRICTION] = np.maximum(np.sqrt(variance[FRICTION]), _LEAST_SPREAD[FRICTION])
+    spread = spreads(signs.value - healthy, signs.error, measured, 0.0 if kind == "days" else _UNSEEN_DAYS)
     _log.info("The limits of the joints are set on %d held-out %s.", count, kind)
     # The floors under the spreads are worth some measurements too.
     return healthy, spread, float(count * len(numbers) + 2 * _FOLDS)

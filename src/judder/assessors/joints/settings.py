@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from judder.assessors.defaults import BAD_SHARE
+from judder.verdicts.status import DANGER_FRICTION
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class WearSettings:
     fewest_ripple_cycles: int = 8
     fewest_bins_per_cycle: int = 4
     """Ripple is sought from so many cycles over the travel, up to a cycle of so many bins."""
+    crawl: float = 0.01
+    """A joint that never reaches the speeds of training is still measured, down to this share of its usual one."""
+    lone_slowness: float = 0.5
+    """Unless most joints are slower than in training, one counts as slow only below this share of its known speeds."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +64,37 @@ class SignalSettings:
 
 
 @dataclass(frozen=True)
+class MixupSettings:
+    """When a log differs from training by a convention. An RMS is a share of the joint's friction."""
+
+    sliding: float = 0.15
+    fewest_each_way: int = 5
+    """A joint is compared if it has so many blocks in each direction above that share of its usual speed."""
+    least_friction: float = 0.5
+    """No warming or running in takes the friction below this share."""
+    better: float = 0.5
+    """A mix-up must leave at most this share of the RMS that wear would leave."""
+    least_factor: float = 1.5
+    lone_factor: float = 4.0
+    """The effort must be scaled by ``least_factor`` in most joints, or by ``lone_factor`` in one."""
+    same_factor: float = 1.3
+    """Load and friction are scaled alike if their gains lie within this factor."""
+    suspect_rms: float = 0.2
+    fitting_rms: float = 0.5
+    """Two joints are swapped if both are above ``suspect_rms`` as they are, and below ``fitting_rms`` in exchange."""
+
+
+@dataclass(frozen=True)
 class Settings:
     rate_shares: tuple[float, ...] = (0.8, 0.1, 0.1)
     """Each sign's share of the false alarms."""
+    danger: float = DANGER_FRICTION
+    """The rise of any sign over the reference that is a danger: for friction, twice what it was."""
+    most_fall: float = 0.6
+    fall_errors: float = 2.0
+    """Friction that has fallen by more than ``most_fall``, and so many standard errors, is a bad signal."""
+    speed_error: float = 0.2
+    """The standard error of friction at speeds that were not learned."""
     widest_limit: float = 0.5
     limit_widening: float = 1.5
     """A joint is not judged if its limit on friction is above ``widest_limit``, and this many times its usual one."""
@@ -71,6 +104,12 @@ class Settings:
     shared_quantile: float = 0.5
     fewest_sharing: int = 3
     """The shared rise is that quantile of the joints' rises, if this many joints are judged."""
+    unexplained_shared: float = 0.1
+    shared_over_least: float = 2.0
+    """It is at most ``unexplained_shared`` more than this many times the rise of the joint that rose least."""
+    warm_shared: float = 0.1
+    shared_per_degree: float = 0.03
+    """If each joint logs its temperature, it is at most ``warm_shared``, and this for each degree below training's."""
     unevenness: float = 0.25
     """The share of that rise by which one joint may differ from the others."""
     bad_share: float = BAD_SHARE
@@ -83,3 +122,4 @@ class Settings:
     lowest_score: float = 0.01
     wear: WearSettings = field(default_factory=WearSettings)
     signals: SignalSettings = field(default_factory=SignalSettings)
+    mixups: MixupSettings | None = field(default_factory=MixupSettings)

@@ -6,7 +6,8 @@ tell. Gravity and inertia are fitted anew on each log, so that a payload is not 
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.fft import rfft
@@ -29,13 +30,49 @@ class Residual(NamedTuple):
     """The friction that was learned, at this speed, load and temperature."""
 
 
-class Wear(NamedTuple):
-    """``value`` and ``error`` are shaped ``(signs, joints)``. The error is infinite where nothing could be measured."""
+class Signs(NamedTuple):
+    """``value`` and ``error`` are shaped ``(signs, joints)``, and the rest ``(joints,)``, after any axis of logs."""
 
     value: np.ndarray
     error: np.ndarray
+    """Infinite where nothing could be measured."""
     misfit: np.ndarray
-    """For each joint, the RMS of what no payload or friction explains, as a share of its friction."""
+    """The RMS of what no payload or friction explains, as a share of the friction."""
+    strange_speed: np.ndarray
+    """-1 if the joint runs more slowly than in training, 1 if faster, else 0."""
+    colder: np.ndarray
+    """By how many degrees it is colder than it ever was in training."""
+
+    @classmethod
+    def unmeasured(cls, joints: int) -> Self:
+        shape = len(SIGNS), joints
+        return cls(np.zeros(shape), np.full(shape, np.inf), *np.zeros((3, joints)))
+
+    @classmethod
+    def stacked(cls, logs: Sequence["Signs"]) -> Self:
+        return cls(*map(np.array, zip(*logs, strict=True)))
+
+    def having(self, columns: Sequence[int], signs: "Signs") -> "Signs":
+        """With those of some joints replaced."""
+        changed = Signs(*(values.copy() for values in self))
+        for own, given in zip(changed, signs, strict=True):
+            own[..., columns] = given
+        return changed
+
+    def pooled(self, rows: np.ndarray | slice = slice(None)) -> "Signs":
+        """The mean of these stacked logs, each weighted by its precision."""
+        weights = 1 / (self.error[rows] ** 2 + 1e-12)
+        total = weights.sum(axis=0) + 1e-30
+        weights /= total
+        error = np.where(weights.any(axis=0), total**-0.5, np.inf)
+        rest = ((weights[:, FRICTION] * values[rows]).sum(axis=0) for values in self[2:])
+        return Signs((weights * self.value[rows]).sum(axis=0), error, *rest)
+
+
+class Wear(NamedTuple):
+    """What one log shows of each joint."""
+
+    signs: Signs
     residuals: list[Residual | None]
 
 
@@ -57,7 +94,7 @@ class _Regression:
     ) -> None:
         self._settings = settings
         self.joint, self.moving, self.rigid = joint, moving, rigid_terms(joint.terms, joint.number, motion)
-        self.speed, self.effort = motion.speed[joint.number], log.effort[joint.number]
+        self.speed, self.effort = motion.speed[joint.number], joint.sign * log.effort[joint.number]
         self.temperature, self._rate = log.temperature[joint.number], log.sample_rate
         load = joint.weights @ self.rigid
         friction = joint.friction(self.speed, load, self.temperature)
@@ -111,13 +148,13 @@ def measure_wear(joints: Sequence[Joint], log: JointLog, motion: Kinematics, set
     Wear
         With a column for each of ``joints``.
     """
-    shape = len(SIGNS), len(joints)
-    wear = Wear(np.zeros(shape), np.full(shape, np.inf), np.zeros(len(joints)), [None] * len(joints))
-    fits = {}
+    signs, residuals = Signs.unmeasured(len(joints)), list[Residual | None]([None] * len(joints))
+    fits, paces = {}, np.full(len(joints), np.nan)
     for column, joint in enumerate(joints):
-        moving = joint.moving(motion)
-        if len(joint.block_means(log.effort[joint.number], moving, log.sample_rate)) >= settings.fewest_blocks:
-            fits[column] = _Regression(joint, log, motion, moving, settings)
+        measured_as, paces[column] = pace(joint, motion, log.sample_rate, settings)
+        if np.isfinite(paces[column]):
+            fits[column] = _Regression(measured_as, log, motion, measured_as.moving(motion), settings)
+    signs.strange_speed[:] = _strange_speeds(joints, paces, settings)
     # A payload weighs on the whole arm, so all joints get one prior: that under which their efforts are likeliest.
     prior = min(
         settings.payload_priors, key=lambda one: sum(fit.solve(one, fit.target).deviance for fit in fits.values())
@@ -129,19 +166,46 @@ def measure_wear(joints: Sequence[Joint], log: JointLog, motion: Kinematics, set
         _, measured, healthy = fit.residual(first)
         target = fit.blocks(measured - healthy) + first[2:] @ fit.design[2:]
         changes, rms, error, _ = fit.solve(prior, target)
-        _, measured, healthy = wear.residuals[column] = fit.residual(changes)
+        _, measured, healthy = residuals[column] = fit.residual(changes)
         load_change = max(load_change, math.sqrt(np.mean((changes[2:] @ fit.design[2:]) ** 2)) / fit.unit)
-        wear.misfit[column] = math.sqrt(max(rms**2 - (settings.noise_allowance * joint.noise) ** 2, 0)) / fit.unit
+        signs.misfit[column] = math.sqrt(max(rms**2 - (settings.noise_allowance * joint.noise) ** 2, 0)) / fit.unit
         degrees = np.abs(fit.temperature - fit.temperature.clip(*joint.temperatures)).max() if joint.temperatures else 0
-        wear.value[FRICTION, column] = changes[0]
-        wear.error[FRICTION, column] = math.hypot(error, settings.error_per_degree * degrees)
+        signs.colder[column] = max(joint.temperatures[0] - fit.temperature.min(), 0) if joint.temperatures else 0
+        signs.value[FRICTION, column] = changes[0]
+        signs.error[FRICTION, column] = math.hypot(error, settings.error_per_degree * degrees)
         rest = (measured - healthy * (1 + changes[0])) / fit.unit
         for sign, measure in ((BACKLASH, _backlash), (RIPPLE, _ripple)):
-            wear.value[sign, column], wear.error[sign, column] = measure(joint, rest, motion, log.sample_rate, settings)
+            signs.value[sign, column], signs.error[sign, column] = measure(
+                joint, rest, motion, log.sample_rate, settings
+            )
     by_load = settings.load_error * min(load_change, settings.largest_load_change)
-    by_misfit = np.outer(settings.misfit_errors, wear.misfit)
-    wear.error[:] = np.sqrt(wear.error**2 + by_misfit**2 + by_load**2)
-    return wear
+    by_misfit = np.outer(settings.misfit_errors, signs.misfit)
+    signs.error[:] = np.sqrt(signs.error**2 + by_misfit**2 + by_load**2)
+    return Wear(signs, residuals)
+
+
+def pace(joint: Joint, motion: Kinematics, sample_rate: float, settings: WearSettings) -> tuple[Joint, float]:
+    """The joint with a range of speeds in which it can be measured, and its median speed there; NaN if it has none.
+
+    That is the range of training if it can be. Otherwise a wrecked joint would go unseen at another speed.
+    """
+    choices = [joint]
+    if math.isfinite(settings.crawl):
+        choices += [replace(joint, fastest=math.inf), replace(joint, slowest=settings.crawl)]
+    for choice in choices:
+        speeds = choice.block_means(motion.speed[joint.number], choice.moving(motion), sample_rate)
+        if len(speeds) >= settings.fewest_blocks:
+            return choice, float(np.median(np.abs(speeds)))
+    return joint, math.nan
+
+
+def _strange_speeds(joints: Sequence[Joint], paces: np.ndarray, settings: WearSettings) -> np.ndarray:
+    """Friction depends on the pace of the whole motion. Any program moves some joint less than training did."""
+    low, high = np.reshape([joint.known_speeds for joint in joints], (-1, 2)).T
+    slow = paces < low
+    if slow.sum() <= np.isfinite(paces).sum() / 2:
+        slow = paces < settings.lone_slowness * low
+    return (paces > high).astype(float) - slow
 
 
 def _backlash(

@@ -16,7 +16,7 @@ from judder.data.discovery.manifest_file import load_manifest
 from judder.data.discovery.names import all_dated, file_number, is_hidden, natural_order, time_in_path
 from judder.data.labels import HEALTHY_LABELS
 from judder.data.options import ReadOptions
-from judder.data.readers import READER_OF_SUFFIX, plugin_for
+from judder.data.readers import READER_OF_SUFFIX, is_bag_folder, plugin_for
 from judder.data.readers.memory import Memory
 from judder.data.readers.text.delimited import zipped_tables
 from judder.data.recording import Recording
@@ -60,6 +60,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
         The unit of channels that state none, such as ``g``, ``A`` or ``Pa``. It tells the kind of sensor.
     time_column, split_by : str
         The column that holds the time, and the one that tells several sensors' rows apart, or ``"none"``.
+    topic : str
+        The ROS topic to read where a bag has several. Join two with ``;`` to read them together.
     time_unit : str
         The unit of the time column: ``s``, ``ms``, ``us``, ``ns`` or ``day``.
     encoding : str
@@ -72,7 +74,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
     Recording
         Its samples are read when they are needed.
     """
-    if Path(path).is_dir():
+    if Path(path).is_dir() and not is_bag_folder(Path(path)):
         raise InputError(f"{path} is a folder. Name one file; fit, score and inspect take folders.")
     tagged = {key: options.pop(key) for key in (options.keys() & Tags.__dataclass_fields__) - {"rpm", "machine"}}
     recording = Recording.in_file(Path(path).expanduser(), ReadOptions(**options), name=str(path), **tagged)
@@ -131,6 +133,8 @@ def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
         )
     path = Path(item).expanduser()
     skipped: list[str] = []
+    if is_bag_folder(path):
+        return [Recording.in_file(path, options)]
     if path.is_dir():
         found = list(_in_folder(path, None, options, skipped, []))
     elif path.exists():
@@ -161,7 +165,9 @@ def _in_matches(
 ) -> Iterator[Recording]:
     files = [match for match in matches if not match.is_dir()]
     for match in matches:
-        if match.is_dir():
+        if is_bag_folder(match):
+            yield from [Recording.in_file(match, options)] if into_folders else ()
+        elif match.is_dir():
             yield from _in_folder(match, None, options, skipped, []) if into_folders else ()
         elif may_be_recording(match) or len(files) == 1:
             yield from _in_file(match, options)
@@ -187,7 +193,9 @@ def _in_folder(
     # Subfolders are not labels if they are dates, or lie in a folder called healthy.
     plain = is_healthy(above[0]) or all_dated(entries)
     for entry in entries:
-        if entry.is_dir() and not is_hidden(entry) and entry.resolve() not in above:
+        if entry.is_dir() and not is_hidden(entry) and is_bag_folder(entry):
+            yield Recording.in_file(entry, options, label=label)
+        elif entry.is_dir() and not is_hidden(entry) and entry.resolve() not in above:
             yield from _in_folder(entry, label or (None if plain else entry.name), options, skipped, above)
         elif entry.is_file() and may_be_recording(entry) and load_manifest(entry, workbooks=False) is None:
             yield Recording.in_file(entry, options, label=label)

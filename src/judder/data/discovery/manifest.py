@@ -32,7 +32,7 @@ _NUMBERS = {
 }
 _NAMES = ("label", "asset", "recording", "program")
 _TAGS = (*_NAMES, "load", "temperature", "time")
-_TEXT_OPTIONS = ("channels", "unit", "time_unit", "time_column", "split_by", "encoding")
+_TEXT_OPTIONS = ("channels", "unit", "time_unit", "time_column", "split_by", "encoding", "topic")
 _TEXTS = ("path", *_NAMES, "machine", "time", *_TEXT_OPTIONS)
 _SPELLINGS = {name.replace("_", ""): name for name in (*_NUMBERS, *_TEXTS)} | {
     "samplingrate": "sample_rate",

@@ -28,7 +28,7 @@ def refuse_windows(table: Table, columns: ColumnGroup, time_unit: str | None) ->
     """Many numbered columns are channels only under a fast clock, or if they are few and do not read as a waveform."""
     stems, clock = {i: re.sub(r"[\d.]+", "", table.names[i]) for i in columns.signals}, columns.clock
     commonest = Counter(stems.values()).most_common(1)[0][0]
-    if len(numbered := [i for i in stems if stems[i] == commonest]) < 16 or table.only_signals:
+    if len(numbered := [i for i in stems if stems[i] == commonest]) < 16 or table.only_signals or table.time_first:
         return
     head = np.hstack(list(table.read(0, 512)))
     row_s = np.inf

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from judder.data.arms import find_arms, several_arms
 from judder.data.channels import Channel, listing, pick
 from judder.data.layout.one_record import refuse_windows
 from judder.data.layout.tracks import RATE_TOLERANCE, TimeBase, Track
@@ -52,7 +53,7 @@ def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[
     # The sensors of one table go together, unless they were sampled differently.
     if options.split_by and not selections and len(tracks) > 1 and len({track.n_rows for track in tracks}) == 1:
         selections = [["*"]]
-    picks, notices, missing = _choose(tracks, selections)
+    picks, notices, missing = _choose(tracks, selections, options.topics)
     used = list(dict.fromkeys(track for track, _ in picks))
     # One given rate cannot be meant for tracks that state different ones.
     own_rates = len({tracks[i].table.sample_rate for i in used}) > 1
@@ -86,25 +87,30 @@ def lay_out(tracks: Sequence[Track], options: ReadOptions, selections: Sequence[
 
 
 def _choose(
-    tracks: Sequence[Track], selections: Sequence[Sequence[str]]
+    tracks: Sequence[Track], selections: Sequence[Sequence[str]], topics: Sequence[str]
 ) -> tuple[list[Choice], list[str | Message], dict[str, float]]:
     def names(picks: Sequence[Choice]) -> list[str]:
         return [tracks[i].channels[column].name for i, column in picks]
 
     everything = [(i, column) for i, track in enumerate(tracks) for column in range(len(track.channels))]
-    picks = everything
+    groups = [_in_topic(tracks, everything, topic) for topic in topics] or [everything]
+    picks = offered = list(dict.fromkeys(choice for group in groups for choice in group))
     notices: list[str | Message] = []
     for patterns in selections:
         picks = [picks[i] for i in pick(names(picks), patterns)]
     if not selections:
-        main = _main_track(tracks)
-        refuse_windows(tracks[main].table, tracks[main].columns, tracks[main].options.time_unit)
-        picks = [(i, column) for i, column in everything if i == main]
-        if others := [(i, column) for i, column in everything if i != main]:
+        mains = {_main_track(tracks, sorted({i for i, _ in group})) for group in groups}
+        for main in mains:
+            refuse_windows(tracks[main].table, tracks[main].columns, tracks[main].options.time_unit)
+        picks = [(i, column) for i, column in offered if i in mains]
+        if others := [(i, column) for i, column in offered if i not in mains]:
             notices.append(f"Left out, as not sampled with the rest: {listing(names(others))}.")
     asked_for = {part for patterns in selections for one in patterns for part in (one, *one.split(","))}
+    minor = _minor_in_topic(tracks, {i for i, _ in picks})
     for (i, column), name in zip(list(picks), names(picks), strict=True):
-        if (reason := tracks[i].columns.aside.get(tracks[i].columns.signals[column])) and name not in asked_for:
+        reason = "it is not sampled with the arm" if i in minor else None
+        reason = reason or tracks[i].columns.aside.get(tracks[i].columns.signals[column])
+        if reason and name not in asked_for:
             picks.remove((i, column))
             notices.append(Message(f"Left out {name}, as {reason}.", Remedy("name_in_channels")))
     if not picks:
@@ -126,10 +132,40 @@ def _choose(
     return [chosen for chosen in picks if chosen not in set(sparse)], notices, missing
 
 
-def _main_track(tracks: Sequence[Track]) -> int:
-    """The track to read when no channels are named: the longest, if all others are minor. Otherwise InputError."""
-    if len(tracks) == 1:
-        return 0
+def _topic(channel: Channel) -> str:
+    """That of a ROS message's field, such as ``/imu`` for ``/imu/linear_acceleration/x``; else empty."""
+    return channel.name.rsplit("/", 2)[0] if channel.name.startswith("/") else ""
+
+
+def _in_topic(tracks: Sequence[Track], choices: list[Choice], topic: str) -> list[Choice]:
+    channels = {(i, column): tracks[i].channels[column] for i, column in choices}
+    exact = [choice for choice, channel in channels.items() if _topic(channel) == topic]
+    if found := exact or [choice for choice, channel in channels.items() if channel.name.startswith(f"{topic}/")]:
+        return found
+    if known := list(dict.fromkeys(filter(None, map(_topic, channels.values())))):
+        raise InputError(f"it has no topic {topic}, but {listing(known)}.", Remedy("pick_topic", example=known[0]))
+    raise InputError(f"it has no topic {topic}, nor any other. Only ROS bags and PlotJuggler's exports have topics.")
+
+
+def major_tracks(tracks: Sequence[Track], numbers: Sequence[int]) -> list[int]:
+    """Of these tracks, those that are not minor beside another, as a gripper's is beside its arm's."""
+    heaviest = max(tracks[i].table.weight for i in numbers)
+    return [i for i in numbers if tracks[i].table.weight > heaviest / 2] or list(numbers)
+
+
+def _minor_in_topic(tracks: Sequence[Track], numbers: set[int]) -> set[int]:
+    """The tracks that a pattern for an arm matches by accident, as they share its topic."""
+    topics: dict[str, list[int]] = {}
+    for i in numbers:
+        topics.setdefault(_topic(tracks[i].channels[0]) or str(i), []).append(i)
+    return numbers.difference(*(major_tracks(tracks, own) for own in topics.values()))
+
+
+def _main_track(tracks: Sequence[Track], numbers: Sequence[int]) -> int:
+    """Of these tracks, the one to read when no channels are named: the longest, if all others are minor."""
+    numbers = major_tracks(tracks, numbers)
+    if len(numbers) == 1:
+        return numbers[0]
 
     def timed(track: Track) -> bool:
         return bool(track.table.sample_rate or (track.columns.clock and not track.columns.clock.counts_rows))
@@ -142,10 +178,16 @@ def _main_track(tracks: Sequence[Track]) -> int:
         untimed = other.n_rows < _MINOR or (rates[0] == rates[1] and not other.columns.clock)
         return other.n_rows * _MINOR <= main.n_rows and (untimed or preview)
 
-    main = max(range(len(tracks)), key=lambda i: tracks[i].n_rows)
-    if all(is_minor(other, tracks[main]) for i, other in enumerate(tracks) if i != main):
+    main = max(numbers, key=lambda i: tracks[i].n_rows)
+    if all(is_minor(tracks[i], tracks[main]) for i in numbers if i != main):
         return main
-    raise _ambiguous(tracks, "it holds several recordings or rates")
+    topics = list(dict.fromkeys(_topic(tracks[i].channels[0]) for i in numbers))
+    remedies = [Remedy("pick_topic", example=topics[0])] if all(topics) and len(topics) == len(numbers) else []
+    if arms := find_arms([channel for i in numbers for channel in tracks[i].channels]):
+        raise InputError(several_arms(arms), *remedies)
+    if remedies:
+        raise InputError(f"it holds several topics: {listing(topics)}.", *remedies)
+    raise _ambiguous([tracks[i] for i in numbers], "it holds several recordings or rates")
 
 
 def _ambiguous(tracks: Sequence[Track], problem: str) -> InputError:

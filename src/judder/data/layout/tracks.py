@@ -16,6 +16,7 @@ from judder.data.channels import Channel, listing
 from judder.data.layout.columns import LONGEST_STEP_S, Clock, ColumnGroup, sort_columns
 from judder.data.layout.one_record import refuse_several_sensors, split_table
 from judder.data.layout.timing import Timing
+from judder.data.layout.topics import split_topics
 from judder.data.limits import MAX_GAPS, check_channels
 from judder.data.options import ReadOptions
 from judder.data.readers import read_tables
@@ -85,7 +86,7 @@ class Track:
         spill = Spill(len(signals)) if self.table.parsed else None
         before = np.empty((len(self.table.headings), 0))
         for block in self.table.read(0, sys.maxsize):
-            if not (self.table.only_signals or self.options.split_by):
+            if not (self.table.only_signals or self.table.time_first or self.options.split_by):
                 refuse_several_sensors(self.table, self.columns, before, block)
                 before = block[:, -_HEAD_ROWS:]
             if clock:
@@ -143,7 +144,7 @@ class Track:
         if origin_s and _EPOCH_S[0] < origin_s < _EPOCH_S[1]:
             local = clock.unit == DATE and not self.table.zoned
             time = datetime(1970, 1, 1, tzinfo=None if local else UTC) + timedelta(seconds=origin_s)
-        segments, told = _segments(clock, timing, step, n_rows, rate)
+        segments, told = _segments(clock, timing, step, tick_s, n_rows, rate)
         return TimeBase(rate, segments, origin_s, time, [*notices, *told], error)
 
 
@@ -176,7 +177,7 @@ def _tick_s(clock: Clock, first_tick: float, step: float, options: ReadOptions, 
 
 
 def _segments(
-    clock: Clock, timing: Timing, step: float, n_rows: int, rate: float | None
+    clock: Clock, timing: Timing, step: float, tick_s: float | None, n_rows: int, rate: float | None
 ) -> tuple[list[Segment], list[str]]:
     """Split where the clock jumps. After a restart, time goes on from where it had got to."""
     runs = timing.runs
@@ -186,6 +187,8 @@ def _segments(
         lost_rows = (after.first[1] - before.last[1]) / step - (after.first[0] - before.last[0])
         # A packet counter wraps round with nothing lost.
         if lost_rows < 0 and clock.counts_rows and math.log2(abs(before.last[1]) + 1) % 4 == 0:
+            continue
+        if tick_s and _only_the_minute_turns(before.last[1] * tick_s, after.first[1] * tick_s, step * tick_s):
             continue
         restarts += lost_rows < 0
         starts.append(after.first[0])
@@ -202,10 +205,36 @@ def _segments(
     return segments, notices
 
 
+def _only_the_minute_turns(before: float, after: float, step_s: float) -> bool:
+    """Whether two stamps are one step apart if they are times of day written as HHMMSS.fff."""
+
+    def seconds(stamp: float) -> float:
+        return stamp // 10_000 * 3600 + stamp % 10_000 // 100 * 60 + stamp % 100
+
+    return 0 < before < after < 240_000 and after - before > 40 and 0 < seconds(after) - seconds(before) < 2 * step_s
+
+
 def _require_column(tables: Sequence[Table], name: str, problem: Remedy) -> None:
     if name != "none" and all(table.find(name) is None for table in tables):
         headings = [heading for table in tables for heading in table.headings]
         raise InputError(problem, f"It has {listing(headings)}.")
+
+
+def _column_groups(table: Table, time_column: str | None, *, split: bool = True) -> list[tuple[Table, ColumnGroup]]:
+    """The signals on each of a table's time bases."""
+    if not table.names or table.n_rows == 0:
+        return []
+    if table.only_signals:
+        return [(table, ColumnGroup(list(range(len(table.names)))))]
+    if table.time_first:
+        return [(table, ColumnGroup(list(range(1, len(table.names))), Clock(table.names[0], {0: 1}, table.units[0])))]
+    if not (blocks := list(table.read(0, _HEAD_ROWS))):
+        return []
+    head = np.hstack(blocks)
+    groups = [columns for columns in sort_columns(table, head, time_column) if columns.signals]
+    if split and len(groups) == 1 and (topics := split_topics(table, head, groups[0])):
+        return [found for topic in topics for found in _column_groups(topic, time_column, split=False)]
+    return [(table, columns) for columns in groups]
 
 
 def find_tracks(tables: Sequence[Table], options: ReadOptions) -> list[Track]:
@@ -216,13 +245,7 @@ def find_tracks(tables: Sequence[Table], options: ReadOptions) -> list[Track]:
         _require_column(tables, options.split_by, Remedy("no_such_split_column", name=options.split_by))
     found = []
     for table in (one for whole in tables for one in split_table(whole, options.split_by)):
-        if not table.names or table.n_rows == 0:
-            continue
-        if table.only_signals:
-            found.append((table, ColumnGroup(list(range(len(table.names))))))
-        elif head := list(table.read(0, _HEAD_ROWS)):
-            groups = sort_columns(table, np.hstack(head), options.time_column)
-            found += [(table, columns) for columns in groups if columns.signals]
+        found += _column_groups(table, options.time_column)
     if not found:
         raise InputError("it holds no signal, at most time stamps or an index. Export it with the measured values.")
     check_channels(sum(len(columns.signals) for _, columns in found))
@@ -237,15 +260,20 @@ def find_tracks(tables: Sequence[Table], options: ReadOptions) -> list[Track]:
             seen[name] += 1
             yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
-    return [
-        Track(table, columns, [*map(Channel, unique(table, group), (table.units[i] for i in columns.signals))], options)
-        for (table, columns), group in zip(found, names, strict=True)
-    ]
+    tracks = []
+    for (table, columns), group in zip(found, names, strict=True):
+        channels = [
+            Channel(name, table.units[i], joint=table.joints[i] if table.joints else None)
+            for name, i in zip(unique(table, group), columns.signals, strict=True)
+        ]
+        tracks.append(Track(table, columns, channels, options))
+    return tracks
 
 
 def open_tracks(path: Path, options: ReadOptions) -> list[Track]:
     """The last two files stay open, so that checking a small file and then reading it parses it once."""
-    status = path.stat() if path.is_file() else None
+    described = path / "metadata.yaml" if path.is_dir() else path
+    status = described.stat() if described.is_file() else None
     return _open_tracks(path, options, status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
 
 

@@ -1,6 +1,7 @@
 """One module per file format, each with ``read_tables(path) -> list[Table]``."""
 
 import importlib
+from contextlib import suppress
 from pathlib import Path
 
 from judder import entry_points
@@ -19,6 +20,7 @@ READERS = {
     "judder.data.readers.uff": (".uff", ".unv", ".uff58"),
     "judder.data.readers.mdf": (".mf4", ".mdf"),
     "judder.data.readers.excel": (".xlsx", ".xlsm", ".xls"),
+    "judder.data.readers.bag": (".bag", ".db3", ".mcap"),
 }
 READER_OF_SUFFIX = {suffix: module for module, suffixes in READERS.items() for suffix in suffixes}
 # These start as text with numbers in it, which would pass for samples.
@@ -31,8 +33,18 @@ def plugin_for(suffix: str) -> str | None:
     return name if suffix not in READER_OF_SUFFIX and name in entry_points.installed(Group.READERS) else None
 
 
+def is_bag_folder(path: Path) -> bool:
+    """Whether it is what ``ros2 bag record`` writes, which is one recording."""
+    with suppress(OSError):
+        if (path / "metadata.yaml").is_file():
+            return any({".db3", ".mcap"} & {*file.suffixes} for file in path.iterdir())
+    return False
+
+
 def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
     """The tables in a file. An unknown extension means delimited text, as loggers name that as they please."""
+    if is_bag_folder(path):
+        return list(importlib.import_module(READER_OF_SUFFIX[".bag"]).read_tables(path))
     if not path.is_file():
         raise InputError("there is no such file. Check the path.")
     with path.open("rb", buffering=0) as file:

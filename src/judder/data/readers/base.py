@@ -62,6 +62,9 @@ class Table:
     zoned: bool = False  # its date stamps state their time zone
     start_s: float = np.nan  # when it starts, on a clock that the file's tables share
     rate_error: float = 0.0  # the share by which a rate from a rounded step may be off
+    time_first: bool = False  # the first column is the time, and all others are signals
+    weight: float = 1.0  # a table of at most half the weight of another is read only if it is asked for
+    joints: Sequence[str | None] = ()  # the name of each column's joint, where its heading has only a number
 
     def __post_init__(self) -> None:
         check_channels(len(self.names))

@@ -82,6 +82,19 @@ _WEAR = {
     "ripple_oversample": 4,
     "fewest_ripple_cycles": 8,
     "fewest_bins_per_cycle": 4,
+    "crawl": math.inf,
+    "lone_slowness": 0.5,
+}
+_JOINT_CEILINGS = {
+    "danger": math.inf,
+    "most_fall": math.inf,
+    "fall_errors": 2.0,
+    "speed_error": 0.0,
+    "unexplained_shared": math.inf,
+    "shared_over_least": 2.0,
+    "warm_shared": math.inf,
+    "shared_per_degree": 0.03,
+    "mixups": None,
 }
 _JOINT_SIGNALS = {
     "frozen_s": 0.5,
@@ -150,17 +163,22 @@ def from_format_2(part: Part) -> None:
             settings |= {"shared_quantile": 0.5, "fewest_sharing": 3, "fewest_samples": 8, "moving_share": 0.05}
             settings |= {"pooled_logs": 2, "wear": Part("wear-settings", dict(_WEAR))}
             settings["signals"] = Part("joint-signal-settings", dict(_JOINT_SIGNALS))
-            fields["settings"] = Part("joints-settings", settings)
+            fields |= {"settings": Part("joints-settings", settings | _JOINT_CEILINGS), "taught": None}
+            fields |= {"taught_misfit": None, "faults": ()}
         case "by-angle":
             fields |= _BY_ANGLE | {"stroke_steps": fields.pop("span"), "tracer": Part("tracer", dict(_TRACER))}
         case "by-phase":
             fields |= _BY_PHASE | {"tracer": Part("tracer", dict(_TRACER))}
         case "harmonic-families":
             fields |= _HARMONIC_FAMILIES
+        case "inputs":
+            fields["joint_periods"] = ()
+        case "input":
+            fields["joint"] = None
         case "arm":
-            fields |= {"smoothing_s": 0.05, "gap_margin": 2}
+            fields |= {"smoothing_s": 0.05, "gap_margin": 2, "period": None}
         case "joint":
-            fields |= {"block_s": 0.1, "slowest": 0.05, "fastest": 1.3}
+            fields |= {"block_s": 0.1, "slowest": 0.05, "fastest": 1.3, "sign": 1.0, "known_speeds": (0.0, math.inf)}
         case "impulsiveness":
             fields["least_unevenness"] = 0.01
         case "order-spectrum":

@@ -1,7 +1,7 @@
 """Each remedy in the terms of each reader. No other part of the library names a flag."""
 
 from judder.messages import Message, Reader, Remedy
-from judder.wording.remedies import computing, learning, monitoring, reading, reports, research
+from judder.wording.remedies import computing, learning, monitoring, reading, reports, research, robots
 from judder.wording.remedies.terms import Terms
 
 REMEDIES: dict[str, Terms] = {
@@ -11,6 +11,7 @@ REMEDIES: dict[str, Terms] = {
     **reading.REMEDIES,
     **reports.REMEDIES,
     **research.REMEDIES,
+    **robots.REMEDIES,
 }
 
 

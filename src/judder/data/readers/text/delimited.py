@@ -26,6 +26,7 @@ from judder.data.readers.base import Table, Values, trimmed
 from judder.data.readers.text.cells import STAMP
 from judder.data.readers.text.dialect import SPACES, encoding_of, find_dialect, spread
 from judder.data.readers.text.grid import Row
+from judder.data.readers.text.rostopic import holds_joint_states, joint_state_tables
 from judder.data.readers.text.rows import Sheet
 from judder.errors import InputError
 from judder.messages import Message, Remedy
@@ -48,6 +49,8 @@ def read_tables(path: Path, given_encoding: str | None = None) -> list[Table]:
     if len(_CONTROL.findall(first[:2048])) > 32:
         raise InputError("it is neither text nor a format that Judder reads. Export it as CSV, WAV, MAT or HDF5.")
     lines = _head_lines(first)
+    if holds_joint_states(lines[0]):
+        return joint_state_tables(line for chunk in _chunks(path, encoding) for line in chunk.splitlines())
     dialect = find_dialect(lines)
     check_channels(max((len(dialect.split(line)) for line in spread(lines, 4)), default=0))
     sheet = Sheet.describe([dialect.split(line) for line in lines], dialect)

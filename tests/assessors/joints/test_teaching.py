@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import judder
+from judder.assessors.joints.assessor import Joints
+from judder.errors import InputError
+from judder.simulation import robot_log
+
+
+def worn(later, percent, **settings):
+    return later("friction-3", severity=percent / 30, **settings)
+
+
+def test_teaching_widens_what_is_normal_and_leaves_the_danger_level(robot, later, tmp_path):
+    robot.update(worn(later, 40)).update(worn(later, 85)).save(tmp_path / "taught.judder")
+    logs = [later(), worn(later, 80, program=21), later("friction-2"), worn(later, 120, program=21)]
+    verdicts = judder.load(tmp_path / "taught.judder").score(logs)
+    assert list(verdicts["severity"]) == ["", "", "warning", "danger"]
+    assert verdicts["friction_change_3"][1] == pytest.approx(80, abs=12)
+
+
+def test_a_joint_at_the_danger_level_is_refused_and_stays_a_danger_if_forced(robot, later):
+    wrecked = worn(later, 200)
+    for teach in (robot.update, robot.calibrate):
+        with pytest.raises(InputError, match=r"friction of joint 3 is up .* looks like damage"):
+            teach(wrecked)
+    forced = robot.update(wrecked, force=True)
+    assert forced.judge.overruled
+    assert forced.score(wrecked)["severity"][0] == "danger"
+
+
+def test_a_bad_signal_teaches_nothing(robot, later):
+    log = later()
+    with pytest.raises(InputError, match="no joint can be measured, as the whole current"):
+        robot.update(log.assign(**{name: log[name] / 10 for name in log.filter(like="current")}))
+
+
+def test_wear_is_given_a_name(robot, later):
+    named = robot.update(later("friction-3"), fault="dry grease")
+    assert list(named.score([later("friction-3", program=21), later("friction-2")])["fault"]) == ["dry grease", ""]
+    with pytest.raises(InputError, match="no joint is worn"):
+        robot.update(later(), fault="dry grease")
+
+
+def test_calibration_sets_the_limits_for_another_rate_or_more_varied_days(robot, later):
+    def limits(model):
+        return model.judge[Joints].limits()[0]
+
+    assert (limits(robot.calibrate(false_alarm_rate=0.1)) < limits(robot)).all()
+    days = [later(program=n, temperature=degrees) for n, degrees in enumerate([20, 50, 22, 48])]
+    assert (limits(robot.calibrate(days)) > limits(robot)).all()
+    with pytest.raises(InputError, match="Most of these logs are anomalous"):
+        robot.calibrate(later("friction-3"))
+
+
+def test_joints_beside_an_accelerometer_are_taught_and_keep_their_danger():
+    def both(state, program, severity=1.0):
+        log = robot_log(state, severity=severity, program=program, motion="sweeps", duration_s=12, sample_rate=500)
+        return log.to_frame().assign(**{"x [g]": np.random.default_rng(program).normal(size=6000)})
+
+    model = judder.fit([both("healthy", program) for program in range(4)], window=512)
+    taught = model.update(both("friction-1", 5, severity=2))
+    logs = [both("friction-1", 6, severity=2), both("friction-1", 7, severity=7)]
+    assert list(model.score(logs)["severity"]) == ["warning", "danger"]
+    assert list(taught.score(logs)["severity"]) == ["", "danger"]
+    assert taught.score(logs[1], windows=True)["severity"].iloc[-1] == "danger"
