@@ -59,6 +59,7 @@ def command(
     from judder.live.store.history import alarm_waveforms
     from judder.live.store.schema import is_store
     from judder.model.explain import evidence_for, explanation_table, explanations
+    from judder.model.model import load
 
     kept = alarm_waveforms(data[0]) if len(data) == 1 and is_store(Path(data[0])) else []
     recordings = find_recordings([one.recording for one in kept] or data, read)
@@ -82,7 +83,13 @@ def command(
     elif len(explained):
         shown = explained[[name for name in _SHOWN if name in explained]]
         print_table(shown.loc[:, (shown.notna() & (shown != "")).any() | (shown.columns == "suspect")])
-    if report:
+    if report and model and not load(model).inputs.sensors:
+        from judder.report.health import write_report_for
+
+        # The health report is the page that draws joints.
+        headline = write_report_for(Reader.COMMAND_LINE, model, recordings, report).headline
+        logging.getLogger("judder").info("Wrote %s. %s.", report, headline)
+    elif report:
         from judder.report.first_look import write_first_look
 
         models: list[Any] = [model or one.model for one in kept] or [model] * len(recordings)

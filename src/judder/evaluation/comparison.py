@@ -17,6 +17,7 @@ from judder.data.labels import HEALTHY, Labelled, label_recordings
 from judder.errors import InputError
 from judder.evaluation.borrowed import BorrowedClassifier, BorrowedDetector, last_step
 from judder.evaluation.given_test import cut_from_training, cut_test_set, label_test_set
+from judder.evaluation.joints import joint_trials
 from judder.evaluation.metrics import summarise
 from judder.evaluation.protocols import NumberedFold, check_split, split_windows
 from judder.evaluation.trials import Trial, try_classifier, try_detector
@@ -25,7 +26,7 @@ from judder.messages import Remedy
 from judder.methods import name_of
 from judder.methods.base import Method
 from judder.methods.config import Config, configured
-from judder.model.preparing import prepare
+from judder.model.preparing import joints_alone, prepare
 from judder.windows.windows import Windows
 from judder.workers import Workers
 
@@ -151,6 +152,17 @@ def evaluate(
         raise InputError(Remedy("split_or_test"))
     labelled = label_recordings(find_recordings(data, ReadOptions(**reading)), healthy)
     tested = None if test is None else label_test_set(labelled, find_recordings(test, ReadOptions(**reading)), healthy)
+    if inputs := joints_alone(labelled, window, roles):
+        if classifiers or detectors not in (None, [], "auto", ["auto"]) or not labelled.healthy:
+            raise InputError("Joints are learned from healthy logs, in one way. Add some, and name no method.")
+        if tested:
+            cut_from_training(labelled, tested)
+        how, note, trials = joint_trials(
+            labelled, tested, workers, split=split, folds=folds, false_alarm_rate=false_alarm_rate, roles=roles
+        )
+        channels = tuple(channel.name for channel in inputs.used)
+        joints = Comparison(how, note, *_gathered("detector", trials), {}, channels)
+        return _evaluation(joints, None, labelled, tested, false_alarm_rate)
     several = len(set(labelled.labels)) > 1
     detectors, classifiers = ([m] if isinstance(m, str) or hasattr(m, "fit") else m for m in (detectors, classifiers))
     if not detectors and not classifiers:
@@ -190,9 +202,21 @@ def evaluate(
         channels = tuple(channel.name for channel in windows.inputs.used)
         return Comparison(how, note, *tables, chosen[job], channels, shared)
 
+    detection = compare("detector", try_detector) if detectors else None
+    diagnosis = compare("classifier", try_classifier) if classifiers else None
+    return _evaluation(detection, diagnosis, labelled, tested, false_alarm_rate)
+
+
+def _evaluation(
+    detection: Comparison | None,
+    diagnosis: Comparison | None,
+    labelled: Labelled,
+    tested: Labelled | None,
+    false_alarm_rate: float,
+) -> Evaluation:
     return Evaluation(
-        compare("detector", try_detector) if detectors else None,
-        compare("classifier", try_classifier) if classifiers else None,
+        detection,
+        diagnosis,
         any(recording.simulated for recording in labelled.recordings + (tested.recordings if tested else [])),
         pd.DataFrame(_described(labelled, test=False) + (_described(tested, test=True) if tested else [])),
         false_alarm_rate,

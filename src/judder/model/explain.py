@@ -19,6 +19,7 @@ from judder.machines import Machine, as_machine
 from judder.machines.zones import zone_limits
 from judder.messages import Message, Reader
 from judder.model.explain_change import moved_bands, score_by_position
+from judder.model.explain_joints import joints_row, refuse_joints_alone
 from judder.model.model import Model, load
 from judder.physics.evidence import Evidence, gather_evidence
 from judder.verdicts.caveats import Caveat, Doubt
@@ -166,6 +167,7 @@ def evidence_for(
         Its ``suspect``, ``rpm``, ``zone`` and ``caveats``; each sensor's ``indicators``; the ``lines`` that were
         looked for; and the envelope ``spectrum``. The figures of ``judder.report.figures`` draw it.
     """
+    refuse_joints_alone(recording, roles)
     machine = recording.tags.machine or machine
     if model:
         model = model if isinstance(model, Model) else load(model)
@@ -209,8 +211,11 @@ def _explained(recording: Recording, gather: Callable[[Recording], Evidence], mo
     recording = model.inputs.select(recording) if model else recording
     row: dict[str, Any] = {"path": recording.name, "suspect": ""}
     try:
+        joints = joints_row(recording, model) if model and model.inputs.joints else {}
+        if model and not model.inputs.sensors:
+            return Explanation(row | joints, given_columns(recording))
         evidence = gather(recording)
-        row |= _row(recording, evidence, model)
+        row |= _row(recording, evidence, model) | joints
     except InputError as error:
         return Explanation(row, given_columns(recording), error=error.message)
     return Explanation(row, given_columns(recording), evidence.doubts)

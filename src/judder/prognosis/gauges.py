@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judder.verdicts.status import DANGER_DB
+from judder.verdicts.joints import friction_columns
+from judder.verdicts.status import DANGER_DB, DANGER_FRICTION
 
 
 class Gauge(NamedTuple):
@@ -13,6 +14,8 @@ class Gauge(NamedTuple):
     column: str
     danger: float
     unit: str
+    joint: str = ""
+    """The joint whose friction it is, if it is not the vibration."""
 
 
 VIBRATION = Gauge("rise_db", DANGER_DB, "dB")
@@ -20,4 +23,6 @@ VIBRATION = Gauge("rise_db", DANGER_DB, "dB")
 
 def gauges(verdicts: pd.DataFrame) -> list[Gauge]:
     """Those that these verdicts have."""
-    return [gauge for gauge in (VIBRATION,) if gauge.column in verdicts]
+    frictions = friction_columns(verdicts.columns).items()
+    joints = [Gauge(column, 100 * DANGER_FRICTION, "%", joint) for joint, column in frictions]
+    return [gauge for gauge in (VIBRATION, *joints) if gauge.column in verdicts]

@@ -152,6 +152,8 @@ def _overview(verdicts: pd.DataFrame, assets: list[Asset]) -> Iterator[Panel]:
     for name, asset in trended.items():
         caption = outlook_text(asset) + _below_limit(asset.verdicts)
         yield Panel(figures.trend(asset.verdicts), name if len(assets) > 1 else "", caption)
+        if frictions := figures.friction_trends(asset.verdicts):
+            yield Panel(frictions, f"{name}: friction of each joint" if len(assets) > 1 else "Friction of each joint")
     drawn = verdicts["asset"].isin(trended) & verdicts["moment"].notna()
     if not drawn.all() and verdicts["health_index"].count() > 1:
         hint = "A trend needs each recording's time: from a manifest's time column, the file, or a date in its name."

@@ -48,20 +48,23 @@ def main_rows(detail: Detail, *, running: bool) -> list[list[Panel]]:
 
 
 def joint_panels(joint: JointDetail) -> list[list[Panel]]:
-    """Rows of figures for one joint of a robot."""
+    """Rows of figures for each worn joint of a robot, and then for all of them."""
     friction = "Its effort less gravity and inertia. More friction moves the marks away from zero in both directions."
     residual = "What the healthy model leaves. Friction parts the two directions; local damage and ripple make bumps."
-    changes = "Each against its own healthy friction. Cold raises them all, and wear only one."
+    changes = "Each against its own healthy friction. Cold raises them all, and wear only some."
     rows = [
         [
-            Panel(figures.joint_friction(joint), f"Joint {joint.name}: friction against speed", friction),
-            Panel(figures.joint_residual(joint), f"Joint {joint.name}: residual against position", residual),
-        ],
-        [Panel(figures.friction_changes(joint.changes), "Friction of each joint", changes)] * (len(joint.changes) > 1),
+            Panel(figures.joint_friction(one), f"Joint {one.name}: friction against speed", friction),
+            Panel(figures.joint_residual(one), f"Joint {one.name}: residual against position", residual),
+        ]
+        for one in (joint, *joint.others)
     ]
+    rows.append([])
+    if len(joint.changes) > 1:
+        rows[-1].append(Panel(figures.friction_changes(joint.changes), "Friction of each joint", changes))
     if health_index(joint.windows).count() > 2:
         caption = f"Each mark judges up to {HISTORY_S:g} s that lead up to it."
-        rows[1].append(Panel(figures.windows(joint.windows), "Through the log", caption))
+        rows[-1].append(Panel(figures.windows(joint.windows), "Through the log", caption))
     return [row for row in rows if row]
 
 

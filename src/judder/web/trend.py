@@ -11,10 +11,11 @@ from judder.live.store import Store, history
 from judder.prognosis.trend import trend as find_trend
 from judder.report import figures
 from judder.report.theme import BLUE
+from judder.verdicts.joints import friction_columns
 from judder.web.outlook import overdue_at
 from judder.wording.forecast import dated_forecast
 
-_INDEX, _RISE, _FRICTION = "", "rise_db", "friction_change_"
+_INDEX, _RISE = "", "rise_db"
 _TITLES = {
     "velocity_rms_mm_s": "Velocity RMS (mm/s)",
     "rms": "RMS (the sensor's unit)",
@@ -51,13 +52,13 @@ def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str
         if len(lives) > 1:
             caption += " This counts from the last repair."
     shown = {"figure": figure, "caption": caption, "titles": titles, "measure": measure, "forecast": forecast}
+    shown["joints"] = figures.friction_trends(verdicts)
     return shown | {"dates": forecast and dated_forecast(forecast, overdue_at(state))}
 
 
 def _titles(measures: list[str], *, has_rise: bool) -> dict[str, str]:
     titles = {_INDEX: "Health index"} | ({_RISE: "Rise over the baseline (dB)"} if has_rise else {})
-    joints = [name for name in measures if name.startswith(_FRICTION)]
-    titles |= {name: f"Friction change of joint {name.removeprefix(_FRICTION)} (%)" for name in joints}
+    titles |= {name: f"Friction change of joint {joint} (%)" for joint, name in friction_columns(measures).items()}
     return titles | {name: title for name, title in _TITLES.items() if name in measures}
 
 

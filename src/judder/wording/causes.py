@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from judder.data.channels import listing
 from judder.messages import Reader
 from judder.verdicts.cause import Cause, Confidence, Line, Source, Suspect
+from judder.verdicts.joints import worn_joints
 from judder.wording.faults import fault_name, near, one_of, remedy, repeats
 from judder.wording.quantities import number
 
@@ -91,7 +92,9 @@ def _points_to(suspect: Suspect) -> str:
 
 
 def _joints(cause: Cause) -> str:
-    names = [suspect.sign.names[0] for suspect in cause.of(Source.JOINTS)]
+    signs = [suspect.sign for suspect in cause.of(Source.JOINTS)]
+    others = [joint for sign in signs if sign.finding for joint in worn_joints(sign.finding)]
+    names = list(dict.fromkeys([*(sign.names[0] for sign in signs), *others]))
     return f"{'joints' if len(names) > 1 else 'joint'} {listing(names, most=MOST_NAMED)}"
 
 

@@ -53,6 +53,8 @@ def expected(forecast: Forecast) -> str:
 
 def grounds_text(grounds: Grounds, reader: Reader) -> str:
     rise = f"a rise of {number(round(grounds.rise, 1))} {grounds.gauge.unit}" if grounds.gauge else ""
+    if grounds.gauge and grounds.gauge.joint:
+        rise = f"a rise of {grounds.rise:.0f} % in the friction of joint {grounds.gauge.joint}"
     if grounds.span_hours is not None:
         span = duration(grounds.span_hours)
         if grounds.is_early:

@@ -4,10 +4,10 @@ from judder.wording.quantities import counted
 
 CARRY_ON = "Carry on, and record again at the usual interval."
 CONFIRM = "Record again under the same conditions. A fault stays, and a knock or a false alarm does not."
-ACT_NOW = "Act now: the vibration is at the danger level. Confirm it, and stop or unload the machine."
-CONFIRM_DANGER = "Record again now. If the vibration is still at the danger level, stop or unload the machine."
+ACT_NOW = "Act now: it is at the danger level. Confirm it, and stop or unload the machine."
+CONFIRM_DANGER = "Record again now. If it is still at the danger level, stop or unload the machine."
 DANGER_NOT_CLEARED = (
-    "Act now, unless it has been repaired: the vibration was at the danger level, and damage can go quiet for a while."
+    "Act now, unless it has been repaired: it was at the danger level, and damage can go quiet for a while."
 )
 UNJUDGED_DANGER = "Look at the machine now: its latest recording could not be judged, but is at the danger level."
 KEEP_RECORDING = "Keep recording, so that the alarm can clear."
@@ -49,7 +49,7 @@ def unconfirmed_fact(count: int, *, danger: bool) -> str:
 def healthy_again_headline(*, after_alarm: bool, after_danger: bool) -> str:
     if after_alarm:
         return "Healthy now, after earlier alarms"
-    return f"Healthy now, after {'vibration at the danger level' if after_danger else 'a change'} that did not last"
+    return f"Healthy now, after {'a time at the danger level' if after_danger else 'a change'} that did not last"
 
 
 def healthy_again_fact(since: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from judder.assessors.assessment import Assessment, Conclusion, Earlier, WindowVerdicts, commonest
 from judder.assessors.joints.dynamics import Arm, Joint, Kinematics
-from judder.assessors.joints.judgement import Judgement, Norms, worn_joints
+from judder.assessors.joints.judgement import Judgement, Norms
 from judder.assessors.joints.mixups import Mixups
 from judder.assessors.joints.settings import Settings
 from judder.assessors.joints.signals import broken_signal, without_frozen
@@ -19,7 +19,9 @@ from judder.assessors.joints.wear import FRICTION, Signs, Wear, measure_wear
 from judder.assessors.judge import Assessor, Judge
 from judder.assessors.teaching import Calibration, Lesson, Objection, Training
 from judder.data.channels import listing
+from judder.errors import InputError
 from judder.verdicts.findings import NOTHING, Finding, Reason
+from judder.verdicts.joints import FRICTION_COLUMN, worn_joints
 from judder.verdicts.status import Severity, Status
 from judder.windows.inputs import Inputs
 from judder.windows.joints import HISTORY_S, UPDATE_S, JointLog
@@ -97,20 +99,25 @@ class Joints(Assessor):
         )
         return joints
 
-    def calibrate(self, calibration: Calibration, judge: Judge) -> "Joints":
+    def calibrate(self, calibration: Calibration, judge: Judge) -> Self:
         examined = Examined(self, calibration.recordings, judge.inputs)
         unchanged = not calibration.recordings or (examined.is_empty and not self.alone)
-        robot = self if unchanged else examined.recalibrated(force=calibration.force)
-        return replace(robot, false_alarm_rate=calibration.false_alarm_rate)
+        spreads = {} if unchanged else examined.recalibrated(force=calibration.force)
+        return replace(self, **spreads, false_alarm_rate=calibration.false_alarm_rate)
 
     def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterable[Objection]:
         return Examined(self, lesson.recordings, judge.inputs).objections()
 
-    def update(self, lesson: Lesson, judge: Judge) -> "Joints":
+    def update(self, lesson: Lesson, judge: Judge) -> Self:
         examined = Examined(self, lesson.recordings, judge.inputs)
-        if not lesson.is_healthy:
-            return examined.named(lesson.label)
-        return self if examined.is_empty and not self.alone else examined.widened()
+        if lesson.is_healthy:
+            return self if examined.is_empty and not self.alone else replace(self, **examined.widened())
+        if wear := examined.wear():
+            return replace(self, faults=(*(one for one in self.faults if one[:2] != wear), (*wear, lesson.label)))
+        if self.alone:
+            names = listing([recording.name for recording in lesson.recordings], most=3)
+            raise InputError(f"{names}: no joint is worn, so there is nothing to call {lesson.label}.")
+        return self
 
     def reads(self, inputs: Inputs) -> Inputs:
         return inputs if self.arm.period is None else replace(inputs, joint_periods=tuple(self.arm.period.tolist()))
@@ -244,4 +251,4 @@ class Joints(Assessor):
         return worst, np.array(alike) if alike and len(parts) > 1 else running
 
     def _columns(self, changes: np.ndarray) -> dict[str, Any]:
-        return {f"friction_change_{name}": change for name, change in zip(self.names, changes, strict=True)}
+        return {FRICTION_COLUMN + name: change for name, change in zip(self.names, changes, strict=True)}

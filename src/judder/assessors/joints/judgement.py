@@ -9,17 +9,8 @@ from scipy.special import stdtrit
 from judder.assessors.joints.settings import Settings
 from judder.assessors.joints.wear import FRICTION, Signs
 from judder.verdicts.findings import NOTHING, Finding, Reason
+from judder.verdicts.joints import WORN
 from judder.verdicts.status import Severity, Status
-
-WORN = (Reason.JOINT_FRICTION, Reason.JOINT_BACKLASH, Reason.JOINT_RIPPLE)
-"""By sign."""
-
-
-def worn_joints(finding: Finding) -> list[str]:
-    """The names of the joints that it finds worn, the worst first."""
-    if finding.reason not in WORN:
-        return []
-    return [one["joint"] for one in (finding.fields, *finding.fields.get("others", ()))]
 
 
 class Judgement(NamedTuple):

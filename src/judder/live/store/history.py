@@ -21,6 +21,7 @@ from judder.times import present_zone, utc_time
 from judder.verdicts.cause import MOST_WEIGHED
 from judder.verdicts.events import RAISING, UNDOABLE, Event, EventKind
 from judder.verdicts.findings import NOTHING, Finding
+from judder.verdicts.joints import friction_columns
 from judder.verdicts.status import JUDGED, Severity, Status
 from judder.verdicts.stored import stored_reason
 
@@ -51,21 +52,26 @@ def verdicts(store: Store, asset: str, since_s: float | None = None) -> pd.DataF
     # Once verdicts have been dropped, a late one before those kept is part of its hour's mean.
     dropped = bool(store.sql("SELECT 1 FROM verdicts WHERE asset = ? GROUP BY asset HAVING min(number) > 1", asset))
     cut_s = cut_s if dropped else -np.inf
+    frictions = list(friction_columns(measures(store, asset)).values())
+    of_hours, of_verdicts = (
+        ", NULL" * len(frictions),
+        ", (SELECT atom FROM json_each(details) WHERE key = ?)" * len(frictions),
+    )
     rows = store.sql(
-        """SELECT time_s, index_sum / judged, 1, CASE WHEN 2 * anomalous > judged THEN ? ELSE ? END, 'mean of an hour',
-        '', '', change, rise_sum_db / judged, NULL, NULL, NULL, NULL, NULL
+        f"""SELECT time_s, index_sum / judged, 1, CASE WHEN 2 * anomalous > judged THEN ? ELSE ? END, 'mean of an hour',
+        '', '', change, rise_sum_db / judged, NULL, NULL, NULL, NULL, NULL{of_hours}
         FROM hours WHERE asset = ? AND time_s >= ? AND time_s < ?
         UNION ALL
         SELECT time_s, score, score_limit, status, source, fault, severity, change, rise_db,
-        json_extract(details, '$.rpm'), json_extract(details, '$.load'), reason_code, reason_fields, model
+        json_extract(details, '$.rpm'), json_extract(details, '$.load'), reason_code, reason_fields, model{of_verdicts}
         FROM verdicts WHERE asset = ? AND time_s + duration_s / 2 > ? AND time_s >= ? ORDER BY time_s""",
         *(Status.ANOMALOUS, Status.HEALTHY, asset, since_s, cut_s),
-        *(asset, since_s, cut_s),
+        *(*frictions, asset, since_s, cut_s),
     )
     names = ["time", "score", "limit", "status", "path", "fault", "severity", "change", "rise_db", "rpm", "load"]
-    table = pd.DataFrame(map(tuple, rows), columns=[*names, "reason_code", "reason_fields", "model"])
+    table = pd.DataFrame(map(tuple, rows), columns=[*names, "reason_code", "reason_fields", "model", *frictions])
     table["time"] = _times(table["time"])
-    return table.astype({"score": float, "limit": float, "rise_db": float})
+    return table.astype(dict.fromkeys(["score", "limit", "rise_db", *frictions], float))
 
 
 def verdict_count(store: Store, asset: str) -> int:

@@ -1,6 +1,6 @@
 """The figures of the reports and the dashboard: Plotly figures, of bounded size however much they are given."""
 
-from judder.report.figures.joints import friction_changes, joint_friction, joint_residual
+from judder.report.figures.joints import friction_changes, friction_trends, joint_friction, joint_residual
 from judder.report.figures.scores import (
     health_history,
     indicator_history,
@@ -16,6 +16,7 @@ from judder.report.figures.spectra import envelope, spectrogram, spectrum
 __all__ = [
     "envelope",
     "friction_changes",
+    "friction_trends",
     "health_history",
     "indicator_history",
     "joint_friction",

@@ -1,13 +1,19 @@
 """Figures of a robot's joints."""
 
+from itertools import cycle
+
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from judder.prognosis.verdicts import verdict_times
 from judder.report.figures.marks import titled
 from judder.report.joints import JointDetail
-from judder.report.theme import BLUE, COLOURS, GREEN, MUTED, inert, themed
+from judder.report.theme import BLUE, COLOURS, GREEN, MUTED, STATUS_COLOURS, inert, themed
+from judder.verdicts.joints import friction_columns
+from judder.verdicts.status import DANGER_FRICTION, Status
 
-_MOST_POINTS, _SPEEDS = 1500, 12
+_MOST_POINTS, _MOST_TIMES, _SPEEDS = 1500, 400, 12
 
 
 def joint_friction(joint: JointDetail) -> go.Figure:
@@ -73,6 +79,41 @@ def friction_changes(changes: pd.Series) -> go.Figure:
     span = [min(-10, 1.25 * changes.min()), max(20, 1.25 * changes.max())]
     figure.update_xaxes(title="Joint", type="category").update_yaxes(range=span)
     return _about_zero(figure, "Change (%)").update_layout(showlegend=False)
+
+
+def friction_trends(verdicts: pd.DataFrame) -> go.Figure | None:
+    """Each joint's change of friction over time, below the danger level.
+
+    Parameters
+    ----------
+    verdicts : DataFrame
+        Of one robot, with ``time`` and the ``friction_change_`` columns.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure or None
+        A line for each joint. None unless two verdicts have a time and a friction.
+    """
+    columns = friction_columns(verdicts.columns)
+    timed = verdicts[verdicts["time"].notna()].dropna(subset=list(columns.values()), how="all") if columns else []
+    if len(timed) < 2:
+        return None
+    times = verdict_times(timed).dt.tz_localize(None)
+    table = timed[list(columns.values())].astype(float).assign(time=times).sort_values("time")
+    # The highest of each few, so that no danger is thinned away.
+    table = table.groupby(np.arange(len(table)) // (len(table) // _MOST_TIMES + 1)).max()
+    figure, danger = themed(height=280), 100 * DANGER_FRICTION
+    for (joint, column), colour in zip(columns.items(), cycle(COLOURS)):
+        style = {"mode": "lines", "line": {"color": colour, "width": 2}, "connectgaps": True}
+        hover = {"hovertemplate": "%{y:+.0f} %"}
+        figure.add_scatter(x=table["time"], y=table[column], name=inert(f"joint {joint}"), **style, **hover)
+    line = {"color": STATUS_COLOURS[Status.ANOMALOUS], "width": 1, "dash": "dash"}
+    figure.add_hline(
+        danger, line=line, annotation={"text": "danger", "font_color": MUTED}, annotation_position="top left"
+    )
+    values = table.drop(columns="time")
+    figure.update_yaxes(range=[min(-10, 1.1 * values.min(axis=None)), 1.15 * max(danger, values.max(axis=None))])
+    return _about_zero(figure, "Change of friction (%)").update_layout(hovermode="x unified")
 
 
 def _add_marks(figure: go.Figure, x: pd.Series, y: pd.Series, name: str, colour: str) -> None:

@@ -8,6 +8,11 @@ REMEDIES = {
         'Pick one with topic, such as topic="{example}".',
         'In the plant file, give its source a topic, such as topic = "{example}".',
     ),
+    "explain_joints_with_model": Terms(
+        "Fit a model on some, and pass it with --model.",
+        "Fit a model on some, and pass it as model to judder.explain.",
+        "Joints are judged once the robot has a model.",
+    ),
     "fit_each_arm": Terms(
         'Each arm is an asset: fit them all with --per asset, or pick one, as with --channels "{example}".',
         'Each arm is an asset: fit them all with judder.fit_fleet, or pick one, as with channels="{example}".',
