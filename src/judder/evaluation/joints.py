@@ -19,10 +19,10 @@ from judder.workers import Workers
 METHOD = "joints"
 _GROUPS: dict[str, tuple[str, Callable[[Recording], object]]] = {
     "asset": ("assets", lambda recording: recording.tags.asset),
-    "time": ("days", lambda recording: recording.time and recording.time.date()),
+    "day": ("days", lambda recording: recording.time and recording.time.date()),
     "recording": ("logs", lambda recording: recording.tags.recording or recording.source),
 }
-_DEFAULT_SPLITS = ("time", "recording")
+_DEFAULT_SPLITS = ("day", "recording")
 """Each robot has a model of its own, so assets are held out only on request."""
 
 Fold = tuple[list[Recording], list[Recording], np.ndarray]
@@ -78,8 +78,9 @@ def _by_health(labelled: Labelled) -> tuple[list[Recording], list[Recording]]:
 
 
 def _choose_split(healthy: list[Recording], split: str | None) -> str:
+    split = "day" if split == "time" else split
     if split and split not in _GROUPS:
-        raise InputError(f"A robot's logs are split by {', '.join(_GROUPS)} or not at all; got {split!r}.")
+        raise InputError(f"A robot's logs are split by asset, time or recording; got {split!r}.")
     for name in [split] if split else _DEFAULT_SPLITS:
         keys = {_GROUPS[name][1](recording) for recording in healthy}
         if len(keys) > 1 and None not in keys:

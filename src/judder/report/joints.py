@@ -11,6 +11,7 @@ from judder.assessors.joints.assessor import Joints, JointStates
 from judder.assessors.joints.wear import FRICTION
 from judder.assessors.judge import Judge
 from judder.data import Recording
+from judder.verdicts.findings import NOTHING
 from judder.verdicts.joints import FRICTION_COLUMN, worn_joints
 from judder.verdicts.table import finding_in
 from judder.windows.joints import HISTORY_S, joint_logs
@@ -37,7 +38,7 @@ def examine_joint(model: Judge, recording: Recording, verdict: pd.Series) -> Joi
     """Each in the log that leads up to its worst window; None if no joint could be judged."""
     robot = model[Joints]
     changes = pd.Series({name: verdict.get(FRICTION_COLUMN + name) for name in robot.names}, dtype=float)
-    worn = [name for name in worn_joints(finding_in(verdict)) if name in robot.names]
+    worn = [name for name in worn_joints(finding_in(verdict) or NOTHING) if name in robot.names]
     if not worn and changes.isna().all():
         return None
     verdicts = judge_all(model, recording)

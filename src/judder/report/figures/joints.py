@@ -95,8 +95,8 @@ def friction_trends(verdicts: pd.DataFrame) -> go.Figure | None:
         A line for each joint. None unless two verdicts have a time and a friction.
     """
     columns = friction_columns(verdicts.columns)
-    timed = verdicts[verdicts["time"].notna()].dropna(subset=list(columns.values()), how="all") if columns else []
-    if len(timed) < 2:
+    timed = verdicts[verdicts["time"].notna()].dropna(subset=list(columns.values()), how="all")
+    if not columns or len(timed) < 2:
         return None
     times = verdict_times(timed).dt.tz_localize(None)
     table = timed[list(columns.values())].astype(float).assign(time=times).sort_values("time")
