@@ -62,11 +62,17 @@ def test_a_changed_convention_is_a_bad_signal_and_no_wear(robot, later):
         swapped(later(), ["position", "speed", "current"]),
         swapped(later(), ["current"]),
         changed(later(), "current", np.abs),
+        later().rename(columns={f"current_{n}": f"current_{n % 6 + 1}" for n in range(1, 7)}),
     ]
     verdicts = robot.score(logs)
     assert set(verdicts["status"]) == {"bad_signal"}
     assert list(verdicts["reason_code"][:6]) == ["joint_rescaled"] * 4 + ["joints_swapped"] * 2
     assert "joints 2 and 4 look swapped" in verdicts["reason"][4]
+
+
+def test_a_heavy_payload_is_no_bad_signal(robot, later):
+    verdicts = robot.score([later(payload_kg=8, program=program) for program in range(20, 24)])
+    assert set(verdicts["status"]) <= {"healthy", "unfamiliar"}
 
 
 def test_a_joint_that_crawls_is_watched():

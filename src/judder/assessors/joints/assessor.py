@@ -27,7 +27,7 @@ from judder.windows.inputs import Inputs
 from judder.windows.joints import HISTORY_S, UPDATE_S, JointLog
 from judder.windows.windows import Windows
 
-_MIXUPS = (Reason.JOINT_RESCALED, Reason.JOINTS_SWAPPED)
+_MIXUPS = (Reason.JOINT_RESCALED, Reason.JOINTS_SWAPPED, Reason.JOINT_UNRELATED)
 
 
 def _worst_joint(finding: Finding) -> str:
@@ -163,6 +163,7 @@ class Joints(Assessor):
             return self._despite(broken, log, without=broken.fields["joint"])
         if not self._moves(motion, latest):
             return nothing, self.norms.unjudged(Finding(Reason.AT_REST) if self.alone else NOTHING)
+        unrelated = NOTHING
         if settings.mixups:
             mixups = Mixups(named, log, motion, settings.mixups)
             if swap := mixups.swap():
@@ -171,8 +172,14 @@ class Joints(Assessor):
             if rescaled := mixups.rescaled():
                 danger = rescaled.fields["factor"] >= 1 + settings.danger
                 return nothing, self.norms.unjudged(rescaled)._replace(danger=danger)
+            unrelated = mixups.unrelated()
         signs = self.wear_in(log, motion).signs
-        return signs, self._judge(signs)
+        judgement = self._judge(signs)
+        if not unrelated:
+            return signs, judgement
+        # The other joints may be mixed up too, so their level raises no alarm. A danger is still told.
+        caveats = (judgement.finding.caveats or (judgement.finding,)) if judgement.danger else ()
+        return nothing, self.norms.unjudged(replace(unrelated, caveats=caveats))._replace(danger=judgement.danger)
 
     def _moves(self, motion: Kinematics, latest: slice) -> bool:
         """Whether some joint slides, or at least crawls."""

@@ -83,10 +83,9 @@ class Norms:
         dangerous = (change >= settings.danger) & (change > error)
         scores = np.where(dangerous, np.maximum(scores, change / self.limits(error, tests)), scores)
         score = max(float(scores.max()), settings.lowest_score)
-        finding = self._too_easy(change[FRICTION], error[FRICTION])
-        if not finding and score > 1:
+        if score > 1:
             return Judgement(self._wear(change, scores, scores > 1), score, friction, bool(dangerous.any()))
-        finding = finding or self._unfamiliar(signs, shared, judged)
+        finding = self._unfamiliar(signs, shared, judged)
         if dangerous.any():
             finding = finding or Finding(Reason.JOINT_MISFIT, {"joint": self.names[dangerous.any(axis=0).argmax()]})
             finding = Finding(finding.reason, finding.fields, caveats=(self._wear(change, scores, dangerous),))
@@ -116,13 +115,6 @@ class Norms:
         if others:
             fields["others"] = [{"code": code.value, "joint": name, "percent": rise} for name, (code, rise) in others]
         return Finding(reason, fields)
-
-    def _too_easy(self, changes: np.ndarray, errors: np.ndarray) -> Finding:
-        """No gear loses most of its friction, so an effort that says so is not that joint's, or has lost its sign."""
-        highest = changes + self.settings.fall_errors * errors
-        if highest.min() >= -self.settings.most_fall:
-            return NOTHING
-        return Finding(Reason.JOINT_UNRELATED, {"joint": self.names[highest.argmin()]})
 
     def _unfamiliar(self, signs: Signs, shared: float, judged: np.ndarray) -> Finding:
         misfit = signs.misfit - self.taught_misfit

@@ -44,6 +44,8 @@ class _Fit(NamedTuple):
 
     friction_gain: float
     load_gain: float
+    size: float
+    """The effort's standard deviation over the healthy one's."""
     rms_if_worn: float
     """Of what is left if only the friction changed."""
     rms_if_scaled: float
@@ -71,6 +73,14 @@ class Mixups:
             common = self._most_changed or _beyond(fit.friction_gain, settings.lone_factor)
             if clear and alike and common:
                 return Finding(Reason.JOINT_RESCALED, {"joint": name, "factor": significant(fit.friction_gain, 2)})
+        return NOTHING
+
+    def unrelated(self) -> Finding:
+        """No gear loses most of its friction, so an effort that says so is another joint's, or has lost its sign."""
+        for name, fit in self._fits.items():
+            # Under a heavy payload the gains mean little, but the effort is then larger.
+            if fit.friction_gain < self._settings.unrelated_friction and fit.size < self._settings.same_factor:
+                return Finding(Reason.JOINT_UNRELATED, {"joint": name})
         return NOTHING
 
     def swap(self) -> Swap | None:
@@ -106,9 +116,9 @@ class Mixups:
         load_gain, friction_gain = np.linalg.lstsq(np.column_stack([load, friction]), effort)[0]
         worn = max(_slope(effort - load, friction), self._settings.least_friction) * friction + load
         scaled = _slope(effort, load + friction) * (load + friction)
-        return _Fit(
-            float(friction_gain), float(load_gain), *(float(np.std(effort - one)) + 1e-9 for one in (worn, scaled))
-        )
+        size = float(np.std(effort) / np.std(load + friction))
+        left = (float(np.std(effort - one)) + 1e-9 for one in (worn, scaled))
+        return _Fit(float(friction_gain), float(load_gain), size, *left)
 
 
 def _slope(values: np.ndarray, over: np.ndarray) -> float:

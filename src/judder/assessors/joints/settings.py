@@ -44,8 +44,9 @@ class WearSettings:
     """Ripple is sought from so many cycles over the travel, up to a cycle of so many bins."""
     crawl: float = 0.01
     """A joint that never reaches the speeds of training is still measured, down to this share of its usual one."""
+    slow_share: float = 0.75
     lone_slowness: float = 0.5
-    """Unless most joints are slower than in training, one counts as slow only below this share of its known speeds."""
+    """Unless over ``slow_share`` of the joints are slow, one is so only below this share of its known speeds."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class MixupSettings:
     """The effort must be scaled by ``least_factor`` in most joints, or by ``lone_factor`` in one."""
     same_factor: float = 1.3
     """Load and friction are scaled alike if their gains lie within this factor."""
+    unrelated_friction: float = 0.4
+    """An effort with less than this share of the friction, and no more than ``same_factor`` of its size, is foreign."""
     suspect_rms: float = 0.2
     fitting_rms: float = 0.5
     """Two joints are swapped if both are above ``suspect_rms`` as they are, and below ``fitting_rms`` in exchange."""
@@ -90,9 +93,6 @@ class Settings:
     """Each sign's share of the false alarms."""
     danger: float = DANGER_FRICTION
     """The rise of any sign over the reference that is a danger: for friction, twice what it was."""
-    most_fall: float = 0.6
-    fall_errors: float = 2.0
-    """Friction that has fallen by more than ``most_fall``, and so many standard errors, is a bad signal."""
     speed_error: float = 0.2
     """The standard error of friction at speeds that were not learned."""
     widest_limit: float = 0.5

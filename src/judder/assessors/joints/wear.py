@@ -203,7 +203,7 @@ def _strange_speeds(joints: Sequence[Joint], paces: np.ndarray, settings: WearSe
     """Friction depends on the pace of the whole motion. Any program moves some joint less than training did."""
     low, high = np.reshape([joint.known_speeds for joint in joints], (-1, 2)).T
     slow = paces < low
-    if slow.sum() <= np.isfinite(paces).sum() / 2:
+    if slow.sum() <= settings.slow_share * np.isfinite(paces).sum():
         slow = paces < settings.lone_slowness * low
     return (paces > high).astype(float) - slow
 

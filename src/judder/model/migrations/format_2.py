@@ -83,12 +83,11 @@ _WEAR = {
     "fewest_ripple_cycles": 8,
     "fewest_bins_per_cycle": 4,
     "crawl": math.inf,
+    "slow_share": 0.75,
     "lone_slowness": 0.5,
 }
 _JOINT_CEILINGS = {
     "danger": math.inf,
-    "most_fall": math.inf,
-    "fall_errors": 2.0,
     "speed_error": 0.0,
     "unexplained_shared": math.inf,
     "shared_over_least": 2.0,

@@ -46,7 +46,7 @@ async function show(element, html) {
   // So does the button that acknowledges, when it goes.
   if (!focused.isConnected && element.id === "state") document.getElementById("find").focus({ preventScroll: true });
   for (const script of element.querySelectorAll(".plot > script")) {
-    await (element.id === "trend-part" ? drawTrend(script) : drawEmbedded(script));
+    await (script.closest("#history") ? drawTrend(script) : drawEmbedded(script));
   }
 }
 
