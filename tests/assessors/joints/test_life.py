@@ -28,7 +28,7 @@ def test_a_joint_goes_through_warning_and_danger_with_its_trend_and_forecast(rob
     with Monitor(robot, store=store, on_event=events.append, silent_after_s=1e9) as monitor:
         for day in range(13):
             push(monitor, later, day, max(day - 4, 0) * 8)
-        assert [event.kind for event in events if event.kind in ("alarm", "danger")] == ["alarm"]
+        assert [event["event"] for event in events if event["event"] in ("alarm", "danger")] == ["alarm"]
         # At 8 % a day, the last 36 % take four or five days.
         (forecast,) = judder.forecast(store).itertuples()
         assert forecast.hours_left_low < 4.5 * 24 < forecast.hours_left_high
@@ -39,7 +39,7 @@ def test_a_joint_goes_through_warning_and_danger_with_its_trend_and_forecast(rob
         assert "Friction of each joint" in page
         for day in range(13, 16):
             push(monitor, later, day, 130)
-        assert [event.kind for event in events if event.kind in ("alarm", "danger")] == ["alarm", "danger"]
+        assert [event["event"] for event in events if event["event"] in ("alarm", "danger")] == ["alarm", "danger"]
     with pytest.raises(InputError, match="looks like damage"):
         Feedback(store, "cell").normal()
 
@@ -70,7 +70,7 @@ def test_every_worn_joint_is_explained_and_drawn(robot, later, tmp_path):
 
 def test_evaluate_holds_out_whole_logs(healthy_logs, later):
     logs = [judder.Recording(log, label="healthy") for log in healthy_logs]
-    worn = judder.Recording(later("friction-3", severity=2), label="worn")
+    worn = judder.Recording(later("friction-3", severity=2)[list(healthy_logs[0])], label="worn")
     detection = judder.evaluate([*logs, worn], folds=2).detection
     assert list(detection.folds["train_logs"]) == [2, 2]
     assert detection.summary[["auroc", "false_alarms", "detected"]].iloc[0].tolist() == [1, 0, 1]
