@@ -40,6 +40,15 @@ def test_a_load_a_little_outside_the_range_is_cleared_and_a_fault_there_is_not(h
     assert verdicts["status"][1] != "healthy"
 
 
+def test_between_speeds_nothing_is_cleared_under_a_limit_too_wide_to_show_a_fault(at):
+    """At a rate of one in a thousand, two speeds leave the prior very wide."""
+    baseline = [at(rpm, seed) for seed, rpm in enumerate((600, 1400))]
+    usual, strict = (judder.fit(baseline, window=512, false_alarm_rate=rate) for rate in (0.01, 0.001))
+    assert usual.verdict(at(1000)).status == "healthy"
+    assert strict.verdict(at(1000)).reason == "rpm 1000 was not in training"
+    assert strict.verdict(at(1400)).status == "healthy"
+
+
 def test_a_new_condition_that_changes_nothing_is_healthy(model, at):
     assert model.score(at(1000, load=30))["status"].tolist() == ["healthy"]
 

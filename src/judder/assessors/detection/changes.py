@@ -46,4 +46,5 @@ def largest_change(changes_db: np.ndarray, inputs: Inputs, segment: int, kind: s
 
 def _edges(segment: int) -> np.ndarray:
     """The first bin of each band, and the bin after the last. Bands widen upwards, and leave out the mean."""
-    return np.unique(np.square(np.linspace(1, np.sqrt(_USABLE_BAND * segment / 2), _BANDS + 1)).round().astype(int))
+    top = min(_USABLE_BAND * segment / 2, segment // 2)
+    return np.unique(np.square(np.linspace(1, np.sqrt(top), _BANDS + 1)).round().astype(int))

@@ -26,6 +26,8 @@ class Settings:
     """The degrees of freedom of those spreads, before any level could be checked against others."""
     cleared_share: float = 0.5
     """Up to this share of the measured rise a window is healthy. From there to the limit it is unfamiliar."""
+    widest_cleared: float = 7.0
+    """Between levels, a limit above this many times the usual score could hide a fault, so nothing is cleared."""
     clears_far: bool = False
     """Whether a window far outside the range of a condition that varied may be healthy, and not just unfamiliar."""
     far: float = 6.0

@@ -80,7 +80,7 @@ class Widening:
         self, conditions: Conditions, departures: list[Departure], limit: Limit, rate: float, settings: Settings
     ) -> Bounds:
         count, base = len(conditions), math.log(limit.value / limit.usual)
-        findings, (moved, too_far) = np.full(count, NOTHING), np.zeros((2, count), bool)
+        findings, (moved, interpolated, too_far) = np.full(count, NOTHING), np.zeros((3, count), bool)
         # What stated conditions, unstated ones and the prior add to the squared rise of the log score.
         stated, unstated, prior, least_factor = np.zeros((4, count))
         allowances = {allowance.condition: allowance for allowance in self.allowances}
@@ -94,6 +94,7 @@ class Widening:
                 unstated += own * not_given
                 prior += np.maximum(_prior_rise(departure, allowance, rate, settings) ** 2 - own, 0)
                 findings[not_given & ~moved] = _not_given(name)
+                interpolated |= away & ~beyond & (name in NUMBERS)
                 too_far |= beyond & (distance > allowance.trusted)
                 least_factor = np.maximum(least_factor, beyond * allowance.least_factor)
             else:
@@ -104,8 +105,8 @@ class Widening:
             moved |= away
         added = np.array([settings.cleared_share**2 * stated * ~too_far, stated + unstated, stated + unstated + prior])
         clear, measured, cautious = limit.value * np.exp(np.minimum(np.sqrt(base**2 + added) - base, -math.log(TINY)))
-        if not settings.clears_far:
-            clear[too_far] = -np.inf
+        too_wide = interpolated & (unstated == 0) & (cautious > settings.widest_cleared * limit.usual)
+        clear[too_wide | (too_far & (not settings.clears_far))] = -np.inf
         least = least_factor * limit.value
         caution = np.maximum(cautious / np.maximum(measured, least), 1)
         return Bounds(clear, np.maximum(cautious, least), caution, findings, moved)

@@ -141,7 +141,7 @@ def from_format_2(part: Part) -> None:
             settings |= {"far_speed": 2 * settings["far"], "prior": Part("prior", {"drift": 0.08, "recordings": 4})}
             settings |= dict.fromkeys(("between_speeds", "slower", "faster", "between_loads", "beyond_loads"), 0.0)
             settings |= {"prior_checks": 4, "cleared_share": 1.0, "clears_far": True, "same_offset": 0.0}
-            fields["settings"] = Part("detection-settings", settings)
+            fields["settings"] = Part("detection-settings", settings | {"widest_cleared": math.inf})
         case "neighbours":
             fields["floor"] = 0.0
         case "diagnosis":
