@@ -5,6 +5,7 @@ python benchmarks/verdicts.py false-alarms [SEEDS]
 python benchmarks/verdicts.py fusion
 python benchmarks/verdicts.py motion [ASSETS [RIG]]
 python benchmarks/verdicts.py naming [ASSETS]
+python benchmarks/verdicts.py new-assembly [ASSETS]
 """
 
 import logging
@@ -22,6 +23,7 @@ from sklearn.metrics import roc_auc_score
 from splits import load, share, where, without
 
 import judder
+from judder.assessors.orders.assessor import Orders
 from judder.methods import DETECTORS
 from judder.simulation import RIGS, record
 
@@ -109,6 +111,10 @@ def spectrogram_z_score(healthy: list[judder.Recording], test: list[judder.Recor
     return np.array([indicator(cells, known[1:]) for cells in new]) > limit
 
 
+def windows_alone(model: judder.Model) -> judder.Model:
+    return replace(model, judge=model.judge.without(Orders))
+
+
 def motion(assets: str = "5", rig: str = "rv-reducer") -> pd.DataFrame:
     """Simulated recordings flagged. An asset has 10 healthy ones to learn, 20 to judge, 3 a fault and severity."""
     rows, duration_s = [], 40 if rig == "rv-reducer" else 8
@@ -122,7 +128,7 @@ def motion(assets: str = "5", rig: str = "rv-reducer") -> pd.DataFrame:
         flagged = {
             "judder": model.score(test)["status"] == "anomalous",
             "judder, no position": blind.score(test)["status"] == "anomalous",
-            "judder, windows alone": replace(model, repeats=None).score(test)["status"] == "anomalous",
+            "judder, windows alone": windows_alone(model).score(test)["status"] == "anomalous",
             "spectrogram z-score": spectrogram_z_score(train, test),
         }
         for method, marks in flagged.items():
@@ -140,16 +146,32 @@ def naming(assets: str = "5") -> pd.DataFrame:
         make = partial(record, "rv-reducer", asset=asset, motion=how, duration_s=40, extra_channels=["position"])
         train = [make(seed=seed) for seed in range(10)] + [make(one, seed=seed) for one in faults for seed in range(3)]
         model, test = judder.fit(train), [make(one, seed=seed) for one in faults for seed in range(10, 13)]
-        for method, own in (("judder", model), ("windows alone", replace(model, repeats=None))):
+        for method, own in (("judder", model), ("windows alone", windows_alone(model))):
             verdicts = own.score(test)
             right, unnamed = verdicts["fault"] == verdicts["label"], verdicts["fault"].isin(["", "unknown"])
             rows.append({"motion": how, "method": method, "right": right.mean(), "wrong": (~right & ~unnamed).mean()})
     return pd.DataFrame(rows).groupby(["motion", "method"]).mean()
 
 
+def new_assembly(assets: str = "3") -> pd.DataFrame:
+    """Simulated RV faults, learned on one assembly from 3 recordings of 20 s each, and named on 5 others."""
+    rows, states = [], RIGS["rv-reducer"].states
+    for asset, how in product(range(1, 1 + int(assets)), ("steady", "strokes", "swings")):
+        make = partial(record, "rv-reducer", motion=how)
+        model = judder.fit([make(state, asset=asset, seed=seed) for state in states for seed in range(3)])
+        test = [make(state, asset=100 * asset + other) for state in states[1:] for other in range(5)]
+        for method, own in (("judder", model), ("windows alone", windows_alone(model))):
+            for label, fault, candidates in own.score(test)[["label", "fault", "candidates"]].to_numpy():
+                named, listed = fault == label, label in candidates.split(";")
+                wrong = not (named or listed) and (bool(candidates) or fault not in ("", "unknown"))
+                rows.append({"motion": how, "method": method, "named": named, "listed": listed, "wrong": wrong})
+    return pd.DataFrame(rows).groupby(["motion", "method"]).mean()
+
+
 if __name__ == "__main__":
     logging.getLogger("judder").setLevel(logging.ERROR)
     measures = {"unknown": unknown, "false-alarms": false_alarms, "fusion": fusion, "motion": motion, "naming": naming}
+    measures["new-assembly"] = new_assembly
     if len(sys.argv) < 2 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     print((100 * measures[sys.argv[1]](*sys.argv[2:])).round(1).to_string())

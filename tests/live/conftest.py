@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 
 import judder
+from judder.assessors.orders.assessor import Orders
 from judder.simulation import record
 
 DEADLINE_S = 90
@@ -50,8 +52,9 @@ def _plain_environment(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def joint(tmp_path_factory):
-    """A model of a simulated joint with windows of 1 s, and two minutes each of it healthy and worn."""
+    """A model that judges a simulated joint by single windows of 1 s, and two minutes each of it healthy and worn."""
     model = judder.fit([record("rv-reducer", seed=seed) for seed in range(8)], window=WINDOW)
+    model = replace(model, judge=model.judge.without(Orders))
     model.save(path := tmp_path_factory.mktemp("model") / "joint.judder")
     runs = (record("rv-reducer", state, severity=4, seed=50, duration_s=120) for state in ("healthy", "planet"))
     healthy, worn = (run.samples() for run in runs)

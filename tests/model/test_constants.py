@@ -57,11 +57,19 @@ def fresh_models():
     faults = [motor(state, 9) for state in ("outer", "inner", "unbalance")]
     yield "motor", model, [*faults, motor("healthy", 9, rpm=1100), *spoiled(motor("healthy", 9))]
 
-    for view, motion, channels in (("ByAngle", "swings", ["position"]), ("ByPhase", "strokes", [])):
+    for view, motion, channels in (("ByAngle", "swings", ["position"]), ("ByRidges", "strokes", [])):
         settings = {"motion": motion, "duration_s": 20, "extra_channels": channels}
         model = judder.fit([record("rv-reducer", seed=seed, **settings) for seed in range(4)])
         assert type(model.judge[Orders].view).__name__ == view
         yield view, model, [record("rv-reducer", state, seed=9, **settings) for state in ("healthy", "pin")]
+
+    def work(seed, middle=1.0):
+        gains = np.tile(np.repeat([0.1, 2, 1, middle, 1, 2], 2048), 2)
+        return judder.Recording(gains * np.random.default_rng(seed).normal(size=len(gains)), sample_rate=2000)
+
+    model = judder.fit([work(seed) for seed in range(4)], window=512)
+    assert type(model.judge[Orders].view).__name__ == "ByPhase"
+    yield "ByPhase", model, [work(8), work(9, middle=2)]
 
     model = judder.fit([robot_log(program=n, motion="sweeps", duration_s=25, sample_rate=100) for n in range(3)])
     logs = [

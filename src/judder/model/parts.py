@@ -30,6 +30,8 @@ _HOMES = {
     "orders": "assessors.orders.assessor:Orders",
     "orders-settings": "assessors.orders.settings:Settings",
     "by-angle": "assessors.orders.by_angle:ByAngle",
+    "by-ridges": "assessors.orders.by_ridges:ByRidges",
+    "ridges": "signal.ridges:Ridges",
     "by-phase": "assessors.orders.by_phase:ByPhase",
     "tracer": "assessors.orders.traces:Tracer",
     "diagnosis": "assessors.diagnosis.assessor:Diagnosis",

@@ -34,6 +34,11 @@ def resample_by_angle(samples: np.ndarray, turns: np.ndarray, *, samples_per_tur
     """
     travelled = np.maximum.accumulate(np.abs(turns - turns[0]))
     at = np.interp(np.arange(0, travelled[-1], 1 / samples_per_turn), travelled, np.arange(len(turns)))
+    return interpolated(samples, at)
+
+
+def interpolated(samples: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """``(..., n)`` samples at fractional sample numbers."""
     resampled = np.empty((*samples.shape[:-1], len(at)), np.float32)
     for start in range(0, len(at), 4096):
         index, weight = band_limited_kernel(at[start : start + 4096])

@@ -18,11 +18,15 @@ _UNIT_FACTORS = {
 }
 
 
-def _new_harmonics(order: float = 0, parts: Sequence[str] = (), travel: float = 0, unit: str = "") -> str:
+def _new_harmonics(
+    order: float = 0, parts: Sequence[str] = (), travel: float = 0, unit: str = "", hz: float = 0, tracked: bool = False
+) -> str:
     if travel:
         return f"the envelope has new harmonics of one cycle in {travel:.3g} {unit or 'units'} of travel"
     named = f" ({' or '.join(parts)})" if parts else ""
-    return f"the envelope has new harmonics of order {order:.3g}{named}"
+    rate = f"{hz:.3g} Hz at the top speed" if hz else f"order {order:.3g}{named}"
+    how = ", by the speed tracked from the vibration" if tracked else ""
+    return f"the envelope has new harmonics of {rate}{how}"
 
 
 def _phase_changed(impulsive: bool) -> str:

@@ -1,4 +1,4 @@
-"""Order analysis of strokes. Every recording is simulated."""
+"""Order analysis by shaft angle and by phase. Every recording is simulated."""
 
 import json
 import logging
@@ -13,9 +13,12 @@ import pytest
 import judder
 from judder import InputError, Recording
 from judder.assessors.orders.assessor import Orders
+from judder.assessors.orders.by_ridges import ByRidges
 from judder.model.relearning import relearn
 from judder.signal.cycles import warped_phases
 from judder.simulation import Strokes, record, save
+
+STEADY = {"channel": None, "motion": "steady"}
 
 
 @cache
@@ -48,7 +51,19 @@ def model():
 
 @pytest.fixture(scope="module")
 def by_phase():
-    return judder.fit(healthy(channel=None, motion="strokes"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ByRidges, "suited_to", lambda view, runs: None)
+        return judder.fit(healthy(channel=None, motion="strokes"))
+
+
+@pytest.fixture(scope="module")
+def tracked():
+    return judder.fit(healthy(channel=None))
+
+
+@pytest.fixture(scope="module")
+def steady():
+    return judder.fit([joint(seed=seed, rpm=(300, 700)[seed % 2], **STEADY) for seed in range(6)])
 
 
 @pytest.mark.parametrize(
@@ -81,11 +96,13 @@ def test_it_needs_no_machine_file(channel, words):
     assert words in verdicts["reason"][1]
 
 
-@pytest.mark.parametrize("view", ["angle", "phase"])
-def test_a_stream_and_a_saved_model_agree_with_the_file(model, by_phase, view, tmp_path):
-    model, faulty = (
-        (model, joint("pin")) if view == "angle" else (by_phase, joint("pin", channel=None, motion="strokes"))
-    )
+@pytest.mark.parametrize("view", ["angle", "ridges", "phase"])
+def test_a_stream_and_a_saved_model_agree_with_the_file(model, tracked, by_phase, view, tmp_path):
+    model, faulty = {
+        "angle": (model, joint("pin")),
+        "ridges": (tracked, joint("pin", channel=None)),
+        "phase": (by_phase, joint("pin", channel=None, motion="strokes")),
+    }[view]
     whole = model.score(faulty, windows=True)
     assert whole["reason"].str.contains("harmonics|work cycle").any()
     model.save(tmp_path / "joint.judder")
@@ -120,9 +137,48 @@ def test_a_failed_sensor_is_no_evidence(model):
     assert statuses(model, copy(joint(), samples, rpm=400, load=60)) == ["bad_signal"]
 
 
-def test_a_steady_drive_has_none_of_it_and_imports_none_of_it(tmp_path):
-    for channel in ("position", None):
-        model = judder.fit(healthy(3, motion="steady", channel=channel))
+def test_with_no_motion_channel_the_speed_is_tracked(tracked):
+    faulty = joint("pin", channel=None, severity=0.5)
+    assert statuses(replace(tracked, judge=tracked.judge.without(Orders)), faulty) == ["healthy"]
+    verdicts = tracked.score([joint(channel=None, duration_s=60).part(3.3, 50), faulty])
+    assert list(verdicts["status"]) == ["healthy", "anomalous"]
+    assert "order 0.322 (pin), by the speed tracked from the vibration" in verdicts["reason"][1]
+
+
+def test_with_no_speed_and_no_machine_file_the_rate_is_given_in_hz():
+    model = judder.fit([copy(one) for one in healthy(channel=None, motion="strokes")])
+    verdicts = model.score([copy(joint(state, channel=None, motion="strokes")) for state in ("healthy", "pin")])
+    assert list(verdicts["status"]) == ["healthy", "anomalous"]
+    assert f"{400 / 60 * 39 / 121:.2f} Hz at the top speed" in verdicts["reason"][1]
+
+
+@pytest.mark.parametrize("rpm", [300, 400, 700])
+def test_a_steady_reducer_is_analysed_at_its_true_speed_learned_or_not(steady, rpm):
+    well, worn = (joint(state, rpm=rpm, severity=0.5, **STEADY) for state in ("healthy", "cycloid"))
+    verdicts = steady.score([copy(one, rpm=1.02 * rpm, load=60) for one in (well, worn)])
+    assert "harmonics" not in verdicts["reason"][0]
+    assert "(cycloid or planet)" in verdicts["reason"][1]
+    assert float(verdicts["reason"][1].split("order ")[1].split()[0]) == pytest.approx(40 / 121, rel=0.004)
+
+
+def test_a_new_assembly_gets_the_right_name_or_a_true_list():
+    states = ("healthy", "planet", "cycloid", "planet+pin")
+    model = judder.fit([joint(state, seed, **STEADY) for state in states for seed in range(3)])
+    faults = ("planet", "cycloid", "planet+pin", "pin", "sun", "healthy")
+    verdicts = model.score([joint(state, asset=2, **STEADY) for state in faults])
+    names = [
+        set((own or fault).split(";")) for fault, own in zip(verdicts["fault"], verdicts["candidates"], strict=True)
+    ]
+    # Planet and cycloid faults have one order. A pin fault alone follows from the compound.
+    assert "planet" in names[0] and "cycloid" in names[1] and names[0] | names[1] <= {"planet", "cycloid"}
+    assert names[2:5] == [{"planet+pin"}, {"pin"}, {"unknown"}]
+    assert names[5] <= {"", "unknown"}
+
+
+def test_a_steady_drive_whose_windows_show_all_has_none_of_it_and_imports_none_of_it(tmp_path):
+    fast = [record("motor", seed=seed, duration_s=10, sample_rate=2000) for seed in range(3)]
+    for recordings in (fast, healthy(3, duration_s=8, **STEADY)):
+        model = judder.fit(recordings)
         assert model.judge.find(Orders) is None
     model.save(tmp_path / "steady.judder")
     program = """
@@ -174,7 +230,7 @@ def test_calibration_moves_the_limit_but_not_for_a_fault(model):
     assert model.calibrate(odd, force=True).judge[Orders].limit() > limit
 
 
-def test_with_no_motion_channel_each_phase_is_judged_against_the_same_phase(by_phase):
+def test_with_no_tone_to_track_each_phase_is_judged_against_the_same_phase(by_phase):
     settings = {"channel": None, "motion": "strokes"}
     paused = joint(channel=None, motion=Strokes(dwell_s=0.5))
     assert statuses(by_phase, joint(**settings, duration_s=60).part(7.7, 60), paused) == ["healthy"] * 2

@@ -1,4 +1,4 @@
-"""The assessor of what builds up over a drive's strokes. It judges each window by the span that led up to it."""
+"""The assessor of what builds up over many turns of a drive. It judges each window by the span that led up to it."""
 
 import math
 from collections import deque
@@ -14,6 +14,7 @@ from judder.assessors.detection.assessor import Detection
 from judder.assessors.detection.scores import Scores
 from judder.assessors.judge import Assessor, Judge
 from judder.assessors.orders.history import History, is_due, runs_of, traced_windows
+from judder.assessors.orders.naming import Parts, label_odds, parts_in, with_compounds
 from judder.assessors.orders.settings import Settings
 from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed_spans, sampled_spans, tell_unlike
 from judder.assessors.orders.view import Excess, SpanAverage, View
@@ -36,7 +37,7 @@ class Excesses(Assessment):
     limit: np.ndarray
     """The detector's, so that the two scores share a scale."""
     odds: dict[str, np.ndarray]
-    """The log odds of each fault that has a pattern; 0 below the limit."""
+    """The log odds of each fault that it knows."""
     ruled_out: float
 
     def columns(self, status: np.ndarray) -> dict[str, np.ndarray]:
@@ -69,6 +70,8 @@ class Orders(Assessor):
     false_alarm_rate: float
     patterns: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Of the learned faults that it can see."""
+    parts: Parts = field(default_factory=dict)
+    """The machine's parts whose lines those faults have, where they have any."""
     settings: Settings = field(default_factory=Settings)
     history: History | None = None
     """Only the copy that follows a source has one. Without it, windows may come in any order and are not judged."""
@@ -82,8 +85,9 @@ class Orders(Assessor):
         learned = learn_strokes(training, earlier, settings, old_view)
         if learned is None:
             return None
-        patterns = previous.patterns if previous and learned.view is old_view else {}
-        orders = cls(*learned, training.false_alarm_rate, patterns, settings)
+        orders = cls(*learned, training.false_alarm_rate, settings=settings)
+        if previous and learned.view is old_view:
+            orders = replace(orders, patterns=previous.patterns, parts=previous.parts)
         for label, recordings in training.by_label().items():
             if label != HEALTHY:
                 orders = orders._with_pattern(label, orders._spans_in(recordings, earlier))
@@ -123,11 +127,16 @@ class Orders(Assessor):
     def _with_pattern(self, label: str, spans: list[AnalysisSpan]) -> Self:
         """With the pattern of this fault, if most of its spans stand out. One that it had is averaged in."""
         found = [self.excess(span.analyses[-1]) for span in spans]
-        patterns = [one.pattern for one in found if one.sigmas > self.limit() and one.pattern is not None]
-        if 2 * len(patterns) <= len(found):
+        clear = [one for one in found if one.sigmas > self.limit() and one.pattern is not None]
+        if 2 * len(clear) <= len(found):
             return self
-        total = np.mean(patterns, axis=0) + self.patterns.get(label, 0)
-        return replace(self, patterns={**self.patterns, label: total / np.linalg.norm(total)})
+        total = np.array([one.pattern for one in clear]).mean(axis=0) + self.patterns.get(label, 0)
+        parts = {name: own for name, own in self.parts.items() if name in self.patterns}
+        if own := parts_in(clear, self.settings):
+            parts[label] = own
+        patterns = {**self.patterns, label: total / np.linalg.norm(total)}
+        inferred = {name: own for name, own in with_compounds(parts).items() if name not in patterns}
+        return replace(self, patterns=patterns, parts=parts | inferred)
 
     def _spans_in(self, recordings: Sequence[Recording], judge: Judge) -> list[AnalysisSpan]:
         found = sampled_spans(judge.having(self), recordings, self.view, self.sensors, self.span)
@@ -156,29 +165,21 @@ class Orders(Assessor):
     def assess(self, windows: Windows, output: None, earlier: Earlier) -> Excesses:
         count, limit = len(windows), self.limit()
         findings, sigmas = np.full(count, NOTHING), np.full(count, np.nan)
-        odds = {label: np.zeros(count) for label in self.patterns}
-        for row, excess in self._analyses(windows, earlier):
-            sigmas[row] = excess.sigmas
+        odds = {label: np.zeros(count) for label in (*self.patterns, *self.parts)}
+        for excess, rows in self._analyses(windows, earlier):
+            sigmas[rows] = excess.sigmas
             if excess.sigmas > limit:
-                findings[row] = excess.finding
-                for own, value in zip(odds.values(), self._odds(excess), strict=True):
-                    own[row] = value
+                findings[rows] = excess.finding
+            for label, value in label_odds(excess, self.patterns, self.parts, self.settings, limit=limit).items():
+                odds[label][rows] = value
         scale = np.nan_to_num(earlier[Scores].limit, nan=1)
         return Excesses(findings, sigmas, (sigmas / limit) ** 2 * scale, scale, odds, self.settings.ruled_out)
 
-    def _odds(self, excess: Excess) -> np.ndarray:
-        """Of each pattern. A match rules out the rest. With none, only a plainly different one is spoken against."""
-        settings, cosines = self.settings, np.array([pattern @ excess.pattern for pattern in self.patterns.values()])
-        odds = settings.pattern_odds * (cosines - settings.same_pattern)
-        if (odds > 0).any():
-            return np.where(odds > 0, odds, settings.ruled_out)
-        return np.where(cosines < settings.unlike_pattern, odds, 0)
-
-    def _analyses(self, windows: Windows, earlier: Earlier) -> Iterator[tuple[int, Excess]]:
-        """The usable windows' numbers, each with the result of the last analysis."""
-        history = self.history
+    def _analyses(self, windows: Windows, earlier: Earlier) -> list[tuple[Excess, list[int]]]:
+        """The result of each analysis, with the numbers of the usable windows for which it is the latest."""
+        history, found = self.history, list[tuple[Excess, list[int]]]()
         if history is None:
-            return
+            return found
         for row, window in enumerate(traced_windows(self.view, self.sensors, windows, earlier)):
             history.add(window)
             if is_due(history.count, self.span, self.settings.analyses):
@@ -186,7 +187,10 @@ class Orders(Assessor):
                 average = self.view.measure(runs) if runs else None
                 history.excess = self.excess(average) if average else None
             if window.usable and history.excess:
-                yield row, history.excess
+                if not found or found[-1][0] is not history.excess:
+                    found.append((history.excess, []))
+                found[-1][1].append(row)
+        return found
 
     def conclude(self, verdicts: WindowVerdicts, running: np.ndarray) -> Conclusion:
         """The worst analysis decides, against a limit that allows for their number."""

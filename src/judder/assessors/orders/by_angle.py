@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from scipy.sparse import csr_array
 from judder.assessors.orders.traces import Tracer
 from judder.assessors.orders.view import Excess, Run, SpanAverage
 from judder.signal.envelope import edge_tapered_spectrum, whitened_spectrum
+from judder.signal.families import family_strengths
 from judder.signal.orders import band_limited_kernel
 from judder.signal.spectra import power
 from judder.signal.strokes import AT_REST_SHARE, SLOWEST_SHARE, find_strokes
@@ -33,7 +35,7 @@ _LONGEST_STEPS = 8192
 class _Trace(NamedTuple):
     low_band: np.ndarray
     envelopes: np.ndarray
-    motion: np.ndarray
+    motion: np.ndarray | None
 
 
 class _Stroke(NamedTuple):
@@ -57,7 +59,8 @@ class ByAngle:
     Its averages are order spectra over their noise floor, shaped ``(envelopes, cells)``.
     """
 
-    channel: Input
+    channel: Input | None
+    """None only in a subclass that has another way to the angle."""
     points: int
     """Of each window's traces."""
     sample_rate: float
@@ -100,6 +103,8 @@ class ByAngle:
     line_sigmas: float = 2.5
     pattern_sigmas: float = 2.0
     """A cell that stands out this far holds a healthy line, or is part of a fault's pattern."""
+    part_clip: float = 4.0
+    """A cell counts for a part's family with at most so many standard deviations."""
     tracer: Tracer = field(default_factory=Tracer)
 
     @property
@@ -107,9 +112,9 @@ class ByAngle:
         return self.points
 
     def trace(self, samples: np.ndarray, motion: np.ndarray | None) -> list[_Trace]:
-        assert motion is not None
         low_bands = self.tracer.low_bands(samples, self.points)
-        return list(map(_Trace, low_bands, self.tracer.band_envelopes(samples, self.points), motion))
+        envelopes = self.tracer.band_envelopes(samples, self.points)
+        return list(map(_Trace, low_bands, envelopes, repeat(None) if motion is None else motion))
 
     def suited_to(self, healthy: Sequence[Run]) -> Self | None:
         speeds = [np.abs(np.gradient(self._angle(run)))[run.usable.repeat(self.points)] for run in healthy]
@@ -120,7 +125,7 @@ class ByAngle:
         lengths = [stroke.low_band.shape[1] for run in healthy for stroke in view._strokes(run)]
         if not lengths:
             return None
-        return replace(view, stroke_steps=min(int(np.quantile(lengths, 0.9, method="higher")), _LONGEST_STEPS))
+        return replace(view, stroke_steps=min(int(np.quantile(lengths, 0.9, method="higher")), self.stroke_steps))
 
     def measure(self, runs: Sequence[Run]) -> SpanAverage | None:
         residuals, envelopes = [], []
@@ -147,10 +152,25 @@ class ByAngle:
         means = (members @ ratio.T).T.reshape(len(ratio), *sizes.shape)
         counts = 1 / (1 / (average.counts[..., None] * sizes) + self.drift**2)
         squares = _sigmas(means, counts).max(axis=(0, 1)).clip(min=0) ** 2 + 2 * np.log(odds)
-        lines = (_sigmas(ratio, average.counts) - self.pattern_sigmas).clip(min=0)
+        cells = _sigmas(ratio, average.counts)
+        lines = (cells - self.pattern_sigmas).clip(min=0)
         pattern = uniform_filter1d(lines, 2 * self.oversample + 1).ravel().astype(np.float32)
         pattern /= np.linalg.norm(pattern) or 1
-        return Excess(math.sqrt(squares.max()), self._finding(orders[squares.argmax()]), pattern)
+        return Excess(math.sqrt(squares.max()), self._finding(orders[squares.argmax()]), pattern, self._parts(cells))
+
+    def _parts(self, cells: np.ndarray) -> dict[str, float]:
+        """The strength of each part's clearest family, from the standard deviations by which the cells stand out."""
+        orders = np.unique(list(self.orders.values()))
+        profile = cells.clip(-self.part_clip, self.part_clip).mean(axis=0)
+        spacings = orders * self._length * self.step
+        sigmas = family_strengths(
+            profile, spacings, harmonics=max(self.harmonics), width=self.oversample, slip=self.slip
+        )
+        parts: dict[str, float] = {}
+        for name, order in self.orders.items():
+            part = name.split(":")[0]
+            parts[part] = max(parts.get(part, 0), float(sigmas[orders.searchsorted(order)]))
+        return parts
 
     @cached_property
     def _families(self) -> tuple[np.ndarray, csr_array, np.ndarray, np.ndarray]:
@@ -180,15 +200,19 @@ class ByAngle:
         return int(self.highest * self._length)
 
     def _finding(self, order: float) -> Finding:
-        if not self.channel.to_shaft:
+        if self.channel and not self.channel.to_shaft:
             unit = (self.channel.unit or "").removesuffix("/s")
             return Finding(Reason.NEW_HARMONICS, {"travel": significant(1 / order, 3), "unit": unit})
         parts = {name.split(":")[0] for name, known in self.orders.items() if abs(order / known - 1) <= self.slip}
         return Finding(Reason.NEW_HARMONICS, {"order": significant(order, 3), "parts": sorted(parts)})
 
     def _angle(self, run: Run) -> np.ndarray:
+        assert self.channel
         motion = np.concatenate([trace.motion for trace in run.traces])
         return ShaftMotion([self.channel], self.sample_rate).angle(motion[None])
+
+    def _low_band(self, run: Run) -> np.ndarray:
+        return self.tracer.overlap_added([trace.low_band for trace in run.traces])
 
     def _strokes(self, run: Run) -> Iterator[_Stroke]:
         steps = self._angle(run) / self.step
@@ -197,7 +221,7 @@ class ByAngle:
         usable = minimum_filter1d(run.usable.repeat(self.points), 2 * self.tracer.half_taps + 1, mode="constant")
         counted = usable & (np.abs(speed) > self.speeds[0]) & (np.abs(speed) < self.speeds[1])
         speed[~counted] = 0
-        low_band = self.tracer.overlap_added([trace.low_band for trace in run.traces])
+        low_band = self._low_band(run)
         envelopes = np.array([trace.envelopes for trace in run.traces])
         # What every window has at the same point comes from cutting them, and would be a harmonic family.
         envelopes = np.concatenate(envelopes - envelopes[run.usable].mean(axis=0), axis=-1)
@@ -219,7 +243,7 @@ class ByAngle:
 
     def _averaged_together(self, strokes: list[_Stroke]) -> list[list[_Stroke]]:
         """Those of each direction. An angle that is summed from a speed drifts, so then each stroke stands alone."""
-        if self.channel.role == "speed":
+        if not self.channel or self.channel.role == "speed":
             return [[stroke] for stroke in strokes]
         directions = ([stroke for stroke in strokes if stroke.forward == forward] for forward in (True, False))
         return [alike for alike in directions if alike]

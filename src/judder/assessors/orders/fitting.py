@@ -12,6 +12,7 @@ from judder.assessors.defaults import HIGH, LASTING_SHARE, MARGIN
 from judder.assessors.judge import Judge
 from judder.assessors.orders.by_angle import ByAngle
 from judder.assessors.orders.by_phase import ByPhase
+from judder.assessors.orders.by_ridges import ByRidges
 from judder.assessors.orders.history import runs_of
 from judder.assessors.orders.settings import Settings
 from judder.assessors.orders.spans import CHANCE_SIGMAS, AnalysisSpan, analysed_spans, sampled_spans, tell_unlike
@@ -22,6 +23,7 @@ from judder.assessors.teaching import Training
 from judder.data import Recording
 from judder.data.identity import distinct_names, is_named
 from judder.data.labels import HEALTHY
+from judder.machines import load_machine
 from judder.messages import Remedy
 from judder.signal.windows import frames
 from judder.windows.inputs import SHARED_BAND
@@ -35,6 +37,15 @@ _SHORTEST_WINDOW, _LONGEST_SPAN_S = 256, 60.0
 _POINTS_PER_TURN, _TRACES_HZ = 64, (500.0, 2500.0)
 _FRAME, _FRAME_S = 64, 0.03
 _FEWEST_SPANS = 3
+_STEADY_SPAN_S, _STEADY_STEPS = 10.0, 4096
+"""A steady drive needs spans of at least so many seconds, which are transformed in pieces of so many steps."""
+_LIGHT_RATES = (1000.0, 6400.0)
+"""The samples a second, over all sensors, at which an unknown steady machine is analysed in case it is a reducer."""
+_HOW = {
+    ByAngle: "shaft angle",
+    ByRidges: "the shaft angle that is tracked from the vibration",
+    ByPhase: "the phase of the work cycle, as no tone of the shaft can be tracked",
+}
 
 
 class Learned(NamedTuple):
@@ -49,7 +60,7 @@ class Learned(NamedTuple):
 
 
 def learn_strokes(training: Training, judge: Judge, settings: Settings, old_view: View | None) -> Learned | None:
-    """None if the drive runs steadily. ``old_view`` is kept if it suits the new strokes too."""
+    """None if single windows show all that there is to see. ``old_view`` is kept if it suits the new strokes too."""
     inputs, healthy = judge.inputs, training.by_label().get(HEALTHY)
     sensors = np.flatnonzero(ac_coupled(inputs.sensors) & (inputs.bands >= SHARED_BAND))
     if not (training.sample and healthy and len(sensors) and inputs.window >= _SHORTEST_WINDOW):
@@ -57,7 +68,7 @@ def learn_strokes(training: Training, judge: Judge, settings: Settings, old_view
     durations_s = [recording.duration_s for recording in healthy]
     span_s = min(_LONGEST_SPAN_S, float(np.median(durations_s)), sum(durations_s) / _FEWEST_SPANS)
     span, windows = max(1, int(span_s / inputs.window_s + 1e-6)), training.sample.windows
-    for blank in _views(judge, windows.where(windows.labels == HEALTHY), sensors):
+    for blank in _views(judge, windows.where(windows.labels == HEALTHY), sensors, healthy, span_s):
         tracing = replace(judge, inputs=replace(inputs, motion_points=blank.motion_points))
         found = sampled_spans(tracing, healthy, blank, sensors, span)
         runs = [run for _, own in found for run in runs_of(own, settings.gap_share)]
@@ -66,9 +77,8 @@ def learn_strokes(training: Training, judge: Judge, settings: Settings, old_view
             view = old_view
         spans = analysed_spans(view, found, span, settings) if view else []
         if view and len(spans) >= _FEWEST_SPANS:
-            how = "shaft angle" if isinstance(view, ByAngle) else "the phase of their work cycle"
-            message = "Strokes are also compared by %s, over %.3g s at a time."
-            logging.getLogger("judder").info(message, how, span * inputs.window_s)
+            message = "The vibration is also compared by %s, over %.3g s at a time."
+            logging.getLogger("judder").info(message, _HOW[type(view)], span * inputs.window_s)
             return Learned(view, sensors, span, *_references(view, spans, _insisted_on(training)))
     return None
 
@@ -80,24 +90,57 @@ def _insisted_on(training: Training) -> set[Recording]:
 
 def _alike(new: View | None, old: View | None) -> bool:
     """Whether the old view suits the new strokes too, so that its patterns still hold."""
-    if not (isinstance(new, ByAngle) and isinstance(old, ByAngle) and new.points == old.points):
+    if not (isinstance(new, ByAngle) and isinstance(old, ByAngle)):
+        return False
+    if not (type(new) is type(old) and new.points == old.points):
         return False
     return np.allclose([new.step, new.stroke_steps], [old.step, old.stroke_steps], rtol=_UNSTEADY)
 
 
-def _views(judge: Judge, healthy: Windows, sensors: np.ndarray) -> Iterator[ByAngle | ByPhase]:
+def _views(
+    judge: Judge, healthy: Windows, sensors: np.ndarray, recordings: Sequence[Recording], span_s: float
+) -> Iterator[ByAngle | ByPhase]:
     """Those that may suit, the better one first."""
-    inputs, speeds = judge.inputs, healthy.conditions.speeds
-    channel, points = ShaftMotion(inputs.used, inputs.sample_rate).tracked_by, _points(healthy)
+    inputs, speeds, points = judge.inputs, healthy.conditions.speeds, _points(healthy)
+    channel = None if speeds is None else ShaftMotion(inputs.used, inputs.sample_rate).tracked_by
+    trace_rate, frame = points / inputs.window_s, min(max(_FRAME, round(_FRAME_S * inputs.sample_rate)), inputs.window)
+    by_angle = ByAngle(channel, points, trace_rate, judge.fault_orders if channel and channel.to_shaft else {})
+    top_rpm = float(np.quantile(np.nan_to_num(healthy.conditions.rpm), HIGH))
+    by_ridges = ByRidges(None, points, trace_rate, judge.fault_orders, meshes=_meshes(recordings), top_rpm=top_rpm)
+    unsteady = False
     if channel and speeds is not None:
         running = ~judge[Screen].assess(healthy).findings.astype(bool)
-        if not _varies(speeds[running], healthy.spans.recording[running]):
-            return
-        yield ByAngle(channel, points, points / inputs.window_s, judge.fault_orders if channel.to_shaft else {})
-    frame = min(max(_FRAME, round(_FRAME_S * inputs.sample_rate)), inputs.window)
-    levels = frames(healthy.samples[:, sensors[0]], length=min(4 * frame, inputs.window), stride=4 * frame).std(axis=-1)
-    if _varies(levels, healthy.spans.recording):
+        unsteady = _varies(speeds[running], healthy.spans.recording[running])
+        if unsteady:
+            yield by_angle
+    if (unsteady or not channel) and _level_varies(healthy, sensors[0], frame):
+        yield replace(by_ridges, least_change=_UNSTEADY)
         yield ByPhase(inputs.window // frame, points)
+    if span_s >= _STEADY_SPAN_S and _may_strike_rarely(judge, len(sensors)):
+        # A steady speed channel is often a set point, and the signal is then the better measure.
+        if channel and channel.role != "speed":
+            yield replace(by_angle, stroke_steps=_STEADY_STEPS)
+        yield replace(by_ridges, stroke_steps=_STEADY_STEPS)
+
+
+def _may_strike_rarely(judge: Judge, sensors: int) -> bool:
+    """Whether a fault may come less than once a turn, and so hardly twice in a window. A cage's does not count."""
+    orders = [order for name, order in judge.fault_orders.items() if name.split(":")[0] != "cage"]
+    if orders:
+        return min(orders) < 1
+    return _LIGHT_RATES[0] <= judge.inputs.sample_rate <= _LIGHT_RATES[1] / sensors
+
+
+def _meshes(recordings: Sequence[Recording]) -> tuple[float, ...]:
+    """The orders of the gear meshes in their machine files."""
+    files = {recording.tags.machine for recording in recordings}
+    lines = [line for file in files if file for line in load_machine(file).lines()]
+    return tuple(sorted({line.order for line in lines if line.part == "mesh"}))
+
+
+def _level_varies(windows: Windows, sensor: int, frame: int) -> bool:
+    pieces = frames(windows.samples[:, sensor], length=min(4 * frame, windows.inputs.window), stride=4 * frame)
+    return _varies(pieces.std(axis=-1), windows.spans.recording)
 
 
 def _varies(values: np.ndarray, recordings: np.ndarray) -> bool:

@@ -18,6 +18,18 @@ class Settings:
     """New lines speak for a learned fault above the first cosine with its pattern, and against it below the second."""
     pattern_odds: float = 60.0
     """The log odds of that fault for each unit of the cosine."""
+    part_sigmas: float = 3.0
+    part_share: float = 0.18
+    """A part's lines are present if they stand out this far, and by this share of those of the clearest part."""
+    learned_part_sigmas: float = 2.5
+    """When a fault is learned, several spans agree, and each may show less."""
+    part_odds: float = 1.5
+    """The log odds that they are present, for each standard deviation more."""
+    least_fit: float = -4.0
+    parts_odds: float = 20.0
+    """A fault whose parts fit the lines with at least this log probability gets these log odds, at the limit."""
+    tie_odds: float = 25.0
+    """Among faults of the same parts, the log odds for each unit of the cosine with their patterns."""
     ruled_out: float = -1e4
     """The log odds of a label once another's pattern matches."""
     mishap_share: float = 0.5

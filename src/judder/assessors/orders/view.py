@@ -1,6 +1,6 @@
 """What the two ways of laying a drive's strokes over each other, by angle and by phase, have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -29,6 +29,8 @@ class Excess(NamedTuple):
     finding: Finding
     pattern: np.ndarray | None = None
     """A unit vector that tells one fault from another, if the view has one."""
+    parts: Mapping[str, float] = {}
+    """How far the lines of each of the machine's parts stand out, in standard deviations."""
 
 
 class View(Protocol):

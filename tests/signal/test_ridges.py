@@ -1,0 +1,60 @@
+"""Tacholess order tracking, on planted tones."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from judder.signal.families import family_strengths
+from judder.signal.ridges import best_path, clearest_ridges
+
+RATE, ORDERS = 500, (12, 13, 24, 26)
+TIME_S = np.arange(20 * RATE) / RATE
+SHAFT_HZ = {
+    "steady": np.full(len(TIME_S), 6.0),
+    "ramp": 4 + TIME_S / 8,
+    "swings": 6 * np.abs(np.sin(0.6 * TIME_S)),
+    "strokes": 6 * np.clip(np.minimum(TIME_S % 5, 4 - TIME_S % 5) / 0.2, 0, 1),
+}
+
+
+def vibration(shaft_hz, seed=0):
+    turns = shaft_hz.cumsum() / RATE
+    tones = sum(np.cos(2 * np.pi * order * turns + order) * 12 / order for order in ORDERS) * shaft_hz / 6
+    return (tones + np.random.default_rng(seed).normal(0, 0.15, len(turns)))[None].astype(np.float32), turns
+
+
+@pytest.mark.parametrize("motion", SHAFT_HZ)
+def test_the_angle_is_found_to_a_tenth_of_a_tooth(motion):
+    ridges = clearest_ridges([vibration(SHAFT_HZ[motion])[0]], (64, 128, 256))
+    signal, turns = vibration(SHAFT_HZ[motion], seed=1)
+    per_step, covered = ridges.shaft_frequency([12, 13], (0, np.inf)), 0
+    for track in ridges.track(signal):
+        error = (turns[track.samples] - per_step * track.steps)[RATE // 2 : -RATE // 2]
+        assert np.abs(error - np.linspace(error[0], error[-1], len(error))).max() < 0.1 / 12
+        assert per_step * track.steps[-1] == pytest.approx(np.ptp(turns[track.samples]), rel=0.01)
+        covered += np.ptp(turns[track.samples])
+    assert covered > 0.85 * turns[-1]
+
+
+def test_noise_has_no_ridges_and_is_not_tracked():
+    noise = np.random.default_rng(0).normal(size=(1, len(TIME_S))).astype(np.float32)
+    assert clearest_ridges([noise], (64, 128, 256)) is None
+    assert clearest_ridges([np.zeros_like(noise)], (64,)) is None
+    assert clearest_ridges([vibration(SHAFT_HZ["steady"])[0]], (128,)).track(noise) == []
+
+
+def test_the_path_is_the_best_of_all():
+    scores = np.random.default_rng(0).normal(size=(5, 5))
+
+    def worth(path):
+        return scores[np.arange(5), path].sum() - np.minimum(0.4 * np.abs(np.diff(path)), 1).sum()
+
+    assert tuple(best_path(scores, step_cost=0.4, jump_cost=1)) == max(product(range(5), repeat=5), key=worth)
+
+
+def test_close_families_and_those_that_share_lines_are_told_apart():
+    spectrum, spacings = np.random.default_rng(0).normal(0, 0.3, 2000), np.array([39.0, 40.0, 120.0])
+    spectrum += np.exp(-(((np.arange(2000) + 20.1) % 40.2 - 20.1) ** 2) / 3)
+    near, planted, multiple = family_strengths(spectrum, spacings, harmonics=48, width=3, slip=0.01)
+    assert planted > 10 and max(near, multiple) < 2
