@@ -21,6 +21,7 @@ from judder.physics.line_search import LineSearch
 from judder.physics.location import locate, strength_by_position
 from judder.physics.shaft_faults import shaft_faults
 from judder.physics.survey import Survey
+from judder.physics.tracking import with_tracking
 from judder.physics.velocity import VELOCITY_BAND_HZ
 from judder.signal.speeds import MEASURED_SPEED_TOLERANCE, SAME_CANDIDATE, STATED_SPEED_TOLERANCE
 from judder.verdicts.caveats import Caveat, Doubt
@@ -68,6 +69,8 @@ class Evidence:
     signal_faults: tuple[Caveat, ...] = ()
     #: The channel used for order tracking.
     tracked_by: str | None = None
+    #: The speed, where it changes and was tracked from the vibration: time_s, rpm, and ``relative`` to its mean.
+    speed_track: pd.DataFrame | None = None
     #: For a damaged screw, the line's strength along the stroke (direction, position, strength), and where it peaks.
     profile: pd.DataFrame | None = None
     position: float | None = None
@@ -184,6 +187,7 @@ def gather_evidence(
     )
     doubts = [*signal_faults, *caveats.of_impacts(impacts, survey, names, average.shaft_hz)]
     doubts += caveats.of_speed(speed_from, shaft_hz, motion, candidates, unnamed_hz)
+    speed_track = survey.tracker.speeds(60 * shaft_hz if motion.speed_known else None)
     if impacts.matches and sought:
         doubts += caveats.of_lines(sought, impacts.matches, impacts.found, motion, average, shaft_fault=bool(faults))
     if drive is None:
@@ -198,7 +202,8 @@ def gather_evidence(
     table = ranked(rows + [shaft_row(fault, names, shaft_hz) for fault in faults])
     return replace(
         evidence,
-        doubts=tuple(dict.fromkeys(doubts + level_doubts)),
+        doubts=tuple(dict.fromkeys(with_tracking(doubts, speed_track) + level_doubts)),
+        speed_track=speed_track,
         lines=table,
         fault_lines=fault_lines(table, impacts, average.shaft_hz, speed_known=motion.speed_known),
         spectrum=_spectrum(searches[way], sensor, band, top, in_orders=motion.speed_known),

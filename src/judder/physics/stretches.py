@@ -30,10 +30,19 @@ class Stretch:
         return self.samples.shape[-1] / self.samples_per_turn
 
 
-def cut_stretches(block: np.ndarray, sensors: list[int], motion: ShaftMotion, turns_each: float) -> Iterator[Stretch]:
-    """The strokes in some rows of a block, with long ones cut into stretches of about ``turns_each``."""
+def cut_stretches(
+    block: np.ndarray, sensors: list[int], motion: ShaftMotion, turns_each: float, turns: np.ndarray | None = None
+) -> Iterator[Stretch]:
+    """The strokes in some rows of a block, with long ones cut into stretches of about ``turns_each``.
+
+    ``turns`` is the angle at each sample, if it was tracked from the vibration.
+    """
     if block.shape[1] >= SHORTEST_SAMPLES:
-        found = (_tracked if motion.tracked_by else _steady)(block, sensors, motion, turns_each)
+        turns = motion.turns(block) if motion.tracked_by else turns
+        if turns is None:
+            found = _steady(block, sensors, motion, turns_each)
+        else:
+            found = _tracked(block, sensors, motion, turns_each, turns)
         yield from (stretch for stretch in found if stretch.samples.shape[1] >= SHORTEST_SAMPLES)
 
 
@@ -50,8 +59,9 @@ def _steady(block: np.ndarray, sensors: list[int], motion: ShaftMotion, turns_ea
             yield Stretch(part, per_turn, part.shape[1] / motion.sample_rate, True, None)
 
 
-def _tracked(block: np.ndarray, sensors: list[int], motion: ShaftMotion, turns_each: float) -> Iterator[Stretch]:
-    turns = motion.turns(block)
+def _tracked(
+    block: np.ndarray, sensors: list[int], motion: ShaftMotion, turns_each: float, turns: np.ndarray
+) -> Iterator[Stretch]:
     speed, position = np.gradient(turns), motion.position(block) if motion.position_channel else None
     for stroke in find_strokes(speed, min_samples=SHORTEST_SAMPLES):
         travelled = np.abs(turns[stroke] - turns[stroke.start])

@@ -15,6 +15,7 @@ from judder.physics.soundness import Soundness
 from judder.physics.spectra import Average, StretchSpectra, extent, stretch_spectra
 from judder.physics.speed import ANY_SPEED, AROUND_STATED, ShaftSpeed, find_speed, follow_speed, mesh_orders
 from judder.physics.stretches import BLOCK_SAMPLES, Stretch, cut_stretches
+from judder.physics.tracking import SpeedTracker
 from judder.physics.velocity import velocity_band
 from judder.signal.speed import HARMONICS
 from judder.signal.speeds import SPEED_RANGE, STATED_SPEED_TOLERANCE
@@ -48,6 +49,7 @@ class Survey:
         self._turns_each, top_order = extent(lines, speed_known=motion.speed_known)
 
         meshes, among = mesh_orders(lines), AROUND_STATED if motion.speed_known else ANY_SPEED
+        self.tracker = SpeedTracker(motion.sample_rate, motion.stated_hz, meshes)
         reach = max(HARMONICS * among[1], SPEED_RANGE * max(ORDERS[-1] + 1, 4.5 * max(meshes, default=0)))
 
         def transformed(numbered: tuple[int, Stretch]) -> StretchSpectra:
@@ -89,4 +91,5 @@ class Survey:
             if measuring:
                 self.indicators.push(block.samples[self.sensors])
                 self.soundness.push(block.samples[self.searched])
-            yield from cut_stretches(block.samples, self.searched, self.motion, self._turns_each)
+            turns = None if self.motion.tracked_by else self.tracker.turns(block.samples[self.searched], block.start_s)
+            yield from cut_stretches(block.samples, self.searched, self.motion, self._turns_each, turns)

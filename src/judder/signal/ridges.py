@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, uniform_filter1d
 
 from judder.signal.fourier import rfft
 from judder.signal.orders import interpolated
@@ -29,6 +29,11 @@ class Track(NamedTuple):
 
     samples: slice
     steps: np.ndarray
+
+    @property
+    def speeds(self) -> np.ndarray:
+        """The steps that pass up to each sample."""
+        return np.diff(self.steps, prepend=-self.steps[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +77,7 @@ class Ridges:
 
         The peaks of one loud frame are followed first. Their tracks then give the order spectrum, and so better peaks.
         """
-        heights = np.concatenate([self._heights(signal, self.frame) for signal in signals])
-        levels = np.concatenate([self._frames(signal, self.frame).var(axis=-1).sum(axis=-1) for signal in signals])
-        loud = heights[levels >= np.median(levels)]
-        clearest = loud[(loud - self.least_height).clip(min=0).sum(axis=1).argmax()]
-        ridges = self._with_peaks(clearest, self.frame)
+        ridges = self.of_clearest_frame(signals)
         for _ in range(2):
             if ridges is None:
                 break
@@ -84,6 +85,13 @@ class Ridges:
             spectra = [self._heights(one, 2 * self.frame) for one in even]
             ridges = self._with_peaks(np.concatenate(spectra).mean(axis=0), 2 * self.frame) if even else None
         return ridges
+
+    def of_clearest_frame(self, signals: Sequence[np.ndarray]) -> Self | None:
+        """With the peaks of the loud frame in which they are highest; None if no frame has any."""
+        heights = np.concatenate([self._heights(signal, self.frame) for signal in signals])
+        levels = np.concatenate([self._frames(signal, self.frame).var(axis=-1).sum(axis=-1) for signal in signals])
+        loud = heights[levels >= np.median(levels)]
+        return self._with_peaks(loud[(loud - self.least_height).clip(min=0).sum(axis=1).argmax()], self.frame)
 
     def track(self, signal: np.ndarray) -> list[Track]:
         """The strokes in which the tones can be followed. Which way each goes is not known."""
@@ -173,17 +181,18 @@ class Ridges:
         return prominence(power(spectra[..., : int(self.band * self.oversample * length)]), cell=self.oversample)
 
     def _with_peaks(self, heights: np.ndarray, length: int) -> Self | None:
-        # Only learning needs this module, which is slow to import.
-        from scipy.signal import find_peaks
-
-        peaks, _ = find_peaks(heights, height=self.least_height, prominence=self.least_height / 2)
+        # A peak is the highest within a main lobe's half width, and its middle if that is flat.
+        smooth = uniform_filter1d(heights.astype(float), 3)
+        is_peak = (smooth == maximum_filter1d(smooth, 3 * self.oversample + 1)) & (heights >= self.least_height)
+        peaks = np.array([(run.start + run.stop - 1) // 2 for run in runs(is_peak)], int)
+        peaks = peaks[peaks < len(heights) - 1]
         peaks = peaks[peaks >= self.lowest_bin * self.oversample * length / self.frame]
         peaks = np.sort(peaks[np.argsort(-heights[peaks])[: self.most]])
         if not len(peaks):
             return None
-        before, at, after = (heights[peaks + offset].astype(float) for offset in (-1, 0, 1))
+        before, at, after = (smooth[peaks + offset] for offset in (-1, 0, 1))
         tops = peaks + (after - before) / (4 * at - 2 * before - 2 * after + 1e-9)
-        return replace(self, frequencies=tops / (self.oversample * length), heights=at)
+        return replace(self, frequencies=tops / (self.oversample * length), heights=heights[peaks].astype(float))
 
 
 def clearest_ridges(signals: Sequence[np.ndarray], frames: Sequence[int]) -> Ridges | None:

@@ -35,6 +35,7 @@ class Doubt(StrEnum):
     SPEED_UNCONFIRMED = auto()
     SPEED_FROM_LINE = auto()
     SPEED_CORRECTED = auto()
+    SPEED_TRACKED = auto()
     SPEED_CANDIDATES = auto()
 
     # Why no part is named.

@@ -31,6 +31,8 @@ _SENTENCES = {
     Doubt.SPEED_FROM_LINE: "No harmonics of the shaft confirm the speed. Only this line fits one near the stated "
     "{stated_rpm:,.0f} rpm.",
     Doubt.SPEED_CORRECTED: "The signal shows {rpm:,.0f} rpm, not the stated {stated_rpm:,.0f} rpm.",
+    Doubt.SPEED_TRACKED: "The speed changes from {low:.0%} to {high:.0%} of its mean, and was tracked from the "
+    "vibration. Frequencies are those at the mean speed.",
     Doubt.SPEED_CANDIDATES: "The signal suggests {candidates} rpm.",
     Doubt.UNLISTED_IMPACTS: "The signal pulses at {frequency_hz:.4g} Hz, which matches no line in the machine file.",
     Doubt.IMPACTS_WITHOUT_SPEED: "The signal pulses at {frequency_hz:.4g} Hz, but naming that takes the right speed.",

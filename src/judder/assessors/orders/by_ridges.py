@@ -68,7 +68,7 @@ class ByRidges(ByAngle):
         low_band = self._low_band(run)
         speeds = np.zeros(low_band.shape[1])
         for track in self.ridges.track(low_band):
-            speeds[track.samples] = np.diff(track.steps, prepend=-track.steps[1])
+            speeds[track.samples] = track.speeds
         return self.per_step * speeds.cumsum()
 
     def _finding(self, order: float) -> Finding:

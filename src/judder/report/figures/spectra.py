@@ -1,8 +1,10 @@
 """Spectra of one recording. Given its ``Evidence``, they label the machine's lines and can show orders."""
 
+import math
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from judder.assessors.spectra import Spectra
@@ -13,7 +15,7 @@ from judder.physics.evidence import Evidence
 from judder.physics.velocity import VELOCITY_BAND_HZ, velocity_gain
 from judder.report.figures.frequency_axis import frequency_axis, mark_lines
 from judder.report.figures.marks import channel_row, extremes, heat_map, titled
-from judder.report.theme import BLUE, GREEN, themed
+from judder.report.theme import BLUE, GREEN, RED, themed
 
 _MOST_POINTS = 4000
 _MOST_COLUMNS, _MOST_ROWS = 150, 400
@@ -120,7 +122,7 @@ def spectrogram(recording: Recording, channel: str | None = None, *, evidence: E
     channel : str, optional
         By default the first.
     evidence : Evidence, optional
-        It gives the speed; otherwise the recording's stated rpm is used.
+        It gives the speed; otherwise the recording's stated rpm is used. A tracked speed is drawn as a line.
 
     Returns
     -------
@@ -134,7 +136,27 @@ def spectrogram(recording: Recording, channel: str | None = None, *, evidence: E
     figure = heat_map(found.frequency_hz, found.time_s, decibels, range_db=60, height=300)
     figure.update_traces(hovertemplate="%{y:.3f} s, %{x:.3~r} Hz: %{z:.0f} dB<extra></extra>")
     figure.update_yaxes(title="Time in the file (s)", showgrid=False)
+    if evidence and evidence.speed_track is not None:
+        _add_speed(figure, evidence.speed_track)
     return frequency_axis(figure, _rpm(recording, evidence), found.frequency_hz[-1])
+
+
+def _add_speed(figure: go.Figure, track: pd.DataFrame) -> None:
+    """The tracked speed, on an axis of its own along the top."""
+    track = track.iloc[:: math.ceil(len(track) / _MOST_ROWS)]
+    is_known = track["rpm"].notna().any()
+    speeds, unit = (track["rpm"], "rpm") if is_known else (100 * track["relative"], "% of its mean")
+    figure.add_scatter(
+        x=speeds.to_numpy(np.float32),
+        y=track["time_s"].to_numpy(),
+        xaxis="x3",
+        mode="lines",
+        line={"color": RED, "width": 2},
+        showlegend=False,
+        hovertemplate=f"%{{y:.2f}} s: %{{x:.0f}} {unit}<extra></extra>",
+    )
+    axis = {"title": {"text": f"Tracked speed ({unit})", "font_color": RED}, "range": [0, 1.1 * speeds.max()]}
+    figure.update_layout(xaxis3=axis | {"overlaying": "x", "side": "top", "showgrid": False}, margin_t=56)
 
 
 def _rpm(recording: Recording, evidence: Evidence | None) -> float | None:
