@@ -132,9 +132,9 @@ def test_the_mesh_corrects_an_rpm_that_would_turn_a_planet_into_a_pin():
         ("position", "rad", lambda turns: np.repeat(turns[::20], 20) / 121 * 2 * np.pi),
     ],
 )
-def test_order_tracking_names_what_fixed_frequencies_miss(name, unit, from_turns):
+def test_order_tracking_names_a_fault_on_a_ramp(name, unit, from_turns):
     ramp = record("rv-reducer", "pin", motion="ramp", extra_channels=["position"])
-    assert gather_evidence(ramp.select(["axial"])).suspects == []
+    assert gather_evidence(ramp.select(["axial"])).suspects == ["pin"]
     vibration, degrees = ramp.samples()
     channels = [vibration, from_turns(degrees.astype(float) * 121 / 360)]
     tracked = gather_evidence(Recording(channels, sample_rate=2000, channels=["a", name], units=["g", unit]), RV)

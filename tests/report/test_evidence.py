@@ -81,7 +81,7 @@ def test_1x_and_the_suspects_line_are_labelled_on_a_wide_axis(pump):
 def test_a_planet_faults_reason_does_not_blame_the_mains():
     model = judder.fit([record("rv-reducer", load=20, seed=seed) for seed in range(8)])
     worn = model.score([record("rv-reducer", "planet", severity=day / 4, load=20, seed=100 + day) for day in (4, 5, 6)])
-    assert set(worn["reason_code"]) == {"above_limit"}
+    assert set(worn["reason_code"]) == {"new_harmonics"}
     assert not worn["reason"].str.contains("hum").any()
 
 
