@@ -156,6 +156,8 @@ def gather_evidence(
     tolerance = np.clip(_SPEED_ERROR_TURNS / average.stretch_turns, MEASURED_SPEED_TOLERANCE, STATED_SPEED_TOLERANCE)
     if motion.measured or not speed.supported:
         tolerance = MEASURED_SPEED_TOLERANCE if motion.measured else STATED_SPEED_TOLERANCE
+    elif survey.tracker.follows_mesh:
+        tolerance = MEASURED_SPEED_TOLERANCE
     searches = {way: LineSearch(one, forward=way, tolerance=tolerance) for way, one in survey.averages.items()}
     sought = [line for line in lines if line.fault or line.part == "shaft"]
     assumed_hz = average.shaft_hz / (speed.factor if speed.supported else 1)

@@ -31,6 +31,7 @@ class _Followed(NamedTuple):
     in_envelope: bool
     clarity: float
     turns_per_step: float
+    is_mesh: bool
 
 
 class SpeedTracker:
@@ -47,6 +48,11 @@ class SpeedTracker:
         self._has_looked = False
         self._followed: _Followed | None = None
         self._speeds: list[pd.DataFrame] = []
+
+    @property
+    def follows_mesh(self) -> bool:
+        """Whether it counts a gear's teeth, which gives the angle as exactly as a channel does."""
+        return bool(self._followed and self._followed.is_mesh)
 
     def turns(self, samples: np.ndarray, start_s: float) -> np.ndarray | None:
         """The angle at each of ``(channels, n)`` samples, in turns of the stated speed. It rests between strokes."""
@@ -90,8 +96,9 @@ class SpeedTracker:
         slowest, median, top = np.quantile(np.concatenate([track.speeds for track in tracks]), [0.02, 0.5, 0.98])
         nominal = top if len(tracks) > 1 and top > _STROKE_RANGE * slowest else median
         stated = (self._stated_hz or 1) / self._rate / nominal
-        by_mesh = ridges.shaft_frequency(self._meshes, (stated / SPEED_RANGE**2, stated * SPEED_RANGE**2))
-        return _Followed(ridges, in_envelope, clarity, by_mesh if by_mesh and not in_envelope else stated)
+        among = (stated / SPEED_RANGE**2, stated * SPEED_RANGE**2)
+        by_mesh = None if in_envelope else ridges.shaft_frequency(self._meshes, among)
+        return _Followed(ridges, in_envelope, clarity, by_mesh or stated, bool(by_mesh))
 
     def _low_band(self, samples: np.ndarray, of_envelope: bool, longest_s: float = math.inf) -> np.ndarray:
         samples = samples[:, : round(min(longest_s * self._sample_rate, samples.shape[1]))]

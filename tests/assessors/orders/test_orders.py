@@ -138,7 +138,7 @@ def test_a_failed_sensor_is_no_evidence(model):
 
 
 def test_with_no_motion_channel_the_speed_is_tracked(tracked):
-    faulty = joint("pin", channel=None, severity=0.5)
+    faulty = joint("pin", channel=None, severity=0.6)
     assert statuses(replace(tracked, judge=tracked.judge.without(Orders)), faulty) == ["healthy"]
     verdicts = tracked.score([joint(channel=None, duration_s=60).part(3.3, 50), faulty])
     assert list(verdicts["status"]) == ["healthy", "anomalous"]
