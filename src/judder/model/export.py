@@ -53,7 +53,9 @@ def export(judge: Judge, path: str | os.PathLike[str], recordings: Sequence[Reco
     if judge.find(Joints):
         logging.getLogger("judder").warning("The joints have no ONNX form, so only the sensors' part is exported.")
     if judge.find(Orders):
-        logging.getLogger("judder").warning("The graph judges single windows, so it does not compare strokes.")
+        logging.getLogger("judder").warning(
+            "The graph judges single windows, so it does not compare strokes or order spectra."
+        )
     if detection := judge.find(Detection):
         judge = judge.having(replace(detection, scorer=without_corridor(detection.scorer)))
     judge, content = _exportable(judge.without(Joints, Orders))

@@ -19,6 +19,8 @@ _LEAST_CHANGE = 0.015
 """A speed that changes by less than this share is steady."""
 _LEAST_GAIN, _LEAST_COVERED = 1.3, 0.5
 """Tracking must make the spectrum's peaks so many times clearer, and hold for this share of the time."""
+_CHANCE_CLARITY = 3.0
+"""Following a faint tone's noise adds up to this much clarity."""
 _STROKE_RANGE = 2.0
 """A drive whose speed spans this ratio over several strokes is stated by its top speed; others by the median."""
 _SHOWN_S = 0.02
@@ -91,7 +93,7 @@ class SpeedTracker:
         if not ridges or sum(len(track.steps) for track in tracks) < _LEAST_COVERED * signal.shape[1]:
             return None
         clarity = ridges.clarity(signal, tracks)
-        if clarity <= _LEAST_GAIN * _steady_clarity(ridges, signal, tracks):
+        if clarity <= _LEAST_GAIN * _steady_clarity(ridges, signal, tracks) + _CHANCE_CLARITY:
             return None
         slowest, median, top = np.quantile(np.concatenate([track.speeds for track in tracks]), [0.02, 0.5, 0.98])
         nominal = top if len(tracks) > 1 and top > _STROKE_RANGE * slowest else median

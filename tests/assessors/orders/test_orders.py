@@ -255,3 +255,13 @@ def test_warping_follows_a_pause_and_jumps_only_between_rests():
     signal = cycle[:, places] + rng.normal(size=(6, len(places)))
     assert list(warped_phases(signal, cycle, rests=np.isin(np.arange(40), [19, 30]))) == list(places)
     assert np.diff(warped_phases(signal, cycle, rests=np.zeros(40, bool))).max() <= 2
+
+
+def test_a_steady_tone_that_fades_in_a_loud_phase_is_no_stroke():
+    def work(seed):
+        loud = np.arange(12_000) % 3000 > 2200
+        tone = np.sin(2 * np.pi * 90 * np.arange(len(loud)) / 2000) * ~loud
+        return Recording(tone + (0.3 + 3 * loud) * np.random.default_rng(seed).normal(size=len(loud)), sample_rate=2000)
+
+    orders = judder.fit([work(seed) for seed in range(4)], window=512).judge.find(Orders)
+    assert not (orders and isinstance(orders.view, ByRidges))

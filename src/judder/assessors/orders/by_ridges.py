@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from judder.assessors.defaults import HIGH
 from judder.assessors.orders.by_angle import ByAngle
@@ -47,11 +48,22 @@ class ByRidges(ByAngle):
             return None
         unscaled = replace(self, ridges=ridges)
         each = [np.gradient(unscaled._angle(run)) for run in healthy]
-        slowest, fastest = np.array([np.quantile(own, [1 - HIGH, HIGH]) for own in each]).T
         speeds = np.concatenate(each)[np.concatenate([run.usable for run in healthy]).repeat(self.points)]
-        if np.mean(speeds > 0) < _LEAST_COVERED or np.median(fastest - slowest - self.least_change * fastest) < 0:
+        if np.mean(speeds > 0) < _LEAST_COVERED:
+            return None
+        if self.least_change and np.mean(list(map(unscaled._changes_speed, healthy, each))) < 0.5:
             return None
         return ByAngle.suited_to(unscaled._scaled(float(np.quantile(speeds, HIGH))), healthy)
+
+    def _changes_speed(self, run: Run, speeds: np.ndarray) -> bool:
+        """Whether the ridges move, or the drive rests. Ridges that fade while it sounds the same say nothing."""
+        assert self.ridges
+        levels = uniform_filter1d(np.square(self._low_band(run)).sum(axis=0), self.ridges.frame // 2)
+        if not (speeds > 0).any():
+            return False
+        slowest, fastest = np.quantile(speeds[speeds > 0], [0.05, 0.95])
+        rests = (speeds == 0) & (levels < self.ridges.dwell_share * np.median(levels[speeds > 0]))
+        return bool(fastest - slowest > self.least_change * fastest or rests.mean() > 1 - HIGH)
 
     def _scaled(self, top_steps: float) -> Self:
         """With the angle of a step, given the steps that pass in a point at the top speed."""

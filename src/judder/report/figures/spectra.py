@@ -156,7 +156,9 @@ def _add_speed(figure: go.Figure, track: pd.DataFrame) -> None:
         hovertemplate=f"%{{y:.2f}} s: %{{x:.0f}} {unit}<extra></extra>",
     )
     axis = {"title": {"text": f"Tracked speed ({unit})", "font_color": RED}, "range": [0, 1.1 * speeds.max()]}
-    figure.update_layout(xaxis3=axis | {"overlaying": "x", "side": "top", "showgrid": False}, margin_t=56)
+    figure.update_layout(
+        xaxis3=axis | {"overlaying": "x", "side": "top", "showgrid": False, "tickmode": "auto"}, margin_t=56
+    )
 
 
 def _rpm(recording: Recording, evidence: Evidence | None) -> float | None:
