@@ -9,6 +9,7 @@ import pytest
 import judder
 from judder.errors import InputError
 from judder.live import Feedback, Monitor
+from judder.model.relearning import relearn
 from judder.report.health import write_report
 
 START = pd.Timestamp("2026-03-01", tz="UTC")
@@ -54,6 +55,17 @@ def test_feedback_teaches_a_joint(robot, later, tmp_path):
     assert feedback.model().score(worn)["fault"][0] == "dry grease"
     feedback.normal()
     assert feedback.model().score(worn)["status"][0] == "healthy"
+
+
+def test_a_new_baseline_follows_a_replacement_only_if_the_wear_has_gone(robot, later):
+    alarm = [judder.Recording(later("friction-3", severity=2))]
+
+    def logs(state):
+        return [judder.Recording(later(state, severity=2, program=program, motion="sweeps")) for program in range(3)]
+
+    with pytest.raises(InputError, match="still there"):
+        relearn(robot, logs("friction-3"), alarm)
+    assert relearn(robot, logs("healthy"), alarm).verdict(alarm[0]).joint == "3"
 
 
 def test_every_worn_joint_is_explained_and_drawn(robot, later, tmp_path):

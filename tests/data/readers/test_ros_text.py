@@ -79,6 +79,12 @@ def test_angles_with_no_effort_are_refused():
         judder.fit(log)
 
 
+def test_a_joints_signal_that_ramps_is_no_clock():
+    ramp = np.arange(300) / 125
+    log = judder.Recording(pd.DataFrame({"vel_1": 2 * ramp, "time": ramp, "dq_2": ramp, "tau_2": 3 * ramp}))
+    assert [channel.name for channel in log.channels] == ["vel_1", "dq_2", "tau_2"]
+
+
 def test_a_time_of_day_without_colons_has_no_gap_at_the_minute(tmp_path):
     ms = np.arange(58_000, 62_000, 2)
     packed = (1014 + ms // 60_000) * 100_000 + ms % 60_000

@@ -221,7 +221,8 @@ class Joints(Assessor):
             reason = commonest(finding.reason for finding in states.findings[bad])
             alike = np.array([row for row in bad if states.findings[row].reason is reason])
             # A mix-up shows only after some motion, and until then it passes for wear.
-            if reason in _MIXUPS and alike[-1] >= self._measured(states, running).max(initial=0):
+            measured = self._measured(states, running)
+            if reason in _MIXUPS and (alike[-1] >= measured.max(initial=0) or len(alike) > len(measured)):
                 mixup = self.norms.unjudged(states.findings[alike[-1]])
                 judgement, rows = mixup._replace(danger=bool(states.danger[alike[-1]])), bad
             elif judgement.finding.status != Status.ANOMALOUS and not judgement.danger:

@@ -17,7 +17,8 @@ from judder.assessors.joints.signals import without_frozen
 from judder.assessors.joints.spreads import spreads, usable
 from judder.assessors.joints.wear import FRICTION, Signs, measure_wear
 from judder.data import Recording
-from judder.data.channels import listing
+from judder.data.arms import find_arms, several_arms
+from judder.data.channels import Channel, listing
 from judder.errors import InputError
 from judder.messages import Remedy
 from judder.progress import track
@@ -51,6 +52,8 @@ class Learned(NamedTuple):
 
 def learn_joints(recordings: Sequence[Recording], inputs: Inputs) -> Learned:
     """Learn the joints of ``inputs`` from healthy recordings."""
+    if arms := find_arms([Channel(channel.name) for channel in inputs.used]):
+        _log.warning("The log is learned as one robot, but %s", several_arms(arms))
     settings, positions = Settings(), survey_positions(recordings, inputs)
     if not all(f"temperature_{joint.name}" in {one.role for one in inputs.used} for joint in inputs.joints):
         # One temperature for the whole robot may be the room's, which does not show a cold start.

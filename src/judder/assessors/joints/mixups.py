@@ -60,17 +60,16 @@ class Mixups:
         signals = np.array([*motion[:3], log.effort, log.temperature])
         self._blocks = _Blocks(*next(iter(joints.values())).block_means(signals, motion.smooth, log.sample_rate))
         self._fits = {name: fit for name, joint in joints.items() if (fit := self._fit(joint, self._blocks))}
-        self._changed = [fit for fit in self._fits.values() if _beyond(fit.friction_gain, settings.least_factor)]
-        self._most_changed = len(self._changed) > len(self._fits) / 2
 
     def rescaled(self) -> Finding:
         """Whether load and friction changed by one factor: in most joints, or in one by more than any payload could."""
         settings = self._settings
+        changed = [fit for fit in self._fits.values() if _beyond(fit.friction_gain, settings.least_factor)]
         for name, fit in sorted(self._fits.items(), key=lambda item: item[1].rms_if_scaled / item[1].rms_if_worn):
-            clear = fit in self._changed and fit.rms_if_scaled < settings.better * fit.rms_if_worn
+            clear = fit in changed and fit.rms_if_scaled < settings.better * fit.rms_if_worn
             # A load that is tiny beside the friction has no gain that could be measured.
             alike = fit.friction_gain < 1 or not _beyond(fit.load_gain / fit.friction_gain, settings.same_factor)
-            common = self._most_changed or _beyond(fit.friction_gain, settings.lone_factor)
+            common = len(changed) > len(self._fits) / 2 or _beyond(fit.friction_gain, settings.lone_factor)
             if clear and alike and common:
                 return Finding(Reason.JOINT_RESCALED, {"joint": name, "factor": significant(fit.friction_gain, 2)})
         return NOTHING
@@ -84,13 +83,13 @@ class Mixups:
         return NOTHING
 
     def swap(self) -> Swap | None:
-        """Two joints that both fit badly as they are, and well in each other's place."""
+        """Two joints that fit well in each other's place, and of which one fits badly as it is."""
         settings = self._settings
-        if self._most_changed and len(self._changed) > 2:
-            return None
         suspects = [name for name, fit in self._fits.items() if fit.rms_if_worn > settings.suspect_rms]
         best, least = None, settings.better
-        for names in combinations(suspects, 2):
+        for names in combinations(self._fits, 2):
+            if not any(name in suspects for name in names):
+                continue
             first, second = (self._joints[name] for name in names)
             before = math.prod(self._fits[name].rms_if_worn for name in names)
             for whole in (True, False):

@@ -83,8 +83,8 @@ class MixupSettings:
     unrelated_friction: float = 0.4
     """An effort with less than this share of the friction, and no more than ``same_factor`` of its size, is foreign."""
     suspect_rms: float = 0.2
-    fitting_rms: float = 0.5
-    """Two joints are swapped if both are above ``suspect_rms`` as they are, and below ``fitting_rms`` in exchange."""
+    fitting_rms: float = 0.3
+    """Two joints are swapped if one is above ``suspect_rms``, and both are below ``fitting_rms`` once exchanged."""
 
 
 @dataclass(frozen=True)

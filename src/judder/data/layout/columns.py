@@ -8,7 +8,7 @@ import numpy as np
 from judder.data.channels import Channel, listing, words
 from judder.data.readers.base import DATE, Table, Values
 from judder.data.readers.stated import not_a_time_record, stated_rate
-from judder.data.roles import own_role
+from judder.data.roles import joint_signal, own_role
 from judder.data.units import quantity, seconds_per
 from judder.messages import Message, Remedy
 
@@ -164,7 +164,7 @@ def _as_clock(i: int, name: str, unit: str | None, values: Values, *, leading: b
     elif unit and _TIME_WORDS & set(parts) and seconds_per(unit):
         unit = unit.lower()
     joined, timed = "".join(parts), quantity(unit) == "time"
-    if quantity(unit) not in (None, "time") or own_role(Channel(name, unit)):
+    if quantity(unit) not in (None, "time") or own_role(Channel(name, unit)) or joint_signal(Channel(name, unit)):
         return None
     if (
         _ALWAYS_TIME.fullmatch(joined)

@@ -34,7 +34,7 @@ async function drawTrend(script) {
 }
 
 document.getElementById("view")?.addEventListener("click", ({ target }) => {
-  const plot = document.querySelector("#trend .js-plotly-plot");
+  const plot = document.querySelector("#history .js-plotly-plot");
   const { hours, scale = 1, shift = 0 } = target.dataset;
   if (!target.matches("button")) return;
   setPeriod(hours * 3.6e6);
