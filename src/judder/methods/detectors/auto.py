@@ -79,7 +79,7 @@ class AutoDetector(FeatureMethod, Detector):
             return layout.features, CycleHead(broad, cycle, columns, self.neighbours)
         return layout.features, NeighbourHead(list(filter(None, views)), windows.spans, self.neighbours, _POWERS)
 
-    def completed(self, head: Head, windows: Windows) -> Head:
+    def _completed(self, head: Head, windows: Windows) -> Head:
         return CorridorHead(head, head.views, windows.conditions) if isinstance(head, NeighbourHead) else head
 
 

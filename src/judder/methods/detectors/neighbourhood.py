@@ -57,8 +57,8 @@ def fit_neighbours(
     # Ratios below 2 come about by chance, and dividing by them would only add noise.
     sparseness = (ratios ** np.clip(ratios - 2, 0, 1)).astype(np.float32)
     parts = (parts / parts.sum()).astype(np.float32)
-    # The distance between two windows that differ by just the least noise.
-    floor = (1 + _RISE**2) * _LEAST_NOISE**2 * np.square(metric).sum(axis=0) @ parts
+    # What the distance between two windows would gain if no feature were steadier than the least noise.
+    floor = (1 + _RISE**2) * np.maximum(_LEAST_NOISE**2 - noise, 0) @ np.square(metric) @ parts
     return Neighbours(columns, centre, metric, points, sparseness, count, _RISE, parts, floor), steady_gap
 
 

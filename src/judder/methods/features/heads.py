@@ -28,13 +28,13 @@ class FeatureMethod(Method):
     def lay_out(self, windows: Windows, y: np.ndarray | None) -> tuple[Features, Head]:
         raise NotImplementedError
 
-    def completed(self, head: Head, windows: Windows) -> Head:
+    def _completed(self, head: Head, windows: Windows) -> Head:
         """The head with anything that needs the windows' operating conditions as well as their features."""
         return head
 
     def cross_fit(self, windows: Windows, y: np.ndarray | None, folds: Sequence[Fold]) -> list[np.ndarray]:
         features, head = self.lay_out(windows, y)
-        x, head = features(windows.samples, windows), self.completed(head, windows)
+        x, head = features(windows.samples, windows), self._completed(head, windows)
         self.shape_, self.scorer_ = windows.samples.shape[1:], Scorer((features, head.fit(x, np.ones(len(x)))))
         bare = replace(windows, samples=windows.samples[..., :0])
         return [head.fit(x, np.bincount(train, minlength=len(x)))(x[test], bare.take(test)) for train, test in folds]
