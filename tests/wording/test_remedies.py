@@ -82,7 +82,12 @@ def test_python_is_told_only_of_functions_that_exist():
 
 def test_the_command_line_is_told_only_of_flags_that_exist():
     commands = typer.main.get_command(build_app()).commands.values()
-    known = {flag for command in commands for parameter in command.params for flag in parameter.opts}
+    known = {
+        flag
+        for command in commands
+        for parameter in command.params
+        for flag in parameter.opts + parameter.secondary_opts
+    }
     named = {flag for terms in REMEDIES.values() for flag in FLAG.findall(terms.command_line)}
     assert "--sample-rate" in named and named - known == set()
 

@@ -100,6 +100,8 @@ class Judge:
     """Of the machine's faults, for recordings that come with no machine file."""
     overruled: tuple[tuple[str, str], ...] = ()
     """The code and the fields of each sign of damage that someone had it learn as healthy."""
+    mistook_readings: bool = False
+    """Whether a release that knew no readings fitted it on some, as if they were a waveform."""
 
     def find(self, kind: type[A]) -> A | None:
         """Its assessor of this kind, if it has one."""

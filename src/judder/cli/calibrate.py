@@ -12,7 +12,7 @@ from judder.cli.printing import print_table
 from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.model.archive import check_model_path
-from judder.model.description import describe_limit
+from judder.model.description import describe, describe_limit
 from judder.model.model import load
 
 
@@ -36,6 +36,9 @@ def command(
     old = load(model)
     new = old.calibrate(data or None, false_alarm_rate=false_alarm_rate, healthy=healthy, force=force, **vars(read))
     new.save(output)
+    if not new.judge.find(Detection):
+        print_table(pd.DataFrame(describe(new.judge, new.machine).items(), columns=["model", str(output)]))
+        return
     rows = [
         {"": name, "limit": part.limit.value, "false_alarm_rate": part.false_alarm_rate}
         for name, part in (("old", old.judge[Detection]), ("new", new.judge[Detection]))

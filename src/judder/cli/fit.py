@@ -1,6 +1,7 @@
 """``judder fit``."""
 
 import logging
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from judder.cli import options
 from judder.cli.reading import reading
 from judder.data import ReadOptions
 from judder.data.channels import listing
+from judder.errors import InputError
 from judder.methods import CLASSIFIERS, DETECTORS
 from judder.model.archive import check_model_path
 from judder.model.description import jobs_of
@@ -18,6 +20,15 @@ from judder.model.description import jobs_of
 
 class Per(StrEnum):
     ASSET = "asset"
+
+
+def _parse_limit(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    channel, _, bounds = text.rpartition("=")
+    low, _, high = bounds.rpartition(":")
+    with suppress(ValueError):
+        if channel and (low or high):
+            return channel, (float(low) if low else None, float(high) if high else None)
+    raise InputError(f"--limit takes CHANNEL=HIGHEST or CHANNEL=LOWEST:HIGHEST, such as oil=80; got {text!r}.")
 
 
 @reading
@@ -40,6 +51,13 @@ def command(
         ),
     ] = None,
     role: options.Roles = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHANNEL=LIMIT",
+            help="For readings: a fixed limit, such as `oil=80`, `pressure=2:6` or `flow=30:`. May be repeated.",
+        ),
+    ] = None,
     config: options.Config = None,
     tune: Annotated[
         bool,
@@ -66,6 +84,7 @@ def command(
         healthy=healthy,
         keep=keep,
         roles=options.parse_roles(role),
+        limits=dict(map(_parse_limit, limit or [])),
         config=config,
         tune=tune,
         seed=seed,
@@ -88,6 +107,8 @@ def command(
         does.append(f"detects with {found['detector']}")
     if joints := found.get("joints"):
         does.append(f"watches {len(joints)} joint{'s' if len(joints) > 1 else ''}")
+    if channels := found.get("readings"):
+        does.append(f"watches the readings of {listing(list(channels), most=6)}")
     if "classifier" in found:
         does.append(f"names {len(model.labels)} labels with {found['classifier']}")
     print(f"Saved {output}: it {' and '.join(does)}.")

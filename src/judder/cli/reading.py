@@ -30,6 +30,15 @@ _OPTIONS = {
     "topic": Annotated[str | None, _option("TOPIC", "The ROS topic to read, where a bag has several.")],
     "encoding": Annotated[str | None, _option("NAME", "Encoding of text files, such as gbk or cp1252.")],
     "interval": Annotated[str | None, _option("TIME", "Time between numbered files, such as 10s or 1h.")],
+    "readings": Annotated[
+        bool | None,
+        typer.Option(
+            "--readings/--waveform",
+            help="Whether rows are readings or samples. By default, rows half a second or more apart are readings.",
+            rich_help_panel="Reading",
+            show_default=False,
+        ),
+    ],
 }
 
 

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from judder.data.channels import listing
 from judder.data.discovery.finding import Data, find_recordings
 from judder.data.options import ReadOptions
+from judder.data.readings.kinds import CONDITIONS, JUDGED, kind_of
+from judder.data.readings.log import holds_readings, read_log
 from judder.data.recording import BLOCK_SIZE, Recording
 from judder.data.roles import assign_roles
 from judder.data.units import sensor_kind
@@ -47,11 +50,34 @@ def inspect_for(reader: Reader, data: Data, options: ReadOptions) -> list[dict[s
     entries = []
     for recording in track(find_recordings(data, options), "Reading"):
         try:
-            entries.append(_describe(recording, reader))
+            entries.append(_describe_readings(recording) if holds_readings(recording) else _describe(recording, reader))
         except InputError as error:
             empty: dict[str, Any] = {"sample_rate": None, "n_samples": 0, "channels": [], "notices": []}
             entries.append({"path": recording.name, **empty, "error": error.worded(reader)})
     return entries
+
+
+def _describe_readings(recording: Recording) -> dict[str, Any]:
+    log = read_log(recording)
+    channels, unjudged, empty = [], [], []
+    for channel, values in zip(log.channels, log.values[:, log.in_use], strict=True):
+        known, kind = values[np.isfinite(values)], kind_of(channel, values)
+        mean, std = (float(known.mean()), float(known.std())) if len(known) else (None, None)
+        channels.append({"name": channel.name, "unit": channel.unit, "mean": mean, "std": std, "kind": kind.value})
+        if kind not in JUDGED + CONDITIONS:
+            unjudged.append(f"{channel.name} ({kind})")
+        if len(known) < len(values):
+            empty.append(f"{len(values) - len(known):,} in {channel.name}")
+    notices = ["Each row is a reading, and not a sample of a waveform."]
+    notices += [f"Not judged: {listing(unjudged)}."] if unjudged else []
+    notices += [f"Empty cells take the last value for a while: {listing(empty)}."] if empty else []
+    return {
+        "path": recording.name,
+        "sample_rate": 1 / log.step_s if log.step_s > 0 else None,
+        "n_samples": int(log.in_use.sum()),
+        "channels": channels,
+        "notices": notices,
+    }
 
 
 def _measure(samples: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ class ReadOptions:
     split_by: str | None = None
     encoding: str | None = None
     interval: float | str | None = None
+    readings: bool | None = None
     topic: str | None = None
 
     @property

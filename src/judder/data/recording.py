@@ -19,6 +19,8 @@ from judder.data.layout.blocks import Block, read_blocks
 from judder.data.layout.selection import Layout, lay_out, major_tracks
 from judder.data.layout.tracks import Track, find_tracks, open_tracks
 from judder.data.options import ReadOptions
+from judder.data.readers import read_tables
+from judder.data.readers.base import Table
 from judder.data.readers.memory import Memory
 from judder.data.segments import Segment, within
 from judder.data.tags import Tags
@@ -119,9 +121,23 @@ class Recording:
     @property
     def offered_channels(self) -> list[Channel]:
         """Those of the whole file but for minor ones, whether or not they can be read together."""
-        with self._naming_the_file():
+        with self.naming_the_file():
             tracks = self._tracks()
         return [channel for i in major_tracks(tracks, range(len(tracks))) for channel in tracks[i].channels]
+
+    @property
+    def selections(self) -> tuple[Sequence[str], ...]:
+        """Each choice of channels, in the order in which they were made."""
+        return self._selections
+
+    @property
+    def options(self) -> ReadOptions:
+        return self._options
+
+    @property
+    def span_s(self) -> tuple[float, float]:
+        """The part of the file that was asked for."""
+        return self._span_s
 
     @property
     def sensitivity(self) -> float | None:
@@ -221,7 +237,7 @@ class Recording:
         if size < 1:
             raise ValueError(f"size must be at least 1, not {size}.")
         layout, segments = self._layout, self.segments
-        with self._naming_the_file():
+        with self.naming_the_file():
             for block in read_blocks(self._tracks(), layout, segments, size):
                 yield block._replace(samples=block.samples.copy()) if copy else block
 
@@ -266,7 +282,8 @@ class Recording:
 
     def with_defaults(self, **options: Any) -> Self:
         """The recording with these fields of ReadOptions, where it has none of its own."""
-        added = {name: value for name, value in options.items() if value and not getattr(self._options, name)}
+        own = self._options
+        added = {name: value for name, value in options.items() if value is not None and getattr(own, name) is None}
         return self._copy(_options=replace(self._options, **added), _known_layout=None) if added else self._copy()
 
     def part(self, start_s: float | None = None, end_s: float | None = None) -> Self:
@@ -294,9 +311,21 @@ class Recording:
     @property
     def _layout(self) -> Layout:
         if self._known_layout is None:
-            with self._naming_the_file():
+            with self.naming_the_file():
                 self._known_layout = lay_out(self._tracks(), self._options, self._selections)
         return self._known_layout
+
+    def tables(self) -> list[Table]:
+        """Open its columns as they are stored.
+
+        Returns
+        -------
+        list of Table
+            In which no column is yet taken for a clock or a signal.
+        """
+        if isinstance(self._origin, Path):
+            return read_tables(self._origin, self._options.encoding)
+        return [self._origin.table()]
 
     def _tracks(self) -> list[Track]:
         if isinstance(self._origin, Path):
@@ -304,7 +333,14 @@ class Recording:
         return find_tracks([self._origin.table()], self._options)
 
     @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
+    def naming_the_file(self) -> Iterator[None]:
+        """Turn whatever goes wrong in reading it into an InputError that begins with its name.
+
+        Yields
+        ------
+        None
+            For a ``with`` block.
+        """
         try:
             yield
         except InputError as error:

@@ -9,6 +9,7 @@ from judder.assessors.judge import Judge
 from judder.assessors.limits import check_rate
 from judder.assessors.lineup import calibrated
 from judder.assessors.orders.assessor import Orders
+from judder.assessors.readings.assessor import Readings
 from judder.assessors.teaching import Calibration
 from judder.data import Recording
 from judder.data.channels import listing
@@ -17,6 +18,7 @@ from judder.data.labels import HEALTHY, label_recordings
 from judder.errors import InputError
 from judder.messages import Remedy
 from judder.model.lessons import damage_in, lesson_of
+from judder.model.readings import calibrate_readings
 from judder.verdicts.findings import Finding
 
 
@@ -37,6 +39,8 @@ def calibrate(
     if recordings:
         given, labels, _ = label_recordings(list(recordings), healthy)
         recordings = [recording for recording, label in zip(given, labels, strict=True) if label == HEALTHY]
+    if judge.find(Readings):
+        return calibrate_readings(judge, recordings, rate, force=force)
     found = _damage(judge, machine, recordings)
     if found and force:
         tell_overruled(found)

@@ -9,7 +9,11 @@ from judder.assessors.diagnosis.assessor import Diagnosis
 from judder.assessors.joints.assessor import Joints
 from judder.assessors.joints.wear import FRICTION
 from judder.assessors.judge import Judge
+from judder.assessors.readings.assessor import Readings
 from judder.data.channels import listing
+from judder.data.readings.kinds import JUDGED
+from judder.model.readings import describe_readings
+from judder.verdicts.caveats import Caveat, Doubt
 from judder.verdicts.findings import Finding
 from judder.windows.inputs import Inputs
 
@@ -22,14 +26,20 @@ def jobs_of(judge: Judge) -> dict[str, str | list[str]]:
     found: dict[str, str | list[str]] = {job: assessor.method for job, assessor in methods.items() if assessor}
     if joints := judge.find(Joints):
         found["joints"] = list(joints.names)
+    if readings := judge.find(Readings):
+        found["readings"] = [one.name for one in readings.channels if one.kind in JUDGED]
     return found
 
 
 def describe(judge: Judge, machine: Mapping[str, Any] | None) -> dict[str, str]:
     """What it reads and what it has learned, by heading."""
+    if judge.find(Readings):
+        return describe_readings(judge) | ({"Machine": machine["name"]} if machine else {})
     inputs, rate = judge.inputs, f"{100 * judge.false_alarm_rate:g} % false alarms"
     channels = [f"{one.name} ({', '.join(filter(None, [one.role or one.kind, one.unit]))})" for one in inputs.used]
     said = {"Channels": listing(channels), "Window": f"{inputs.window:,} samples at {inputs.sample_rate:,g} Hz"}
+    if judge.mistook_readings:
+        said["Outdated"] = str(Caveat(Doubt.READINGS_AS_WAVEFORM))
     if detection := judge.find(Detection):
         if detection.left_out:
             said["Not learned"] = f"{listing(detection.left_out)}, as unlike the other healthy recordings"

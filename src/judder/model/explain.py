@@ -11,6 +11,7 @@ import pandas as pd
 from judder.assessors.gate.lines import roles_in
 from judder.data import Data, ReadOptions, Recording, find_recordings
 from judder.data.notices import tell_notices
+from judder.data.readings.log import require_waveform
 from judder.data.roles import assign_roles
 from judder.data.units import kind_given_by
 from judder.errors import InputError
@@ -167,6 +168,7 @@ def evidence_for(
         Its ``suspect``, ``rpm``, ``zone`` and ``caveats``; each sensor's ``indicators``; the ``lines`` that were
         looked for; and the envelope ``spectrum``. The figures of ``judder.report.figures`` draw it.
     """
+    require_waveform(recording)
     refuse_joints_alone(recording, roles)
     machine = recording.tags.machine or machine
     if model:

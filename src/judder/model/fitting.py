@@ -16,6 +16,7 @@ from judder.assessors.teaching import Training
 from judder.data import ReadOptions, Recording, find_recordings
 from judder.data.discovery.finding import Data
 from judder.data.labels import HEALTHY, Labelled, label_recordings
+from judder.data.readings.log import holds_readings
 from judder.errors import InputError
 from judder.keywords import takes
 from judder.machines import Machine, load_machine
@@ -28,6 +29,7 @@ from judder.methods.detectors.auto import AutoDetector
 from judder.model.description import describe_limit
 from judder.model.model import Model
 from judder.model.preparing import joints_alone, prepare
+from judder.model.readings import FixedLimits, fit_readings
 from judder.model.tuning import tune_detector
 from judder.windows.conditions import orders_of
 from judder.windows.windows import Windows
@@ -48,6 +50,7 @@ def fit(
     healthy: str | None = None,
     keep: str | Sequence[str] = (),
     roles: Mapping[str, str] | None = None,
+    limits: FixedLimits | None = None,
     config: Config = None,
     tune: bool = False,
     seed: int = 0,
@@ -75,6 +78,8 @@ def fit(
         The names or patterns of healthy recordings to learn even if they are unlike the rest.
     roles : mapping of str to str, optional
         The channels that are no sensors, as in ``{"speed": "motor_rpm"}``. By default their names and units tell.
+    limits : mapping, optional
+        For readings: a channel's highest value, or its lowest and highest, as in ``{"oil": 80, "flow": (2, None)}``.
     config : path or mapping, optional
         Parameters of the methods that are given by name: a TOML file with tables such as ``[detector.deep-svdd]``.
     tune : bool
@@ -110,15 +115,28 @@ def fit(
         methods[job] = methods[job] if needed else None
     patterns = [keep] if isinstance(keep, str) else keep or ()
     plan = Training(false_alarm_rate, None, labelled.recordings, labelled.labels, **methods, keep=patterns)
-    learn = partial(_learn, window=window, roles=roles, tune=tune, seed=seed)
+    learn = partial(_learn, window=window, roles=roles, limits=limits, tune=tune, seed=seed)
     (model,) = Workers(scheduler=scheduler).map(learn, [plan], "Fitting")
     return model
 
 
-def _learn(plan: Training, *, window: int | None, roles: Mapping[str, str] | None, tune: bool, seed: int) -> Model:
+def _learn(
+    plan: Training,
+    *,
+    window: int | None,
+    roles: Mapping[str, str] | None,
+    limits: FixedLimits | None,
+    tune: bool,
+    seed: int,
+) -> Model:
     """``plan`` has no sample yet."""
     labelled = Labelled(list(plan.recordings), list(plan.labels), HEALTHY if plan.healthy else None)
     methods = [method for method in (plan.detector, plan.classifier) if method]
+    if holds_readings(plan.recordings[0]):
+        has_options = bool(window or tune) or any(type(method) not in _DEFAULTS for method in methods)
+        return _learn_readings(plan, roles, limits, has_options=has_options)
+    if limits:
+        raise InputError("Fixed limits are for readings, and these are waveforms.", Remedy("take_as_readings"))
     if inputs := joints_alone(labelled, window, roles):
         if not plan.healthy or tune or any(type(method) not in _DEFAULTS for method in methods):
             raise InputError(
@@ -136,6 +154,23 @@ def _learn(plan: Training, *, window: int | None, roles: Mapping[str, str] | Non
     judge = fitted(blank, replace(plan, sample=sifted(windows, plan, machine)))
     if detection := judge.find(Detection):
         _log.info(describe_limit(detection, judge.inputs))
+    return Model(judge, machine.model_dump(mode="json") if machine else None)
+
+
+def _learn_readings(
+    plan: Training, roles: Mapping[str, str] | None, limits: FixedLimits | None, *, has_options: bool
+) -> Model:
+    healthy = [one for one, label in zip(plan.recordings, plan.labels, strict=True) if label == HEALTHY]
+    if not healthy:
+        raise InputError(
+            "These are readings, which are learned from healthy ones. Add some.", Remedy("take_as_waveform")
+        )
+    if has_options:
+        _log.warning("These are readings, so a window or a method has no effect. %s", Remedy("take_as_waveform"))
+    if len(healthy) < len(plan.recordings):
+        _log.warning("Readings are learned from the healthy tables only. A verdict names the channel, and no label.")
+    machine = _common_machine(healthy)
+    judge = fit_readings(healthy, plan.false_alarm_rate, roles, limits)
     return Model(judge, machine.model_dump(mode="json") if machine else None)
 
 

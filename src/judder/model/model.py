@@ -74,7 +74,7 @@ class Model:
         data : path, DataFrame, Recording, or a list of these
             Files, folders, glob patterns, manifests or recordings.
         windows : bool
-            Give a row for each window, and not for each recording.
+            Give a row for each window, and not for each recording. In a table of readings, each row is a window.
         jobs : int
             The number of processes; 0 is one for each core.
         scheduler : str, optional
@@ -279,7 +279,7 @@ class Model:
             largest relative ``difference`` from ``score``.
         """
         if not self.inputs.sensors:
-            raise InputError("A model of joints has no ONNX form. Score or monitor with the model file itself.")
+            raise InputError("A model of joints or of readings has no ONNX form. Use the model file itself.")
         require("onnx", extra="export", purpose="Exporting")
         from judder.model.export import export
 

@@ -45,6 +45,12 @@ _HOMES = {
     "joint": "assessors.joints.dynamics:Joint",
     "levels": "assessors.levels.assessor:Levels",
     "levels-settings": "assessors.levels.settings:Settings",
+    "reading-inputs": "windows.readings:ReadingInputs",
+    "readings": "assessors.readings.assessor:Readings",
+    "readings-settings": "assessors.readings.settings:Settings",
+    "watched": "assessors.readings.assessor:Watched",
+    "regime": "assessors.readings.regimes:Regime",
+    "spreads": "assessors.readings.spreads:Spreads",
     "known-line": "assessors.teaching:KnownLine",
     "baseline": "assessors.levels.baseline:Baseline",
 }

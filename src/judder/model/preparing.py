@@ -12,6 +12,7 @@ from judder.data import Recording
 from judder.data.channels import listing
 from judder.data.labels import Labelled
 from judder.data.notices import tell_notices
+from judder.data.readings.log import require_waveform
 from judder.errors import InputError
 from judder.messages import Message
 from judder.methods.base import Method
@@ -63,6 +64,7 @@ def settle_inputs(
 ) -> Inputs:
     """Check every recording, and settle the channels, the rate and the window."""
     recordings, labels, _ = labelled
+    require_waveform(recordings[0])
     _check_all(recordings, window)
     _log.info("Recordings: %s.", ", ".join(f"{label} {count}" for label, count in sorted(Counter(labels).items())))
     why = "as given"

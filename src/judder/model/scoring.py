@@ -11,11 +11,13 @@ import numpy as np
 
 from judder.assessors.detection.assessor import Detection
 from judder.assessors.judge import Judge
+from judder.assessors.readings.assessor import Readings
 from judder.data import Recording
 from judder.data.notices import tell_notices
 from judder.errors import InputError
 from judder.messages import Message, Remedy
 from judder.model.batching import Judged, judge_together
+from judder.model.readings import score_readings
 from judder.model.zoning import with_zone_d, zone_d_of
 from judder.verdicts.caveats import Caveat, Doubt
 from judder.verdicts.findings import Finding, Reason
@@ -64,6 +66,8 @@ def in_groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
 
 def score_group(judge: Judge, recordings: Sequence[Recording], *, windows: bool = False) -> list[Scored]:
     """One that cannot be read gets a row too, and costs the others nothing."""
+    if judge.find(Readings):
+        return [Scored(score_readings(judge, recording, windows=windows), []) for recording in recordings]
     by_class = groupby(recordings, lambda recording: zone_d_of(recording.tags))
     return [one for zone_d, own in by_class for one in _score_alike(with_zone_d(judge, zone_d), own, windows)]
 
@@ -106,6 +110,8 @@ def _verdict(judge: Judge, judged: Judged, given: dict[str, Any]) -> Verdict:
         assert error
         verdict = Verdict(Finding.unreadable(error), **origin)
     caveats = [Caveat(Doubt.TRAINED_ON)] if seen else []
+    if judge.mistook_readings:
+        caveats.append(Caveat(Doubt.READINGS_AS_WAVEFORM))
     if verdict.status == Status.ANOMALOUS:
         caveats = _other_asset(judge, verdict.asset) + caveats
     elif missing := _gapped(judge, recording):

@@ -11,8 +11,9 @@ import pandas as pd
 from judder.assessors.assessment import commonest
 from judder.assessors.batches import judge_all
 from judder.assessors.joints.assessor import Joints
+from judder.assessors.readings.assessor import Readings
 from judder.assessors.spectra import Spectra
-from judder.data import Recording
+from judder.data import Channel, Recording
 from judder.errors import InputError
 from judder.fleet.fleet import Fleet
 from judder.messages import Message, Reader
@@ -27,6 +28,7 @@ from judder.prognosis.verdicts import health_index, verdict_texts
 from judder.progress import track
 from judder.report.joints import JointDetail, examine_joint
 from judder.report.present import blind_spots, moments
+from judder.report.readings import channel_tables
 from judder.report.selection import to_examine, to_show
 from judder.signal.speeds import SIMILAR_SPEED
 from judder.verdicts.findings import Finding, Reason
@@ -36,6 +38,7 @@ from judder.verdicts.status import Severity, Status
 EXCERPT_SAMPLES = 1 << 21
 #: Few enough for single impacts to show in a figure.
 CLOSE_UP_SAMPLES, CLOSE_UP_IMPACTS = 1 << 15, 30
+_MOST_TABLES = 12
 _URGENCY = (Status.ANOMALOUS, Status.HEALTHY, Status.UNFAMILIAR, Status.BAD_SIGNAL, Status.IDLE, Status.UNREADABLE)
 _TEXTS = ("asset", "label", "severity", "fault", "candidates", "joint", "caution", "reason_code", "reason_fields")
 
@@ -84,6 +87,8 @@ class Findings:
     problems: dict[int, str]
     #: For the rows of a robot, the joint that is nearest its limit.
     joints: dict[int, JointDetail]
+    #: For the rows that are tables of readings, their channels with the usual bands.
+    channels: dict[int, dict[Channel, pd.DataFrame]]
     #: Whom the reasons and the problems are worded for.
     reader: Reader
 
@@ -121,18 +126,21 @@ def find(
     shown = to_show(ranked, found)
     examined = to_examine(ranked, shown, model.inputs.sample_rate)
     details, problems, joints = {}, {}, {}
+    channels: dict[int, dict[Channel, pd.DataFrame]] = {}
     # One asset after another, so that each of a fleet's models is read once.
     for row in track(sorted(examined, key=table["asset"].get), "Examining"):
         try:
             own = models.model_for(recordings[row]) if isinstance(models, Fleet) else model
             if own.judge.find(Joints) and (joint := examine_joint(own.judge, recordings[row], table.loc[row])):
                 joints[row] = joint
+            if (readings := own.judge.find(Readings)) and (row in shown or len(channels) < _MOST_TABLES):
+                channels[row] = channel_tables(readings, recordings[row])
             if own.inputs.sensors:
                 details[row] = _examine(own, recordings[row], table.loc[row], fully=row in shown)
         except InputError as error:
             problems[row] = error.message.without_folders().worded(reader)
     details = _beside_healthy(details, table, own_models=isinstance(models, Fleet))
-    return Findings(model, ranked, states, found, shown, examined, details, problems, joints, reader)
+    return Findings(model, ranked, states, found, shown, examined, details, problems, joints, channels, reader)
 
 
 def _reasons(table: pd.DataFrame, reader: Reader) -> list[str]:

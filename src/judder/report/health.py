@@ -23,7 +23,7 @@ from judder.report.evidence_tables import indicators_table, lines_table
 from judder.report.findings import Findings, find
 from judder.report.lists import finding, list_assets, list_recordings, list_unjudged, recording_name
 from judder.report.page import render, script, write_html
-from judder.report.panels import Panel, joint_panels, main_rows, panel_rows
+from judder.report.panels import Panel, channel_panels, joint_panels, main_rows, panel_rows
 from judder.report.situation import situation_of
 from judder.report.theme import STATUS_COLOURS
 from judder.verdicts.status import SCREENED, Status
@@ -179,6 +179,8 @@ def _detail(findings: Findings, row: int) -> dict[str, Any]:
     caveats = [verdict["caution"]] if verdict["caution"] else []
     shown = {"row": row, "why": why, "name": recording_name(verdict), "status": verdict["status"], "rows": joint_rows}
     shown |= {"notes": list(filter(None, notes)), "problem": findings.problems.get(row), "caveats": caveats}
+    if row in findings.channels:
+        shown["rows"] = [[panel] for panel in channel_panels(findings.channels[row])[: None if why else 2]]
     if detail is None:
         return shown
     span = f"{detail.excerpt.start_s:,.0f} to {detail.excerpt.end_s:,.0f} s"

@@ -1,13 +1,13 @@
 """The figures of one recording with their captions, for the report and the dashboard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from judder.data import Recording
+from judder.data import Channel, Recording
 from judder.data.units import quantity
 from judder.errors import InputError
 from judder.physics.evidence import Evidence
@@ -15,6 +15,7 @@ from judder.physics.shaft_faults import SHAFT_FAULTS
 from judder.prognosis.verdicts import health_index
 from judder.report import figures
 from judder.report.figures.marks import thinned
+from judder.report.figures.readings import channel_history
 from judder.report.findings import Detail
 from judder.report.joints import JointDetail
 from judder.verdicts.status import Status
@@ -24,6 +25,8 @@ from judder.wording.quantities import number
 
 _FEWER_POINTS, _CLOSE_UP_TURNS = 1200, 8
 _NO_REFERENCE = " Green is the noise floor, as the data hold no healthy recording at this speed to compare with."
+_MOST_CHANNELS = 24
+_USUAL_BAND = "Green is the usual band of a single reading. A smaller change that lasts is anomalous too."
 
 
 class Panel(NamedTuple):
@@ -66,6 +69,16 @@ def joint_panels(joint: JointDetail) -> list[list[Panel]]:
         caption = f"Each mark judges up to {HISTORY_S:g} s that lead up to it."
         rows[-1].append(Panel(figures.windows(joint.windows), "Through the log", caption))
     return [row for row in rows if row]
+
+
+def channel_panels(tables: Mapping[Channel, pd.DataFrame]) -> list[Panel]:
+    """From each channel's table for ``channel_history``. Those with the most anomalous readings come first."""
+    drawn = [channel for channel, table in tables.items() if table["value"].notna().any()]
+    drawn.sort(key=lambda channel: -tables[channel]["flagged"].sum())
+    return [
+        Panel(channel_history(tables[channel], channel.name, channel.unit), channel.name, "" if place else _USUAL_BAND)
+        for place, channel in enumerate(drawn[:_MOST_CHANNELS])
+    ]
 
 
 def signal_panels(detail: Detail) -> Iterator[Panel]:

@@ -12,6 +12,7 @@ class Doubt(StrEnum):
 
     TRAINED_ON = auto()
     OTHER_ASSET = auto()
+    READINGS_AS_WAVEFORM = auto()
 
     # The signal.
     DEAD_SIGNAL = auto()

@@ -36,6 +36,9 @@ class Reason(StrEnum):
     KNOWN_FAULT = "known_fault", Status.ANOMALOUS
     OLD_FAULT = "old_fault", Status.ANOMALOUS
     ZONE_D = "zone_d", Status.ANOMALOUS
+    FIXED_LIMIT = "fixed_limit", Status.ANOMALOUS
+    READING_IN_ZONE_D = "reading_in_zone_d", Status.ANOMALOUS
+    UNUSUAL_READING = "unusual_reading", Status.ANOMALOUS
     DEAD = "dead", Status.BAD_SIGNAL
     STUCK = "stuck", Status.BAD_SIGNAL
     FROZEN = "frozen", Status.BAD_SIGNAL
@@ -51,6 +54,7 @@ class Reason(StrEnum):
     JOINTS_SWAPPED = "joints_swapped", Status.BAD_SIGNAL
     JOINT_UNRELATED = "joint_unrelated", Status.BAD_SIGNAL
     GAPS = "gaps", Status.BAD_SIGNAL
+    NO_VALUE = "no_value", Status.BAD_SIGNAL
     NO_WHOLE_WINDOW = "no_whole_window", Status.BAD_SIGNAL
     AT_REST = "at_rest", Status.IDLE
     QUIET = "quiet", Status.IDLE
@@ -73,6 +77,10 @@ class Reason(StrEnum):
         member = str.__new__(cls, code)
         member._value_, member.status = code, status
         return member
+
+
+OF_READINGS = (Reason.FIXED_LIMIT, Reason.READING_IN_ZONE_D, Reason.UNUSUAL_READING)
+"""The reasons that name a channel of readings, with its value."""
 
 
 class Extent(NamedTuple):

@@ -7,17 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from judder.data import Recording
+from judder.data import Recording, Tags
 from judder.errors import InputError
 
 _TAGS = ("label", "asset", "recording", "rpm", "load", "temperature", "program", "time")
 _TEXT = pd.Index([""]).dtype
 
 
+def tagged_columns(tags: Tags) -> dict[str, Any]:
+    """The tags that are columns of results, as far as they are given."""
+    return {name: getattr(tags, name) for name in _TAGS if getattr(tags, name) is not None}
+
+
 def given_columns(recording: Recording) -> dict[str, Any]:
     """A recording's tags and other manifest columns, and its time if it can be read."""
     tags = recording.tags
-    given = {name: getattr(tags, name) for name in _TAGS if getattr(tags, name) is not None}
+    given = tagged_columns(tags)
     with suppress(InputError):
         given |= {"time": time} if (time := recording.time) else {}
     return given | tags.extra

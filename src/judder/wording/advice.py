@@ -48,6 +48,7 @@ _FOR_REASON = {
     Reason.JOINT_UNRELATED: _for_all(
         "Check the order of the log's joints, and the sign and the unit of their efforts."
     ),
+    Reason.NO_VALUE: _for_all("Check the sensor of that channel, its battery and its link."),
     Reason.NOT_GIVEN: _for_page(
         "State the conditions that training stated, in the manifest, and score again.",
         "State the conditions that training stated, in the messages or in the monitor's settings.",

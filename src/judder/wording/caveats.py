@@ -9,6 +9,10 @@ from judder.wording.remedies.terms import Terms
 _SENTENCES = {
     Doubt.TRAINED_ON: "Used in training, so the model is bound to find it familiar.",
     Doubt.OTHER_ASSET: "The model knows only the asset {asset}, and another machine needs a model of its own.",
+    Doubt.READINGS_AS_WAVEFORM: (
+        "An earlier release fitted this model on readings as if they were a waveform, so it misses a change of their "
+        "level. It should be fitted again."
+    ),
     Doubt.NO_MACHINE: "Without a machine file, gears and most parts of a bearing cannot be named.",
     Doubt.NO_UNIT: "Without the unit there is no velocity, so no zone and no shaft fault.",
     Doubt.NO_VIBRATION: "Only vibration has a velocity, so these sensors give no zone and no shaft fault.",

@@ -80,6 +80,25 @@ def _first_opinion(zone: str = "", suspect: str = "") -> str:
     return f"no model yet; {', '.join(said) or 'nothing stands out'}"
 
 
+def _amount(value: float, unit: str = "") -> str:
+    return f"{value + 0:,.10g} {unit}".strip()
+
+
+def _unusual_reading(channel: str, unit: str, value: float, low: float, high: float, mean_of: int) -> str:
+    usually = f"usually {_amount(low)} to {_amount(high)}"
+    if mean_of > 1:
+        return f"{channel} averages {_amount(value, unit)} over {mean_of} readings, {usually}"
+    return f"{channel} is {_amount(value, unit)}, {usually}"
+
+
+def _fixed_limit(channel: str, unit: str, value: float, limit: float) -> str:
+    return f"{channel} is {_amount(value, unit)}, {'below' if value < limit else 'above'} its limit of {_amount(limit)}"
+
+
+def _reading_in_zone_d(channel: str, unit: str, value: float, limit: float) -> str:
+    return f"{channel} is {_amount(value, unit)}, in zone D, which begins at {_amount(limit)}"
+
+
 SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.JOINT_FRICTION: partial(worn_text, Reason.JOINT_FRICTION),
     Reason.JOINT_BACKLASH: partial(worn_text, Reason.JOINT_BACKLASH),
@@ -97,6 +116,9 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.KNOWN_FAULT: "it has the fault {fault}",
     Reason.OLD_FAULT: "the fault of the last alarm is still there",
     Reason.ZONE_D: _first_opinion,
+    Reason.FIXED_LIMIT: _fixed_limit,
+    Reason.READING_IN_ZONE_D: _reading_in_zone_d,
+    Reason.UNUSUAL_READING: _unusual_reading,
     Reason.DEAD: partial(_failed, "dead"),
     Reason.STUCK: partial(_failed, "stuck"),
     Reason.FROZEN: "the same samples come again and again",
@@ -112,6 +134,7 @@ SENTENCES: dict[Reason, str | Callable[..., str]] = {
     Reason.JOINTS_SWAPPED: "the signals of joints {joints[0]} and {joints[1]} look swapped",
     Reason.JOINT_UNRELATED: "the current or torque of joint {joint} does not follow its motion as it did in training",
     Reason.GAPS: _gaps,
+    Reason.NO_VALUE: "{channel} has no value",
     Reason.NO_WHOLE_WINDOW: "gaps leave no whole window",
     Reason.AT_REST: "the machine stands still",
     Reason.QUIET: "the machine is quiet",

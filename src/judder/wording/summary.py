@@ -12,7 +12,7 @@ from judder.prognosis.persistence import Persistence
 from judder.prognosis.state import ALARMS, TROUBLES, State
 from judder.verdicts.cause import Source
 from judder.verdicts.caveats import Doubt
-from judder.verdicts.findings import Reason
+from judder.verdicts.findings import OF_READINGS, Reason
 from judder.verdicts.status import JUDGED, UNKNOWN, Severity, Status
 from judder.wording import states as words
 from judder.wording.advice import advice, general_advice
@@ -201,6 +201,8 @@ def _count(situation: Situation) -> str:
     standing = alarms[alarms["standing"]]
     if (index := standing["health_index"].max()) > 1:
         worst = "The worst recent one" if index < alarms["health_index"].max() else "The worst"
+        if standing["reason_code"].iloc[0] in OF_READINGS:
+            text += f": {standing['reason'].iloc[0]}"
         return f"{text}. {'It' if len(alarms) == 1 else worst} scores {number(index)} times the limit."
     return f"{text}: {standing['reason'].iloc[0]}." if len(standing) else f"{text}."
 

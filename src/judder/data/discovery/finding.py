@@ -19,6 +19,7 @@ from judder.data.options import ReadOptions
 from judder.data.readers import READER_OF_SUFFIX, is_bag_folder, plugin_for
 from judder.data.readers.memory import Memory
 from judder.data.readers.text.delimited import zipped_tables
+from judder.data.readings.log import holds_readings, read_log
 from judder.data.recording import Recording
 from judder.data.tags import Tags
 from judder.errors import InputError
@@ -68,6 +69,9 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
         That of a text file, such as ``gbk``.
     interval : float or str
         The time between numbered files, in seconds or as in ``"10min"``.
+    readings : bool
+        Whether each row is a reading, such as an RMS or a temperature, and not a sample of a waveform. By default
+        it is, if the rows lie half a second or more apart.
 
     Returns
     -------
@@ -78,7 +82,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
         raise InputError(f"{path} is a folder. Name one file; fit, score and inspect take folders.")
     tagged = {key: options.pop(key) for key in (options.keys() & Tags.__dataclass_fields__) - {"rpm", "machine"}}
     recording = Recording.in_file(Path(path).expanduser(), ReadOptions(**options), name=str(path), **tagged)
-    _ = recording.channels
+    _ = read_log(recording) if holds_readings(recording) else recording.channels
     return recording
 
 
@@ -117,7 +121,7 @@ def is_healthy(folder: Path) -> bool:
 
 def _in_item(item: Item, options: ReadOptions) -> list[Recording]:
     if isinstance(item, Recording):
-        stated = {name: getattr(options, name) for name in ("unit", "sample_rate", "sensitivity")}
+        stated = {name: getattr(options, name) for name in ("unit", "sample_rate", "sensitivity", "readings")}
         recording = item.select(options.channels).with_defaults(**stated)
         rpm = options.rpm if item.tags.rpm is None else item.tags.rpm
         recording.tags = replace(item.tags, rpm=rpm, machine=item.tags.machine or options.machine)

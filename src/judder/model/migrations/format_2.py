@@ -215,6 +215,7 @@ def _list_assessors(model: dict[str, Any]) -> None:
         parts.append(_levels(inputs.fields, detection.fields if detection else None))
     assessors = tuple(part for part in parts if part)
     judge = {"inputs": inputs, "assessors": assessors, "fault_orders": model.pop("orders"), "overruled": ()}
+    judge["mistook_readings"] = inputs.fields["sample_rate"] < 2.05
     model["judge"] = Part("judge", judge)
 
 

@@ -1,7 +1,7 @@
 """Each remedy in the terms of each reader. No other part of the library names a flag."""
 
 from judder.messages import Message, Reader, Remedy
-from judder.wording.remedies import computing, learning, monitoring, reading, reports, research, robots
+from judder.wording.remedies import computing, learning, monitoring, reading, readings, reports, research, robots
 from judder.wording.remedies.terms import Terms
 
 REMEDIES: dict[str, Terms] = {
@@ -9,6 +9,7 @@ REMEDIES: dict[str, Terms] = {
     **learning.REMEDIES,
     **monitoring.REMEDIES,
     **reading.REMEDIES,
+    **readings.REMEDIES,
     **reports.REMEDIES,
     **research.REMEDIES,
     **robots.REMEDIES,
