@@ -20,7 +20,7 @@ class Settings:
     faster: float = 0.75
     """The spread of the log score that no baseline shows: between its speeds, below them and above them."""
     between_loads: float = 0.15
-    beyond_loads: float = 0.4
+    beyond_loads: float = 0.5
     """The same for a load or a temperature, which sweeps no line through a resonance."""
     prior_checks: int = 4
     """The degrees of freedom of those spreads, before any level could be checked against others."""
