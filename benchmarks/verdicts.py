@@ -159,7 +159,7 @@ def new_assembly(assets: str = "3") -> pd.DataFrame:
     for asset, how in product(range(1, 1 + int(assets)), ("steady", "strokes", "swings")):
         make = partial(record, "rv-reducer", motion=how)
         model = judder.fit([make(state, asset=asset, seed=seed) for state in states for seed in range(3)])
-        test = [make(state, asset=100 * asset + other) for state in states[1:] for other in range(5)]
+        test = [make(state, asset=100 * asset + 70 + other) for state in states[1:] for other in range(5)]
         for method, own in (("judder", model), ("windows alone", windows_alone(model))):
             for label, fault, candidates in own.score(test)[["label", "fault", "candidates"]].to_numpy():
                 named, listed = fault == label, label in candidates.split(";")

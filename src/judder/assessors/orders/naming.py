@@ -25,18 +25,22 @@ def label_odds(
     odds = dict.fromkeys([*patterns, *parts], 0.0)
     fits = {label: _fit(own, excess, settings) for label, own in parts.items()}
     odds |= {label: fit for label, fit in fits.items() if fit < settings.least_fit}
-    if excess.sigmas <= limit:
+    # A name raises no alarm, so a part's clear lines may give one while the search for any family is below its limit.
+    stands_out = excess.sigmas > limit
+    if not (stands_out or max(excess.parts.values(), default=0) > settings.clear_part_sigmas):
         return odds
     cosines = {label: float(pattern @ excess.pattern) for label, pattern in patterns.items()}
     for label in cosines.keys() - parts.keys():
-        if not settings.unlike_pattern <= cosines[label] <= settings.same_pattern:
+        if stands_out and not settings.unlike_pattern <= cosines[label] <= settings.same_pattern:
             odds[label] = settings.pattern_odds * (cosines[label] - settings.same_pattern)
     # The clearest of a recording's analyses is the one that decides.
     match_odds = settings.parts_odds * excess.sigmas / limit
     for label, fit in fits.items():
         if fit >= settings.least_fit:
-            best = max(cosines.get(other, 0) for other in parts if parts[other] == parts[label])
-            odds[label] = match_odds + fit + settings.tie_odds * (cosines.get(label, 0) - best)
+            # A fault that was only inferred has no pattern, and yields to a learned one with the same parts.
+            best = max(cosines.get(other, -1) for other in parts if parts[other] == parts[label])
+            behind = (best - cosines.get(label, -1)) / max(1 - best, 1e-3)
+            odds[label] = match_odds + fit - settings.tie_odds * behind
     if max(odds.values(), default=0) > 0:
         return {label: value if value > 0 else settings.ruled_out for label, value in odds.items()}
     return odds

@@ -23,13 +23,16 @@ class Settings:
     """A part's lines are present if they stand out this far, and by this share of those of the clearest part."""
     learned_part_sigmas: float = 2.5
     """When a fault is learned, several spans agree, and each may show less."""
+    clear_part_sigmas: float = 5.0
+    """Lines of a part that stand out this far name a fault, even below the limit."""
     part_odds: float = 1.5
     """The log odds that they are present, for each standard deviation more."""
     least_fit: float = -4.0
     parts_odds: float = 20.0
     """A fault whose parts fit the lines with at least this log probability gets these log odds, at the limit."""
-    tie_odds: float = 25.0
-    """Among faults of the same parts, the log odds for each unit of the cosine with their patterns."""
+    tie_odds: float = 2.2
+    """Among faults of the same parts, what one loses if its pattern is twice as far off as the nearest. On a new
+    assembly all are far off, and so several are listed."""
     ruled_out: float = -1e4
     """The log odds of a label once another's pattern matches."""
     mishap_share: float = 0.5
