@@ -19,8 +19,8 @@ def test_the_demo_finds_what_was_planted_and_the_next_commands_run(run, tmp_path
     assert "1,480 rpm" in motor
     assert "the pins, not yet confirmed. 1 of 2 recordings" in joint
     assert "joint 3, not yet confirmed. 1 of 3 recordings" in robot
-    assert "classifier names planet" in named
-    assert "classifier names cycloid" in named
+    assert "planet (1)" in named
+    assert "cycloid (1)" in named
     # The simulator's pit lies at 60 mm, and opens on 8 March.
     assert float(re.search(r"screw thread near ([\d.]+) mm", screw)[1]) == pytest.approx(60, abs=5)
     warning, danger = re.search(r"first warning came on ([\d-]+). The first danger came on ([\d-]+)", screw).groups()
