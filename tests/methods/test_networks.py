@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from judder.errors import InputError
 from judder.methods.classifiers.networks import DNN, LeNet5, ResNet
-from judder.methods.detectors.deep_svdd import PUBLISHED, DeepSVDD
+from judder.methods.detectors.deep_svdd import EXPOSED, PUBLISHED, DeepSVDD
 from judder.scorers.images import StackRows
 from judder.scorers.networks import Network
 from judder.windows.windows import Windows
@@ -69,6 +69,8 @@ def test_windows_are_stacked_by_rows():
         (PUBLISHED | {"features": "log-energy"}, 4096, (3, 16, 16)),
         ({}, 4096, (3, 1, 64)),
         ({}, 32, (3, 1, 8)),
+        (EXPOSED, 4096, (3, 2, 64)),
+        (EXPOSED, 32, (3, 2, 8)),
     ],
 )
 def test_each_axis_becomes_one_packet_matrix(parameters, length, shape):
@@ -93,6 +95,32 @@ def test_training_beats_the_same_network_untrained():
 
     assert trained > 0.95
     assert trained > untrained + 0.1
+
+
+def test_training_on_copies_tells_impacts_from_a_new_transfer_path():
+    def running(count, seed, *, tilt=0.0, impact=0.0):
+        noise = np.random.default_rng(seed).standard_normal((count, 1, 1025))
+        noise[..., 50::200] += impact
+        return noise[..., 1:] + tilt * noise[..., :-1]
+
+    # The faulty windows are nearer to training in their spectrum than the healthy ones are.
+    test = np.concatenate([running(60, 1, tilt=0.7), running(60, 2, impact=9)]).astype(np.float32)
+    untrained, trained = (
+        roc_auc_score(np.repeat([0, 1], 60), scorer(test, None).sum(axis=1))
+        for scorer in DeepSVDD(**EXPOSED, width=8, level=4, epochs=20).stages(
+            Windows.bare(running(320, 0).astype("f4")), [0]
+        )
+    )
+
+    assert trained > max(0.9, untrained + 0.1)
+
+
+def test_training_on_copies_does_not_hide_a_far_louder_machine():
+    healthy, new = np.random.default_rng(0).standard_normal((2, 320, 1, 1024))
+
+    detector = DeepSVDD(**EXPOSED, width=8).fit(healthy)
+
+    assert detector.decision_function(4 * new).min() > detector.decision_function(new).max()
 
 
 @pytest.mark.parametrize("seed", range(3))

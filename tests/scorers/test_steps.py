@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 from onnx import numpy_helper, parser
 
-from judder.scorers import Scorer, cycles, features, images, kernel, neighbours, networks, spectral, votes
+from judder.scorers import Scorer, cycles, features, friction, images, kernel, neighbours, networks, spectral, votes
 from judder.scorers.base import Joined, Pick
 from judder.scorers.graph import Graph
 from judder.scorers.table import STEPS
@@ -40,6 +40,13 @@ def cycle_residual():
     places = normal(11, 3) ** 2, normal(11, 2) ** 2
     scaling = normal(2, 1), 1 + normal(2, 1) ** 2
     return cycles.CycleResidual(columns, *scaling, normal(3, 2, 11), normal(4, 6), *pooling, *places, normal(4, 1))
+
+
+def cruising():
+    """A current and a temperature: healthy, with more friction each way, cold, under another load, and starting."""
+    x = np.float32([[4, 40], [4.03, 40], [1.8, 41], [4.2, 30], [5, 40], [4.04, 40]])[..., None].repeat(100, axis=2)
+    x[-1, 0, :30] = 3
+    return x
 
 
 def bands(bins, count):
@@ -102,6 +109,10 @@ CASES = [
     (images.Packets(packet_filters("db4", 4)), WINDOWS),
     (images.Packets(packet_filters("sym8", 5)), WINDOWS[..., :70]),
     (images.BandEnergy(packet_stages("db4", 5)), WINDOWS),
+    (
+        images.EnergyAndKurtosis(images.BandEnergy(packet_stages("db4", 5)), images.Packets(packet_filters("db4", 3))),
+        WINDOWS,
+    ),
     (images.LogEnergy(4), normal(6, 3, 8, 30)),
     (images.StackRows(7), normal(6, 3, 8, 30)),
     (network(), FEATURES),
@@ -109,6 +120,7 @@ CASES = [
     (networks.NearestCentre(normal(3, 12), normal(12, 12)), FEATURES),
     (kernel.KernelScore(normal(9, 12), np.full(9, 1 / 9), 30.0), FEATURES.reshape(6, 1, 3, 4)),
     (cycles.Samples(), WINDOWS),
+    (friction.FrictionRise(np.array([4.0, 2.0]), np.array([1.0, -1.0]), 0.01, 39.0), cruising()),
     (cycle_residual(), FEATURES),
 ]
 

@@ -128,6 +128,35 @@ class BandEnergy:
 
 
 @dataclass(frozen=True, eq=False)
+class EnergyAndKurtosis:
+    """Two rows for each channel: the log ``energy`` of each band, and the log kurtosis of the ``wide`` band it lies in.
+
+    The kurtosis is that of the power in frames of ``frame`` coefficients. It is near 0 for noise, and impacts raise it.
+    """
+
+    energy: BandEnergy
+    wide: Packets
+    frame: int = 4
+
+    def __call__(self, x: np.ndarray, windows: Windows) -> np.ndarray:
+        energies, packets = self.energy(x, windows), self.wide(x, windows)
+        count = packets.shape[-1] // self.frame
+        frames = packets[..., : count * self.frame].reshape(*packets.shape[:-1], count, self.frame)
+        power = np.einsum("...k,...k->...", frames, frames) / self.frame + np.float32(self.energy.floor)
+        kurtosis = np.log(np.square(power / power.mean(axis=-1, keepdims=True)).mean(axis=-1))
+        return np.stack([energies, kurtosis.repeat(energies.shape[-1] // kurtosis.shape[-1], axis=-1)], axis=2)
+
+    def onnx(self, x: "Value") -> "Value":
+        energies, packets = x.through(self.energy), x.through(self.wide)
+        (channels, bands), (_, wide, length) = energies.shape, packets.shape
+        count = length // self.frame
+        frames = packets.part(0, count * self.frame).reshape(channels, wide, count, self.frame)
+        power = frames.square().reduce("Mean").reshape(channels, wide, count) + np.float32(self.energy.floor)
+        kurtosis = (power / power.reduce("Mean")).square().reduce("Mean").log().reshape(channels, wide)
+        return energies.beside(kurtosis.take(np.arange(bands) * wide // bands)).reshape(channels, 2, bands)
+
+
+@dataclass(frozen=True, eq=False)
 class StackRows:
     """Lay each channel's values out row by row as a matrix; those that do not fill a row are left out."""
 

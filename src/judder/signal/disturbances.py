@@ -1,4 +1,4 @@
-"""Synthetic faults, for testing a detector that has seen no real one."""
+"""Synthetic faults and changes of speed, for training and testing a detector that has seen no real one."""
 
 import numpy as np
 
@@ -21,3 +21,26 @@ def disturb(windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
     tone = np.sqrt(2) * np.sin(2 * np.pi * (centre * time + phase))
     added = gain * np.where(kind == 0, tone, np.fft.irfft(np.fft.rfft(force) * resonance, length))
     return windows + added[:, None].astype(np.float32) * windows.std(axis=-1, keepdims=True)
+
+
+def shift_pitch(windows: np.ndarray, factor: float) -> np.ndarray:
+    """Play windows faster or slower, at the same length and level. One that ends early runs on backwards.
+
+    Parameters
+    ----------
+    windows : array of shape (windows, channels, samples)
+        The signals.
+    factor : float
+        What every frequency is multiplied by, to within a few percent. Those that then pass half the rate are lost.
+
+    Returns
+    -------
+    array of shape (windows, channels, samples)
+        The shifted signals.
+    """
+    from scipy import fft
+
+    length = windows.shape[-1]
+    played = fft.next_fast_len(round(length / factor), real=True)
+    resampled = fft.idct(fft.dct(windows, norm="forward"), n=played, norm="forward")
+    return np.pad(resampled, ((0, 0), (0, 0), (0, max(length - played, 0))), mode="reflect")[..., :length]

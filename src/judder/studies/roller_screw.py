@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from judder.errors import InputError
 from judder.evaluation.metrics import auroc, roc, summarise
 from judder.evaluation.protocols import NumberedFold
 from judder.messages import Message, Remedy
-from judder.methods.detectors.deep_svdd import PUBLISHED
+from judder.methods.detectors.deep_svdd import EXPOSED, PUBLISHED
 from judder.methods.detectors.kernel import default_gamma, solve_weights, sphere_distance
 from judder.model.preparing import settle_inputs
 from judder.progress import track
@@ -29,7 +30,11 @@ ARTICLE_GAMMAS = (0.10266, 0.27608)
 GAMMAS = np.sort([*np.geomspace(1e-5, 10, 48), *ARTICLE_GAMMAS])
 AS_PUBLISHED = "deep-svdd, as published"
 ARTICLE_AUROC = {AS_PUBLISHED: 0.996, "ocsvm": 0.767, "svdd": 0.5}
-_NETWORKS = {AS_PUBLISHED: PUBLISHED, "deep-svdd": {}}
+_NETWORKS: dict[str, Mapping[str, Any]] = {
+    AS_PUBLISHED: PUBLISHED,
+    "deep-svdd": {},
+    "deep-svdd, outlier exposure": EXPOSED,
+}
 
 
 def run(request: Request) -> Results:

@@ -33,7 +33,8 @@ def roller_screw(tables: Tables) -> list[Section]:
         Section(
             "AUROC of each method",
             f"{_SPREAD} {_PRIVATE} Only the column for its protocol picks gamma on the test data, as the article does. "
-            "Plain deep-svdd has Judder's settings: log band energies and a whitened distance. Untrained is a network "
+            "Plain deep-svdd has Judder's settings: log band energies and a whitened distance. Outlier exposure adds "
+            "each band's kurtosis, and trains on copies with synthetic faults. Untrained is a network "
             "before its first step, and auto is Judder's default.",
             [worded(tables["summary"])],
         ),

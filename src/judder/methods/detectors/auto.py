@@ -6,6 +6,7 @@ import numpy as np
 
 from judder.methods.base import Detector
 from judder.methods.detectors.cycles import BANDS, PARTS, PHASES, WorkCycle
+from judder.methods.detectors.friction import add_friction
 from judder.methods.detectors.neighbourhood import Feature, fit_neighbours, share_samples
 from judder.methods.detectors.operating_points import CorridorHead
 from judder.methods.features.heads import FeatureMethod, Head
@@ -72,6 +73,7 @@ class AutoDetector(FeatureMethod, Detector):
                     ]
             if not (sensors.ac_coupled and sensors.has_spectrum):
                 broad += [Feature(column, kind) for column in layout.add("mean", sensors, sensors.mean(any_room=True))]
+        broad += [Feature(column, kinds.index("current")) for column in add_friction(layout)]
         slow = [sensors for sensors in sensor_groups(windows) if sensors.has_spectrum]
         only_slow = slow and not any(sensors.ac_coupled for sensors in slow)
         if only_slow and (cycle := WorkCycle.find(windows, np.concatenate([sensors.channels for sensors in slow]))):

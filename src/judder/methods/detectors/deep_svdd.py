@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judder.data.units import AC_COUPLED_KINDS
 from judder.errors import InputError
+from judder.methods.detectors.exposure import make_examples
 from judder.methods.detectors.packet_matrix import PacketDetector
 from judder.methods.parameters import check_choices, check_counts, check_ranges
 from judder.scorers import Scorer
@@ -16,6 +18,8 @@ from judder.windows.windows import Windows
 
 PUBLISHED = {"level": 4, "features": "coefficients", "epochs": 50, "whiten": False}
 """The parameters in which the article's method differs from the defaults."""
+EXPOSED = {"features": "energy-kurtosis"}
+"""The parameters for outlier exposure."""
 _PROBES = 256
 _SHRINKAGE = 0.01
 _LEAST = 1e-9
@@ -28,16 +32,21 @@ class DeepSVDD(PacketDetector):
 
     Each kind of sensor has a network of its own. Their distances are added in units of their mean in training.
 
+    With ``energy-kurtosis``, a network for vibration or sound trains by outlier exposure: it keeps shifts of pitch and
+    smooth changes of the spectrum near the centre, and pushes away added tones, noise and impacts. That suits new
+    operating conditions, at the cost of overlooking a small, even rise in level.
+
     Parameters
     ----------
     wavelet : str
         A discrete wavelet of PyWavelets, such as ``db4``.
     level : int
         The depth of the wavelet packet tree, which gives ``2 ** level`` bands.
-    features : {"band-energy", "coefficients", "log-energy"}
-        Each band's log energy in the whole window, its coefficients, or its log energy in short spans.
+    features : {"energy-kurtosis", "band-energy", "coefficients", "log-energy"}
+        Each band's log energy in the whole window, with or without its kurtosis; its coefficients; or its log energy
+        in short spans.
     columns : int, optional
-        The width of each channel's matrix. By default it has a row for each band, or one row for ``band-energy``.
+        The width of each channel's matrix. By default it has a row for each band, or one for each kind of value.
     width : int
         The number of first filters, to which every other layer is in proportion.
     whiten : bool
@@ -98,7 +107,15 @@ class DeepSVDD(PacketDetector):
         stops = {epoch * per_epoch for epoch in epochs}
         picks = [Pick(np.array(channels)) for channels in windows.inputs.branches.values()]
         probes = matrices if self.whiten else matrices[:: math.ceil(len(matrices) / _PROBES)]
-        runs = [shrink_sphere(pick(matrices, windows), self.width, plan, stops) for pick in picks]
+        examples, runs = None, []
+        if self.features == "energy-kurtosis" and plan.steps:
+            examples = make_examples(windows, features, plan.steps * plan.batch_size, self.seed)
+        for kind, pick in zip(windows.inputs.branches, picks, strict=True):
+            # The level of a current or a temperature is itself the evidence, so no change of it is taught as harmless.
+            own = None
+            if examples and kind in AC_COUPLED_KINDS:
+                own = pick(examples.matrices, windows), examples.is_faulty
+            runs.append(shrink_sphere(pick(matrices, windows), self.width, plan, stops, own))
         for stage in zip(*runs, strict=True):
             branches = (
                 self._branch(pick, probes, windows, *trained) for pick, trained in zip(picks, stage, strict=True)

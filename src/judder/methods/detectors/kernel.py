@@ -41,8 +41,9 @@ class OneClassSVM(PacketDetector):
         A discrete wavelet of PyWavelets, such as ``db4``.
     level : int
         The depth of the wavelet packet tree, which gives ``2 ** level`` bands.
-    features : {"band-energy", "coefficients", "log-energy"}
-        Each band's log energy in the whole window, its coefficients, or its log energy in short spans.
+    features : {"energy-kurtosis", "band-energy", "coefficients", "log-energy"}
+        Each band's log energy in the whole window, with or without its kurtosis; its coefficients; or its log energy
+        in short spans.
     gamma : float, optional
         That of the RBF kernel. By default one over the total variance of the features.
     nu : float

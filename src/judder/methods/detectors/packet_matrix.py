@@ -9,10 +9,14 @@ from judder.errors import InputError
 from judder.methods.base import Detector
 from judder.methods.parameters import check_choices, check_counts
 from judder.scorers import Scorer, Step
-from judder.scorers.images import BandEnergy, LimitBand, LogEnergy, Packets, Rescale, StackRows
+from judder.scorers.images import BandEnergy, EnergyAndKurtosis, LimitBand, LogEnergy, Packets, Rescale, StackRows
 from judder.signal.packets import packet_filters, packet_stages
 from judder.windows.windows import Windows
 
+BAND_FEATURES = ("band-energy", "energy-kurtosis")
+"""The features with one value of a kind for each band, whatever the window's length."""
+_KURTOSIS_LEVEL = 3
+"""Narrower bands would smear an impact in time."""
 _COEFFICIENTS_PER_ENERGY = 16
 _FEWEST_COEFFICIENTS = 4
 """A short window gets fewer bands, so that each band's energy rests on at least this many."""
@@ -44,12 +48,15 @@ class PacketDetector(Detector):
         return Scorer((band, scaling, *steps, stacking)), stacking(x, windows)
 
     def _fit_packets(self, x: np.ndarray, windows: Windows) -> tuple[list[Step], np.ndarray]:
-        if self.features == "band-energy":
+        if self.features in BAND_FEATURES:
             level = min(self.level, max(1, int(math.log2(x.shape[-1] / _FEWEST_COEFFICIENTS))))
             energy = BandEnergy(packet_stages(self.wavelet, level))
-            x = energy(x, windows)
+            step: Step = energy
+            if self.features == "energy-kurtosis":
+                step = EnergyAndKurtosis(energy, Packets(packet_filters(self.wavelet, min(level, _KURTOSIS_LEVEL))))
+            x = step(x, windows)
             standard = Rescale(x.mean(axis=0), x.std(axis=0).clip(min=_LEAST_SPREAD))
-            return [energy, standard], standard(x, windows)
+            return [step, standard], standard(x, windows)
         packets = Packets(packet_filters(self.wavelet, self.level))
         x = packets(x, windows)
         if self.features == "coefficients":
@@ -61,12 +68,12 @@ class PacketDetector(Detector):
 
     def _check_features(self, window: int) -> None:
         check_counts(self, level=1)
-        check_choices(self, features=("coefficients", "log-energy", "band-energy"))
+        check_choices(self, features=("coefficients", "log-energy", *BAND_FEATURES))
         if self.wavelet not in pywt.wavelist(kind="discrete"):
             raise InputError(
                 f"wavelet must be a discrete one of PyWavelets, such as db4 or sym8; got {self.wavelet!r}."
             )
-        deepest = 10 if self.features == "band-energy" else min(window.bit_length() - 1, 10)
+        deepest = 10 if self.features in BAND_FEATURES else min(window.bit_length() - 1, 10)
         if self.level > deepest:
             raise InputError(f"level must be at most {deepest} for windows of {window} samples; got {self.level}.")
 

@@ -13,20 +13,40 @@ from judder.methods.nets.training import Plan, train
 from judder.scorers.networks import Network, Softmax
 from judder.windows.windows import Windows
 
+_LEAST_UNIT = 1e-6
+
 
 def shrink_sphere(
-    matrices: np.ndarray, width: int, plan: Plan, stops: Collection[int]
+    matrices: np.ndarray,
+    width: int,
+    plan: Plan,
+    stops: Collection[int],
+    examples: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Iterator[tuple[Network, np.ndarray]]:
-    """Deep SVDD: pull every output towards the mean of the first ones. Yields the network and that centre."""
+    """Deep SVDD: pull every output towards the mean of the first ones. Yields the network and that centre.
+
+    Given ``examples``, which are matrices and whether each is faulty, it trains on those, and pushes the faulty ones
+    away by the hypersphere classifier's loss (Ruff et al., 2020).
+    """
     shape = matrices.shape[1:]
     with architectures.seeded(plan.seed):
         network = architectures.deep_svdd(shape, width)
-    centre = Network(to_onnx(network, shape))(matrices, Windows.bare(matrices)).mean(axis=0)
+    first = Network(to_onnx(network, shape))(matrices, Windows.bare(matrices))
+    centre = first.mean(axis=0)
+    unit = max(float(np.square(first - centre).sum(axis=1).mean()), _LEAST_UNIT)
 
     def distance(outputs: torch.Tensor, centres: torch.Tensor) -> torch.Tensor:
         return (outputs - centres).square().sum(dim=1).mean()
 
-    for _ in train(network, matrices, np.tile(centre, (len(matrices), 1)), distance, plan, stops):
+    def separation(outputs: torch.Tensor, is_faulty: torch.Tensor) -> torch.Tensor:
+        radius = ((outputs - outputs.new_tensor(centre)).square().sum(dim=1) / unit + 1).sqrt() - 1
+        return torch.where(is_faulty, -torch.log(-torch.expm1(-radius - _LEAST_UNIT)), radius).mean()
+
+    if examples is None:
+        steps = train(network, matrices, np.tile(centre, (len(matrices), 1)), distance, plan, stops)
+    else:
+        steps = train(network, *examples, separation, plan, stops)
+    for _ in steps:
         yield Network(to_onnx(network, shape)), centre
 
 
