@@ -30,4 +30,4 @@ for seed in range(arguments.seeds):
         level, width = (model.judge[Detection].parameters[name] for name in ("level", "width"))
         area = roc_auc_score(scores["label"] != "healthy", scores["score"])
         setting = f"window {model.inputs.window}, level {level}, width {width}"
-        print(f"seed {seed}  {'tuned' if tune else 'fixed'}  AUROC {area:.3f}  {setting}", flush=True)
+        print(f"seed {seed}  {'tuned' if tune else 'fixed'}  AUROC {area:.4f}  {setting}", flush=True)

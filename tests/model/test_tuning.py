@@ -6,7 +6,7 @@ import pytest
 
 import judder
 from judder.assessors.detection.assessor import Detection
-from judder.signal.disturbances import disturb
+from judder.signal.disturbances import disturb, shift_pitch
 
 CONFIG = {"detector": {"svdd": {"features": "log-energy", "level": 1, "max_windows": 100}}}
 
@@ -27,6 +27,22 @@ def test_disturbances_lie_3_to_15_db_under_the_signal():
     np.testing.assert_allclose(np.quantile(decibels, [0.1, 0.5, 0.9]), [-13.8, -9, -4.2], atol=1.5)
 
 
+@pytest.mark.parametrize("factor", [0.8, 1.25])
+def test_a_shift_of_pitch_moves_a_tone_and_keeps_its_level(factor):
+    shifted = shift_pitch(np.sin(2 * np.pi * 200 * np.arange(4096) / 4096)[None, None], factor)[0, 0]
+
+    assert np.abs(np.fft.rfft(shifted)).argmax() == pytest.approx(200 * factor, rel=0.05)
+    assert shifted.std() == pytest.approx(0.5**0.5, rel=0.01)
+
+
+def test_default_features_give_way_to_more_sensitive_ones():
+    model = judder.fit(
+        noise(0), detector="svdd", window=256, config={"detector": {"svdd": {"max_windows": 100}}}, tune=True
+    )
+
+    assert model.judge[Detection].parameters["features"] != "coefficients"
+
+
 def test_the_model_gets_the_most_sensitive_setting_whatever_the_faults(caplog):
     def tuned(recordings):
         caplog.clear()
@@ -38,6 +54,7 @@ def test_the_model_gets_the_most_sensitive_setting_whatever_the_faults(caplog):
 
     assert model.inputs.window == 256
     assert model.judge[Detection].parameters["level"] == max(merits, key=merits.get) != 1
+    assert model.judge[Detection].parameters["features"] == "log-energy"
     assert tuned([noise(0), noise(1, "worn")])[1] == merits
 
 

@@ -63,7 +63,7 @@ def command(
         bool,
         typer.Option(
             "--tune",
-            help="For deep-svdd, ocsvm or svdd: choose the window, the wavelet level and the size on healthy data.",
+            help="For deep-svdd, ocsvm or svdd: choose the window, the features and the size on healthy data.",
         ),
     ] = False,
     seed: options.Seed = 0,

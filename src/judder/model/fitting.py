@@ -83,7 +83,7 @@ def fit(
     config : path or mapping, optional
         Parameters of the methods that are given by name: a TOML file with tables such as ``[detector.deep-svdd]``.
     tune : bool
-        For ``deep-svdd``, ``ocsvm`` or ``svdd``: choose the window, the wavelet level and the size on healthy data.
+        For ``deep-svdd``, ``ocsvm`` or ``svdd``: choose the window, the features and the size on healthy data.
     seed : int
         The same seed gives the same result.
     device : {"auto", "cpu", "cuda"}

@@ -1,4 +1,4 @@
-"""Choosing a packet detector's window, level and network size from healthy recordings alone.
+"""Choosing a packet detector's features, window, level and network size from healthy recordings alone.
 
 How close held-out healthy windows lie to the centre is no guide, since a network that ignores its input does best by
 that. A setting is judged by how well it tells them from themselves with a faint disturbance added.
@@ -20,15 +20,15 @@ from judder.progress import track
 from judder.signal.disturbances import disturb
 from judder.verdicts.findings import NOTHING
 from judder.windows.inputs import choose_inputs
-from judder.windows.length import SHORTEST, choose_window
+from judder.windows.length import choose_window
 from judder.windows.sampling import collect
-from judder.windows.splits import purged_folds, time_blocks
+from judder.windows.splits import Fold, purged_folds, time_blocks
 from judder.windows.windows import Windows
 
 _HELD_OUT_PARTS = 4
 _DISTURBED = 600
-_MARGIN = 0.02
-"""The gain in AUROC that a setting needs to displace the one given; less is within the noise of training."""
+_CLEAR_GAIN = 0.85
+"""A setting displaces the best so far if it has under this share of its error; more is within the noise of training."""
 
 _log = logging.getLogger("judder")
 
@@ -36,7 +36,10 @@ _log = logging.getLogger("judder")
 def tune_detector(
     detector: Any, labelled: Labelled, window: int | None, roles: Mapping[str, str] | None, seed: int
 ) -> int:
-    """Set the detector's ``level`` and ``width``, one after the other, and return the window; one given is kept."""
+    """Set the detector's ``features``, ``level`` and ``width``, one after the other, and return the window.
+
+    A window that is given is kept, and so are features other than the detector's default.
+    """
     from sklearn.base import clone
 
     if detector is None or "level" not in detector.get_params():
@@ -53,40 +56,50 @@ def tune_detector(
         windows = collect(healthy, [HEALTHY] * len(healthy), inputs, **amount, seed=seed)
         return windows.where(Screen.learn(windows).assess(windows).findings == NOTHING)
 
-    def merit(window: int, **parameters: int) -> float:
-        value = _sensitivity(clone(detector).set_params(**parameters), sample(window), seed)
-        _log.info("Tuning: %s finds disturbances with AUROC %.3f.", _worded({"window": window} | parameters), value)
-        return value
+    def error(window: int, **parameters: Any) -> float:
+        area = _sensitivity(clone(detector).set_params(**parameters), sample(window), seed)
+        _log.info("Tuning: %s finds disturbances with AUROC %.3f.", _worded({"window": window} | parameters), area)
+        return 1 - area
 
+    given = detector.get_params()
     best = {"window": window or fitting(detector.window)}
-    best |= {name: value for name, value in detector.get_params().items() if name in ("level", "width")}
-    highest = merit(**best)
-    lengths = [] if window else [best["window"] // 2, best["window"] * 2]
-    others = {
-        "window": [length for length in lengths if length >= SHORTEST and fitting(length) == length],
-        "level": [best["level"] - 1, best["level"] + 2],
-        "width": [best["width"] // 2, best["width"] * 2] if "width" in best else [],
+    best |= {name: given[name] for name in ("features", "level", "width") if name in given}
+    least = error(**best)
+    is_default = detector.features == type(detector).features
+    lengths = [] if window else [best["window"] * 2, best["window"] * 4]
+    others: dict[str, list[Any]] = {
+        "features": ["band-energy"] if is_default and detector.features != "band-energy" else [],
+        "window": [length for length in lengths if fitting(length) == length and _folds(sample(length))],
+        "level": [level for level in (best["level"] - 2, best["level"] + 2) if level > 0],
+        "width": [best["width"] * 2] if "width" in best else [],
     }
     for name, values in track(others.items(), "Tuning"):
-        settings = [best | {name: value} for value in values if value > 0]
-        for setting in [setting for setting in settings if 2 ** setting["level"] <= min(setting["window"], 1024)]:
-            if (value := merit(**setting)) > highest + _MARGIN:
-                best, highest = setting, value
+        for setting in [best | {name: value} for value in values]:
+            if name == "level" and 2 ** setting["level"] > min(setting["window"], 1024):
+                continue
+            found = error(**setting)
+            if found < _CLEAR_GAIN * least:
+                best, least = setting, found
     _log.info("Tuned: %s.", _worded(best))
     window = best.pop("window")
     detector.set_params(**best)
     return window
 
 
-def _worded(setting: Mapping[str, int]) -> str:
+def _worded(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {value}" for name, value in setting.items())
+
+
+def _folds(windows: Windows) -> list[Fold]:
+    """There are none if the windows are too long to hold any out."""
+    return purged_folds(time_blocks(windows.spans, _HELD_OUT_PARTS), windows.spans) if len(windows) else []
 
 
 def _sensitivity(detector: Any, windows: Windows, seed: int) -> float:
     """The AUROC between the end of each recording and that end disturbed, once trained on the rest."""
     from sklearn.metrics import roc_auc_score
 
-    folds = purged_folds(time_blocks(windows.spans, _HELD_OUT_PARTS), windows.spans) if len(windows) else []
+    folds = _folds(windows)
     if not folds:
         raise InputError(f"{windows.named(most=1)} has too little healthy running to tune on. Record for longer.")
     train, held = (windows.take(rows) for rows in folds[0])
