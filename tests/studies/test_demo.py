@@ -12,7 +12,7 @@ def test_the_demo_finds_what_was_planted_and_the_next_commands_run(run, tmp_path
     monkeypatch.chdir(tmp_path)
     result = run("demo")
     assert result.code == 0
-    motor, joint, robot, named, screw = (
+    motor, joint, robot, named, screw, fan = (
         " ".join(part.split("Simulated:")[0].split()) for part in result.out.split("Found:")[1:]
     )
     assert "inner race" in motor
@@ -25,8 +25,9 @@ def test_the_demo_finds_what_was_planted_and_the_next_commands_run(run, tmp_path
     assert float(re.search(r"screw thread near ([\d.]+) mm", screw)[1]) == pytest.approx(60, abs=5)
     warning, danger = re.search(r"first warning came on ([\d-]+). The first danger came on ([\d-]+)", screw).groups()
     assert "2026-03-08" <= warning < danger
+    assert "velocity_rms is" in fan
     pages = [Path(name).read_text(encoding="utf-8") for name in result.out.split("Open the reports:")[1].split()]
-    assert [("Simulated data" in page, tmp_path.name in page) for page in pages] == [(True, False)] * 5
+    assert [("Simulated data" in page, tmp_path.name in page) for page in pages] == [(True, False)] * 6
     commands = re.findall(r"^  judder (.*)", result.out, re.MULTILINE)
     assert [run(*shlex.split(command)).code for command in commands] == [0] * 4
 

@@ -72,6 +72,10 @@ def command(
             "Source", "NAME=NODE", "A channel or condition to read by OPC UA: `x=ns=2;s=Axis3.X`. May be repeated."
         ),
     ] = None,
+    field: Annotated[
+        list[str] | None,
+        _option("Source", "NAME=PATH", "A channel in MQTT messages of readings: `x_rms=data.x.rms`. May be repeated."),
+    ] = None,
     once: Annotated[bool, _option("Source", None, "Score what is new in the folder, then stop.", "--once")] = False,
     settle: Annotated[
         float, _option("Source", "SECONDS", "A file is finished once unchanged for this long.", min=0)
@@ -109,7 +113,7 @@ def command(
     ] = None,
 ) -> None:
     """Judge machines as they run, and print an event, as a line of JSON, whenever something lasting changes."""
-    options = SourceOptions(source, read, asset, once, settle, form, speed)
+    options = SourceOptions(source, read, asset, once, settle, form, speed, fields=dict(map(_field, field or [])))
     if node:
         options = replace(options, nodes={asset or _only_asset(model): _nodes(node, read.sample_rate)})
     sinks = {"mqtt": SinkOptions(publish, is_broker=True)} if publish else {}
@@ -121,6 +125,13 @@ def command(
     listener = None if metrics is None else Listener(metrics_host, metrics)
     setup = Setup(model, {"source": options}, store, sinks, metrics=listener, settings=settings)
     watch(setup, *observers, on_event=print_event)
+
+
+def _field(pair: str) -> tuple[str, str]:
+    name, _, path = pair.partition("=")
+    if not (name and path):
+        raise InputError(f"--field takes NAME=PATH, such as x_rms=data.x.rms; got {pair!r}.")
+    return name.strip(), path.strip()
 
 
 def _only_asset(model: Path) -> str:

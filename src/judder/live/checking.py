@@ -8,6 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from judder.assessors.readings.assessor import Readings
 from judder.data import Channel
 from judder.data.channels import listing
 from judder.data.units import split_units
@@ -20,9 +23,11 @@ from judder.live.sources.schemes import kind_of
 from judder.live.sources.source import SourceOptions
 from judder.live.store import Store
 from judder.messages import Message
+from judder.model.readings import channels_of
 from judder.model.stream import StreamHeader
 from judder.verdicts.events import Event, EventKind
 from judder.verdicts.stored import STORED_FOR
+from judder.windows.readings import values_for
 
 
 class Outcome(NamedTuple):
@@ -75,7 +80,10 @@ def _models(setup: Setup, fleet: WatchedFleet) -> str:
     for asset, own in nodes:
         if own.sample_rate and (loaded := fleet.find(asset)):
             channels = tuple(map(Channel, *split_units(list(own.channels))))
-            loaded.model.inputs.wire(StreamHeader(asset, own.sample_rate, channels, named=True))
+            if readings := loaded.model.judge.find(Readings):
+                values_for(asset, channels, np.empty((len(channels), 0)), channels_of(readings))
+            else:
+                loaded.model.inputs.wire(StreamHeader(asset, own.sample_rate, channels, named=True))
     return f"{len(fleet)} loaded"
 
 

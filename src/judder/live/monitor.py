@@ -22,6 +22,7 @@ from judder.live.intake.losses import Losses
 from judder.live.intake.model_files import announce_model_files
 from judder.live.intake.packets import UNTIMED, Loss, Packet
 from judder.live.intake.payload import YEARS_S, as_samples
+from judder.live.intake.reading_intake import ReadingIntake, are_readings
 from judder.live.intake.silence import Silence
 from judder.live.intake.stream_intake import StreamIntake
 from judder.live.intake.stretches import STRETCH_S
@@ -99,7 +100,8 @@ class Monitor(AbstractContextManager["Monitor"]):
         if on_event:
             self.listeners.append(lambda event: on_event(event.as_json(Reader.PYTHON)))
         self._streams = StreamIntake(ledger, self._silence, self.losses, persistence or FOR_STREAMS, stretch_s)
-        self._files = FileIntake(ledger, self._silence, self.losses, persistence or FOR_FILES)
+        self._readings = ReadingIntake(ledger, self._silence, self.losses, persistence or FOR_STREAMS, stretch_s)
+        self._files = FileIntake(ledger, self._silence, self.losses, persistence or FOR_FILES, self._readings)
         #: The streams whose model has been looked up since their last verdict and the last tick.
         self._admitted: set[str] = set()
         self._ticked = self._beat = -math.inf
@@ -171,7 +173,10 @@ class Monitor(AbstractContextManager["Monitor"]):
             self.losses.add(item)
         elif item and (item.asset in self._admitted or self._admit(item.asset)):
             loaded = self._learner.model(item.asset)
-            verdicts += self._streams.take(item, loaded) if isinstance(item, Packet) else self._files.take(item, loaded)
+            if isinstance(item, Arrival):
+                verdicts += self._files.take(item, loaded)
+            else:
+                verdicts += (self._readings if are_readings(item, loaded) else self._streams).take(item, loaded)
             (self._admitted.discard if verdicts or isinstance(item, Arrival) else self._admitted.add)(item.asset)
             self._learn_if_due(item.asset)
         return verdicts + self.tick()
@@ -184,7 +189,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         list of Verdict
             Those on the samples that were still waiting.
         """
-        verdicts = list(self._streams.end())
+        verdicts = [*self._streams.end(), *self._readings.end()]
         self._admitted.clear()
         announce_model_files(self.fleet, self._ledger)
         self._report_losses(force=True)
@@ -210,7 +215,7 @@ class Monitor(AbstractContextManager["Monitor"]):
             self._drop_removed()
         announce_model_files(self.fleet, self._ledger)
         self._silence.excuse_locks()
-        verdicts = list(self._streams.judge_paused())
+        verdicts = [*self._streams.judge_paused(), *self._readings.judge_paused()]
         self._silence.check()
         self._report_losses()
         return verdicts
@@ -219,7 +224,7 @@ class Monitor(AbstractContextManager["Monitor"]):
         """Forget the assets that were removed in the dashboard."""
         for asset in self.states.keys() - self.store.assets():
             del self.states[asset]
-            for part in (self._silence, self._streams, self._learner):
+            for part in (self._silence, self._streams, self._readings, self._learner):
                 part.forget(asset)
 
     def _admit(self, asset: str) -> bool:

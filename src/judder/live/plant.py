@@ -97,6 +97,8 @@ class _Source(_Table):
     encoding: str | None = None
     interval: str | None = None
     topic: str | None = None
+    readings: bool | None = None
+    fields: dict[Name, str] = {}
 
     def options(self, folder: Path) -> SourceOptions:
         is_path = self.address != "-" and "://" not in self.address
@@ -107,6 +109,7 @@ class _Source(_Table):
             self.asset,
             settle_s=self.settle,
             form=self.format,
+            fields=self.fields,
             speed=self.speed,
             credentials=self.credentials,
             server_certificate=self.server_certificate,

@@ -60,6 +60,8 @@ class AssetRecord(AssetState):
     repaired_s: float | None = None
     #: The id of its model file, which feedback may have added to.
     base: str = ""
+    #: Whether that is a model of readings.
+    has_readings: bool = False
     learning: LearningPlan | None = None
     evidence: AlarmExcerpts | None = None
     #: The speeds at which a healthy excerpt has been kept since the model last changed; 0 where none is stated.

@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from judder.assessors.judge import Judge
-from judder.assessors.readings.assessor import Readings
+from judder.assessors.readings.assessor import Comparison, Readings
 from judder.assessors.readings.fitting import Baseline, learn_readings, require_enough
 from judder.assessors.readings.settings import Settings
 from judder.assessors.readings.spreads import Spreads
+from judder.assessors.readings.teaching import widened
 from judder.assessors.readings.verdicts import ReadingVerdicts, conclude, judge_readings
+from judder.assessors.refusal import NotLearnedError
 from judder.data import Channel, Recording, Tags
 from judder.data.channels import listing, pick
 from judder.data.readings.kinds import CONDITIONS, JUDGED, Kind, kind_of
@@ -82,10 +84,14 @@ def _joined(logs: Sequence[ReadingLog], channels: Sequence[Channel]) -> Baseline
         logs = sorted(logs, key=lambda log: log.epoch_s[0])
     epoch_s = np.hstack([log.epoch_s[log.in_use] for log in logs])
     times_s = np.hstack([log.times_s[log.in_use] for log in logs]) if np.isnan(epoch_s).any() else epoch_s
-    return Baseline(np.hstack([values_for(log, channels)[:, log.in_use] for log in logs]), times_s, epoch_s)
+    return Baseline(
+        np.hstack([values_for(log.name, log.channels, log.values, channels)[:, log.in_use] for log in logs]),
+        times_s,
+        epoch_s,
+    )
 
 
-def _channels(readings: Readings) -> list[Channel]:
+def channels_of(readings: Readings) -> list[Channel]:
     return [Channel(one.name, one.unit) for one in readings.channels]
 
 
@@ -107,9 +113,7 @@ def calibrate_readings(judge: Judge, recordings: Sequence[Recording], rate: floa
     readings = replace(judge[Readings], false_alarm_rate=rate)
     if not recordings:
         return judge.having(readings)
-    baseline = _joined([read_log(recording) for recording in recordings], _channels(readings))
-    baseline = baseline._replace(times_s=baseline.times_s - baseline.times_s[0])
-    verdicts, compared = judge_readings(judge[Readings], *baseline), readings.compare(*baseline)
+    verdicts, compared = _examined(judge[Readings], recordings)
     judged = np.isfinite(verdicts.index) & ~compared.stopped
     anomalous = np.flatnonzero(judged & (verdicts.index > 1))
     if 2 * len(anomalous) > judged.sum():
@@ -121,13 +125,41 @@ def calibrate_readings(judge: Judge, recordings: Sequence[Recording], rate: floa
     if verdicts.is_danger.any():
         _log.warning("Left out, as a danger: %d of %d readings.", verdicts.is_danger.sum(), len(rows))
     require_enough(int(rows.sum()))
-    standard = np.where(compared.is_comparable, compared.residuals / compared.scale, 0)[:, rows]
+    standard = np.where(compared.is_comparable, readings.untaught(compared) / compared.scale, 0)[:, rows]
     return judge.having(replace(readings, spreads=Spreads.learn(standard, readings.settings.spans)))
+
+
+def update_readings(judge: Judge, recordings: Sequence[Recording], *, force: bool) -> Judge:
+    """With bands that reach out to these harmless readings. The danger level and the fixed limits do not move."""
+    from judder.assessors.gate.lessons import as_damaged  # it imports the physics, which scoring has no need of
+
+    readings, names = judge[Readings], listing([recording.name for recording in recordings], most=3)
+    verdicts, compared = _examined(readings, recordings)
+    if verdicts.is_danger.any():
+        danger = verdicts.findings[verdicts.is_danger][-1]
+        if not force:
+            raise as_damaged(names, danger, Remedy("force_readings"))
+        _log.warning("Learned although %s. The model records that, and a danger stays one.", danger)
+        judge = judge.overruling(danger)
+    unfamiliar = ~verdicts.is_familiar & ~compared.stopped
+    if unfamiliar.sum() >= verdicts.is_familiar.sum():
+        raise NotLearnedError(
+            names,
+            "the machine is stopped, or runs at a speed or a load that was not learned. For a new one, fit the model "
+            "again with these readings among the old.",
+        )
+    return judge.having(widened(readings, compared, verdicts.is_familiar))
+
+
+def _examined(readings: Readings, recordings: Sequence[Recording]) -> tuple[ReadingVerdicts, Comparison]:
+    joined = _joined([read_log(recording) for recording in recordings], channels_of(readings))
+    joined = joined._replace(times_s=joined.times_s - joined.times_s[0])
+    return judge_readings(readings, *joined), readings.compare(*joined)
 
 
 def judge_log(readings: Readings, log: ReadingLog, tags: Tags) -> ReadingVerdicts:
     """The verdicts on the readings in use, with those before them as their past."""
-    values = values_for(log, _channels(readings))
+    values = values_for(log.name, log.channels, log.values, channels_of(readings))
     return judge_readings(readings, values, log.times_s, log.epoch_s, zones_of(tags)).take(log.in_use)
 
 
@@ -144,22 +176,26 @@ def score_readings(judge: Judge, recording: Recording, *, windows: bool) -> Row:
     given = given | ({"time": log.time} if log.time else {}) | tags.extra
     start_s = log.times_s[log.in_use]
     end_s = start_s + judge.inputs.window_s
-    row, index = conclude(readings, verdicts)
-    own = {name: _plain(column[0]) for name, column in verdicts.take(np.array([row])).columns().items()}
-    verdict = Verdict(
-        verdicts.findings[row],
-        recording.name,
-        float(start_s.min()),
-        float(end_s.max()),
-        score=_plain(index),
-        measures={name: own[name] for name in ("velocity_rms_mm_s", "zone")},
+    verdict = replace(
+        verdict_on(readings, verdicts)[0],
+        path=recording.name,
+        start_s=float(start_s.min()),
+        end_s=float(end_s.max()),
         conditions=stated(tags),
         asset=asset,
         time=log.time,
         machine=tags.machine,
-        **{name: own[name] for name in ("limit", "severity", "rise_db", "change")},
     )
     return Row(verdict, {"start_s": start_s, "end_s": end_s} | verdicts.columns() if windows else None, (), given)
+
+
+def verdict_on(readings: Readings, verdicts: ReadingVerdicts) -> tuple[Verdict, int]:
+    """The verdict on some readings together, and the one that stands for them."""
+    row, index = conclude(readings, verdicts)
+    own = {name: _plain(column[0]) for name, column in verdicts.take(slice(row, row + 1)).columns().items()}
+    measures = {name: own[name] for name in ("velocity_rms_mm_s", "zone")}
+    rating = {name: own[name] for name in ("limit", "severity", "rise_db", "change")}
+    return Verdict(verdicts.findings[row], score=_plain(index), measures=measures, **rating), row
 
 
 def _plain(value: str | float) -> Any:
@@ -191,6 +227,7 @@ def describe_readings(judge: Judge) -> dict[str, str]:
         "Not judged": of_kind(*(kind for kind in Kind if kind not in JUDGED + CONDITIONS)),
         "Stopped": stops and f"when {' and '.join(stops)}",
         "Bands": f"set for at most {100 * readings.false_alarm_rate:g} % false alarms",
+        "Taught": listing([one.name for one in readings.channels if one.taught_low or one.taught_high]),
         "Fixed limits": listing(limits),
         "Zones": readings.zones and f"B, C and D from {listing([f'{one:g}' for one in readings.zones])} mm/s",
         "Overruled": "; ".join(f"learned although {Finding.from_codes(*sign)}" for sign in judge.overruled),

@@ -7,11 +7,13 @@ from typing import Any
 from judder.assessors.gate.lessons import refusal, tell_overruled
 from judder.assessors.judge import Judge
 from judder.assessors.lineup import taught
+from judder.assessors.readings.assessor import Readings
 from judder.data import Recording
 from judder.data.labels import HEALTHY, HEALTHY_LABELS, label_key
 from judder.errors import InputError
 from judder.messages import Remedy
 from judder.model.lessons import damage_in, lesson_of
+from judder.model.readings import update_readings
 from judder.verdicts.status import UNKNOWN
 from judder.workers.threads import one_blas_thread
 
@@ -31,6 +33,8 @@ def update(
         raise InputError("This model only diagnoses, so it has no baseline to add to. Fit one with healthy recordings.")
     for assessor in judge.assessors:
         assessor.check_update(set(groups), judge)
+    if judge.find(Readings):
+        return update_readings(judge, groups[HEALTHY], force=force)
     with one_blas_thread():
         for label in sorted(groups, key=lambda label: label != HEALTHY):
             lesson = lesson_of(judge, label, groups[label])

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from judder.data import Recording
+from judder.data import Recording, find_recordings
 from judder.data.labels import HEALTHY
 from judder.evaluation.trials import without_notices
 from judder.fleet.fleet import load
@@ -17,6 +17,7 @@ from judder.progress import track
 from judder.report.first_look import write_first_look
 from judder.report.health import write_report
 from judder.simulation import record, save, simulate, simulate_robot
+from judder.simulation.readings import fan_readings
 from judder.studies.demo_folder import filling
 from judder.wording.opinion import opinion
 from judder.wording.summary import Summary
@@ -75,6 +76,20 @@ def _life(folder: Path, page: Path) -> Summary:
     return replace(summary, facts=[stages, *summary.facts])
 
 
+def _readings(folder: Path, page: Path) -> Summary:
+    table = fan_readings(days=40, start="2026-02-02")
+    days = (table["time"] - table["time"][0]).dt.total_seconds() / 86_400
+    table["velocity_rms [mm/s]"] = (table["velocity_rms [mm/s]"] * 2 ** ((days - 35).clip(0) / 2)).round(2)
+    (judge := folder / "march").mkdir(parents=True)
+    table[days < 28].to_csv(learn := folder / "simulated-february.csv", index=False)
+    for date, day in table[days >= 28].groupby(table["time"].dt.date):
+        day.to_csv(judge / f"simulated-{date}.csv", index=False)
+    recordings = find_recordings(judge)
+    for recording in recordings:
+        recording.name = Path(recording.name).name
+    return write_report(_learned(learn, folder), recordings, page)
+
+
 CHAPTERS = (
     Chapter(
         "A first look, with no baseline",
@@ -110,6 +125,13 @@ CHAPTERS = (
         "roller-screw",
         "report.html",
         _life,
+    ),
+    Chapter(
+        "A fan that sends readings, and no waveform",
+        "Four weeks with two shifts and stops are learned. From 2026-03-09 its velocity doubles every two days.",
+        "fan",
+        "readings.html",
+        _readings,
     ),
 )
 

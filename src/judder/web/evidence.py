@@ -92,6 +92,8 @@ def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None
     reason, detail = findings.ranked["reason"].iloc[0], findings.details.get(0)
     if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):
         return shown | {"headline": f"The {reason}" if joint.at_fault else "", "rows": joint_panels(joint)}, None
+    if findings.channels:
+        return shown | {"headline": reason or "The readings are drawn under the trend"}, None
     if not detail:
         problem = findings.problems.get(0) or reason
         return shown | {"headline": "It could not be examined", "caveats": [problem]}, None

@@ -13,6 +13,7 @@ from judder.report import figures
 from judder.report.theme import BLUE
 from judder.verdicts.joints import friction_columns
 from judder.web.outlook import overdue_at
+from judder.web.readings import reading_panels
 from judder.wording.forecast import dated_forecast
 
 _INDEX, _RISE = "", "rise_db"
@@ -52,6 +53,7 @@ def trend(store: Store, name: str, state: AssetRecord, measure: str) -> dict[str
         if len(lives) > 1:
             caption += " This counts from the last repair."
     shown = {"figure": figure, "caption": caption, "titles": titles, "measure": measure, "forecast": forecast}
+    shown["channels"] = reading_panels(store, name) if state.has_readings else []
     shown["joints"] = figures.friction_trends(verdicts)
     return shown | {"dates": forecast and dated_forecast(forecast, overdue_at(state))}
 

@@ -13,6 +13,7 @@ from judder.assessors.readings.series import held, trailing_mean
 from judder.assessors.readings.settings import Settings
 from judder.assessors.readings.spreads import Spreads
 from judder.assessors.readings.stops import is_stopped
+from judder.data.labels import HEALTHY
 from judder.data.readings.kinds import JUDGED, Kind
 from judder.data.units import quantity
 from judder.errors import InputError
@@ -36,6 +37,9 @@ class Watched:
     lowest: float = -np.inf
     highest: float = np.inf
     """The user's fixed limits."""
+    taught_low: float = 0.0
+    taught_high: float = 0.0
+    """Residuals between these were taught as harmless, and count as 0."""
 
 
 class Comparison(NamedTuple):
@@ -93,10 +97,8 @@ class Readings(Assessor):
         return self.settings.bad_share
 
     def check_update(self, labels: set[str], judge: Judge) -> None:
-        raise InputError(
-            "A model of readings cannot be taught a fault or a new regime. Fit it again, with the new healthy readings "
-            "among the old."
-        )
+        if labels != {HEALTHY}:
+            raise InputError("A model of readings names the channel that changed, and cannot be taught a fault's name.")
 
     def of_kind(self, *kinds: Kind) -> np.ndarray:
         """Which channels are of these kinds."""
@@ -136,10 +138,15 @@ class Readings(Assessor):
         allowed = settings.trifle_share * drift, self._drifted(epoch_s) * drift
         return Comparison(values, stopped, expected, scaled - expected, scale, danger, *allowed, is_comparable)
 
+    def untaught(self, compared: Comparison) -> np.ndarray:
+        """How far each residual lies beyond those that were taught as harmless."""
+        low, high = self.each("taught_low")[:, None], self.each("taught_high")[:, None]
+        return compared.residuals - np.clip(compared.residuals, low, high)
+
     def bands(self, compared: Comparison, among: np.ndarray) -> Iterator[Band]:
         """For each span, shortest first. The means are taken over the readings ``among``, so they skip a stop."""
         widths, counts = self.spreads.half_widths(self.share_of_each), compared.is_comparable & among
-        standard = np.where(counts, compared.residuals / compared.scale, 0)
+        standard = np.where(counts, self.untaught(compared) / compared.scale, 0)
         # One wild reading must not carry the long means outside their bands.
         single = compared.half_width(widths[0]) / compared.scale
         bounded = np.clip(standard, -single, single)[:, among]

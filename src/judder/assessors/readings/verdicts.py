@@ -70,7 +70,8 @@ class _Judging:
         readings, compared = self.readings, self.compared
         widths = readings.spreads.half_widths(readings.share_of_each)[0]
         half = compared.half_width(widths)
-        ends = np.array([compared.expected - half, compared.expected + np.minimum(half, compared.danger)])
+        low, high = readings.each("taught_low")[:, None] - half, readings.each("taught_high")[:, None] + half
+        ends = compared.expected + np.array([low, np.minimum(high, compared.danger)])
         vibration = readings.of_kind(Kind.VIBRATION)
         ends[:, vibration] = np.exp(ends[:, vibration])
         return ends[0], ends[1]
@@ -129,7 +130,9 @@ class _Judging:
             for channel in np.unique(worst[new]):
                 rows = np.flatnonzero(new & (worst == channel))
                 expected, half = self.compared.expected[channel, rows], band.half_width[channel, rows]
-                numbers = (expected + offset for offset in (band.mean[channel, rows], -half, half))
+                own, mean = readings.channels[channel], band.mean[channel, rows]
+                mean = mean + np.where(mean > 0, own.taught_high, own.taught_low)
+                numbers = (expected + offset for offset in (mean, own.taught_low - half, own.taught_high + half))
                 shown = [readings.in_own_unit(one, channel) for one in numbers]
                 self.name(rows, Reason.UNUSUAL_READING, channel, *shown, span=band.span)
 

@@ -8,6 +8,7 @@ from functools import partial
 from judder.data import Recording
 from judder.data.channels import printable
 from judder.data.growing import length_s
+from judder.data.readings.log import holds_readings
 from judder.errors import InputError
 from judder.fleet.watched import LoadedModel
 from judder.live.intake.files import Arrival, began, stated_time
@@ -16,8 +17,10 @@ from judder.live.intake.losses import Losses
 from judder.live.intake.marks import is_scored, new_mark
 from judder.live.intake.opinion import opinion_on
 from judder.live.intake.packets import Loss
+from judder.live.intake.reading_intake import NOT_LEARNED, ReadingIntake, reads_readings
 from judder.live.intake.silence import Silence
 from judder.live.ledger import Ledger
+from judder.live.store.store import Mark
 from judder.live.waveforms import Waveform
 from judder.messages import Message
 from judder.prognosis.persistence import Persistence
@@ -31,6 +34,7 @@ class FileIntake:
     silence: Silence
     losses: Losses
     rule: Persistence
+    readings: ReadingIntake
 
     def take(self, arrival: Arrival, loaded: LoadedModel | None) -> Iterator[Verdict]:
         """Yields the verdict, if there is one, once it is stored."""
@@ -44,6 +48,18 @@ class FileIntake:
                 problem = Message(printable(f"{arrival.path}: {error.strerror}"))
                 self.losses.add(Loss(LossKind.UNOPENED, 1, arrival.asset, problem))
             arrival.locked.set()
+            return
+        if loaded and reads_readings(loaded):
+            verdicts = self.readings.take_file(arrival, loaded, mark)
+            if verdicts is not None:
+                yield from verdicts
+                return
+            # It gets the verdict that says why it cannot be read, and keeps its count of the rows that were judged.
+            if not (old and old.sha256 == mark.sha256):
+                yield self._unreadable(arrival, loaded, mark)
+            return
+        if not loaded and holds_readings(arrival.head_for(None)):
+            self.losses.add(Loss(LossKind.NO_MODEL, 1, arrival.asset, NOT_LEARNED))
             return
         if earlier and earlier.size == mark.size:
             store.mark(mark._replace(length_s=earlier.length_s))
@@ -64,6 +80,12 @@ class FileIntake:
         waveform = partial(Waveform.in_recording, recording, origin_s, loaded)
         self.ledger.keep(verdict, self.rule, waveform, arrival.received, dated=dated, mark=mark, fingerprints=prints)
         yield verdict
+
+    def _unreadable(self, arrival: Arrival, loaded: LoadedModel, mark: Mark) -> Verdict:
+        verdict, *_ = _judge(arrival.asset, arrival.selected_for(loaded), loaded)
+        self.silence.hear(arrival.asset)
+        self.ledger.keep(verdict, self.rule, lambda: None, arrival.received, mark=mark)
+        return verdict
 
 
 def _unscored(recording: Recording, done_s: float, window_s: float) -> Recording | None:

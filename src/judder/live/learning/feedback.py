@@ -109,6 +109,12 @@ class Feedback:
         if not learn_s > 0:
             raise InputError(f"learn_s must be a number of seconds above 0; got {learn_s}.")
         with Store(self._path) as store, self._changing(store) as state:
+            if state.has_readings:
+                raise InputError(
+                    "The monitor learns no new baseline of readings, so record this as a repair. If the readings of "
+                    "the new part differ, it needs a new model.",
+                    Remedy("fit_readings_for_monitor"),
+                )
             end_s = state.repaired_s if is_just_replaced(store, self._asset, state) else state.end_s
             if state.has(State.ALARM):
                 learning.keep_alarm_excerpts(store, self._asset, _ALARM_EXCERPTS)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from judder.assessors.levels.assessor import Levels
+from judder.assessors.readings.assessor import Readings
 from judder.assessors.refusal import NotLearnedError
 from judder.data import Recording
 from judder.errors import InputError
@@ -63,6 +64,7 @@ class Learner:
         if base and base.id != state.base and not state.learning:
             state.overruled = list(base.model.judge.overruled)
         state.base = base.id if base else ""
+        state.has_readings = bool(base and base.model.judge.find(Readings))
         state.machine = dict(base.model.machine) if base and base.model.machine else None
         own = learning.stored_model(self._store, taught.model) if taught and taught.base == state.base else None
         self._known[asset] = _Known(learning.latest_feedback(self._store, asset), state.base, own)
@@ -70,7 +72,7 @@ class Learner:
             self._store.add_model(base)
         if state.learning and state.learning.first and self._fleet.find(asset):
             return self._finish(asset, state, self._fleet.require(asset))
-        if self._fleet.learn_s and not state.learning and not self._fleet.find(asset):
+        if self._fleet.learn_s and not (state.learning or state.has_readings) and not self._fleet.find(asset):
             state.learning = LearningPlan(period_s=self._fleet.learn_s, first=True)
             return [Event(EventKind.LEARNING, asset, period_s=self._fleet.learn_s)]
         return []

@@ -16,6 +16,7 @@ from judder.data.channels import printable
 from judder.data.discovery.finding import MANIFESTS, may_be_recording
 from judder.data.discovery.names import is_hidden
 from judder.data.growing import may_grow
+from judder.data.readings.log import holds_readings
 from judder.errors import InputError
 from judder.fleet.assets import asset_folders
 from judder.fleet.watched import WatchedFleet, stamp
@@ -134,7 +135,8 @@ class Folder:
             return False
         if loaded and time.time() - seen.stamp[1] / 1e9 < _RETRY_SETTLES * self._settle_s and not self._options.once:
             try:
-                arrival.head_for(loaded).require_rate()
+                if not holds_readings(head := arrival.head_for(loaded)):
+                    head.require_rate()
             except InputError:
                 if monotonic() - seen.since < _RETRY_SETTLES * self._settle_s:
                     return False

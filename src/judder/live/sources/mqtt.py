@@ -1,10 +1,12 @@
-"""Sample messages from an MQTT broker."""
+"""Messages of samples, or of readings, from an MQTT broker."""
 
 import time
 from typing import NamedTuple
 
 from judder.data import ReadOptions
 from judder.errors import InputError
+from judder.fleet.watched import WatchedFleet
+from judder.live.intake.flat_json import ASSET, FlatMessages
 from judder.live.intake.packets import Loss
 from judder.live.intake.payload import MAX_BYTES, decode
 from judder.live.intake.stretches import BATCH_VALUES
@@ -16,22 +18,29 @@ from judder.messages import Message
 from judder.verdicts.events import LossKind
 
 
-def subscribe(options: SourceOptions, *_: object) -> Source:
+def subscribe(options: SourceOptions, fleet: WatchedFleet | None = None, *_: object) -> Source:
     """The messages on the address's topic. Bad options are refused at once; connecting waits for the first item."""
-    return _while_connected(*_prepared(options))
+    return _while_connected(*_prepared(options, fleet.default_asset if fleet else "machine"))
 
 
 def probe(options: SourceOptions, *_: object) -> str:
-    broker, _inbox = _prepared(options)
+    broker, _inbox = _prepared(options, "machine")
     with broker:
         broker.require()
     return f"subscribed to {broker.topic} at {broker.where}"
 
 
-def _prepared(options: SourceOptions) -> tuple[Broker, "Inbox"]:
-    options.allow_only("rpm", "machine", kind="MQTT, where each message states its own asset, rate, channels and units")
-    inbox = Inbox(options.read)
-    return Broker(options.address, inbox.put, options.credentials), inbox
+def _prepared(options: SourceOptions, default_asset: str) -> tuple[Broker, "Inbox"]:
+    if not (ASSET in options.address or options.fields or options.read.readings):
+        kind = "MQTT, where each message states its own asset, rate, channels and units"
+        options.allow_only("rpm", "machine", kind=kind)
+        inbox = Inbox(options.read)
+    else:
+        options.allow_only("rpm", "machine", "asset", "field", "readings", kind="readings over MQTT")
+        topic = options.address.partition("://")[2].partition("/")[2].partition("?")[0]
+        flat = FlatMessages(topic, options.fields, options.asset or default_asset, options.read)
+        inbox = Inbox(options.read, flat=flat)
+    return Broker(options.address.replace(ASSET, "+"), inbox.put, options.credentials), inbox
 
 
 def _while_connected(broker: Broker, inbox: "Inbox") -> Source:
@@ -52,9 +61,9 @@ class Inbox(Backlog[_Message]):
     is room for one more batch with each asset.
     """
 
-    def __init__(self, read: ReadOptions, most_bytes: int = MOST_BYTES) -> None:
+    def __init__(self, read: ReadOptions, most_bytes: int = MOST_BYTES, flat: FlatMessages | None = None) -> None:
         super().__init__(most_bytes)
-        self._read, self._assets = read, set[str]()
+        self._read, self._flat, self._assets = read, flat, set[str]()
 
     def put(self, message: bytes, source: str) -> None:
         if len(message) > MAX_BYTES:
@@ -68,10 +77,10 @@ class Inbox(Backlog[_Message]):
 
     def _decode(self, message: _Message) -> Item:
         try:
-            packet = decode(*message, self._read)
+            packet = self._flat.decode(*message) if self._flat else decode(*message, self._read)
         except InputError as error:
             return Loss(LossKind.MALFORMED, 1, None, Message(f"{message.source}:", error.message))
-        if packet.asset not in self._assets and len(self._assets) < MOST_ASSETS:
+        if not self._flat and packet.asset not in self._assets and len(self._assets) < MOST_ASSETS:
             self._assets.add(packet.asset)
             self.most_bytes += BATCH_VALUES * packet.samples.itemsize
         return packet

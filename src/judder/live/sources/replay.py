@@ -9,6 +9,7 @@ from judder.errors import InputError
 from judder.fleet.watched import LoadedModel, WatchedFleet
 from judder.live.intake.files import Arrival, began
 from judder.live.intake.packets import Packet
+from judder.live.intake.reading_intake import reads_readings
 from judder.live.sources.folder import arrivals, in_time_order
 from judder.live.sources.source import Item, Source, SourceOptions, waiting
 from judder.live.store import Store
@@ -19,13 +20,15 @@ _PACKET_S = 1.0
 
 
 def replay(options: SourceOptions, fleet: WatchedFleet, store: Store) -> Source:
-    """One recording is replayed as a stream, and several as files that arrive in time order."""
+    """One recording is replayed as a stream, and several, or readings, as files that arrive in time order."""
     found = arrivals(find_recordings(options.address, options.read), options.asset or fleet.default_asset)
     for arrival in found:
         fleet.expect(arrival.asset)
         if not arrival.path.is_file():
             raise InputError(f"{arrival.recording.name}: there is no such file or folder. Check the path.")
-    items = in_time_order(found, fleet) if len(found) > 1 else _streamed(found[0], fleet.expect(found[0].asset), store)
+    loaded = fleet.expect(found[0].asset)
+    as_files = len(found) > 1 or reads_readings(loaded)
+    items = in_time_order(found, fleet) if as_files else _streamed(found[0], loaded, store)
     return paced(items, options.speed) if options.speed else items
 
 

@@ -42,6 +42,8 @@ def kind_of(options: SourceOptions) -> Kind:
     if not is_url:
         if options.nodes:
             raise InputError("Nodes are read from an opc.tcp:// address only. Leave them out.")
+        if options.fields:
+            raise InputError("Fields are read from the messages of an mqtt:// address only. Leave them out.")
         return STDIN if options.address == "-" else FOLDER if Path(options.address).is_dir() else REPLAY
     scheme = scheme.strip().lower()
     if scheme in SCHEMES:

@@ -40,13 +40,15 @@ class SourceOptions:
     server_certificate: Path | None = None
     #: What to read from a controller, by asset.
     nodes: Mapping[str, AssetNodes] = field(default_factory=dict)
+    #: For messages of readings: the path to each channel, by its heading.
+    fields: Mapping[str, str] = field(default_factory=dict)
     #: Where a controller's conditions go, and where Judder keeps its own certificate. A run's sources share both.
     conditions: ConditionLog = field(default_factory=ConditionLog)
     own_folder: Path = Path()
 
     def allow_only(self, *allowed: str, kind: str) -> None:
         """Refuse the options that this kind of source would ignore."""
-        stated = vars(self.read) | {"asset": self.asset, "node": self.nodes}
+        stated = vars(self.read) | {"asset": self.asset, "node": self.nodes, "field": self.fields}
         if given := next((name for name, value in stated.items() if value and name not in allowed), None):
             raise InputError(Remedy("drop_source_option", keyword=given, flag=given.replace("_", "-"), source=kind))
 

@@ -95,6 +95,18 @@ def measure(store: Store, asset: str, name: str) -> pd.DataFrame:
     return table.assign(time=_times(table["time"]))
 
 
+def latest_readings(store: Store, asset: str, most: int) -> pd.DataFrame:
+    """The ``time`` and ``status`` of the latest verdicts, the ``channel`` that each names, and its ``readings``.
+
+    Those give each channel's value, the ends of its usual band, and its unit.
+    """
+    query = """SELECT time_s, status, json_extract(nullif(reason_fields, ''), '$.channel'),
+               json_extract(details, '$.readings') FROM verdicts WHERE asset = ? ORDER BY number DESC LIMIT ?"""
+    rows = [(*row[:3], json.loads(row[3])) for row in map(tuple, store.sql(query, asset, most)) if row[3]]
+    table = pd.DataFrame(rows, columns=["time", "status", "channel", "readings"]).sort_values("time")
+    return table.assign(time=_times(table["time"]))
+
+
 def _times(times_s: pd.Series) -> pd.DatetimeIndex:
     """In one offset throughout, so that a change of clocks neither repeats nor skips an hour."""
     return pd.to_datetime(list(map(utc_time, times_s)), utc=True).tz_convert(present_zone())

@@ -48,7 +48,9 @@ def channel_history(readings: pd.DataFrame, name: str, unit: str | None) -> go.F
             x=flagged.index, y=flagged["value"].to_numpy(), name="anomalous", mode="markers", marker=marker
         )
     behind = {"range": [0, 1], "visible": False, "fixedrange": True}
-    figure.update_layout(showlegend=True, yaxis2=behind, yaxis={"title": titled(name, unit), "overlaying": "y2"})
+    figure.update_layout(
+        showlegend=True, yaxis2=behind, yaxis={"title": titled(name, unit), "overlaying": "y2", "tickmode": "auto"}
+    )
     return figure.update_xaxes(title=readings.index.name)
 
 
