@@ -90,7 +90,7 @@ def test_fit_says_when_the_baseline_is_short_and_names_odd_recordings(hum, caplo
     caplog.set_level("INFO")
     model = judder.fit([*(hum(seed, seconds=3) for seed in range(6)), hum(9, seconds=3, tone_hz=900)], window=512)
     assert "the limit is cautious. Record 4 more" in caplog.text
-    assert "as damaged beside the other healthy recordings: hum9." in caplog.text
+    assert "as unlike the other healthy recordings: hum9." in caplog.text
     assert model.score(hum(10, tone_hz=1500))["status"].tolist() == ["anomalous"]
 
 

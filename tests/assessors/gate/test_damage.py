@@ -7,7 +7,9 @@ import pytest
 import judder
 from judder import InputError, Recording
 from judder.assessors.detection.assessor import Detection
+from judder.assessors.gate.lines import shares_line
 from judder.model.relearning import relearn
+from judder.physics.fault_lines import FaultLine
 from judder.simulation import record
 
 
@@ -98,3 +100,12 @@ def test_the_fault_of_the_last_alarm_is_not_learned_though_it_has_no_clear_line(
     assert [code for code, _ in relearn(model, take(20, tone_hz=900), alarm, force=True).judge.overruled] == [
         "old_fault"
     ]
+
+
+@pytest.mark.parametrize(
+    ("suspect", "hz", "importance", "shared"),
+    [("", 4.5, 3, True), ("", 12, 3, True), ("", 4.5, 5, False), ("", 4.6, 3, False), ("cage", 4.5, 3, False)],
+)
+def test_another_harmonic_of_a_beat_is_no_new_line_unless_it_is_far_stronger_or_named(suspect, hz, importance, shared):
+    beat = FaultLine("", 6.0, None, 2.0, clear=False)
+    assert shares_line([beat], FaultLine(suspect, hz, None, importance, clear=True)) is shared

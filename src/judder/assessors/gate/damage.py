@@ -10,7 +10,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from judder.assessors.defaults import LASTING_SHARE
-from judder.assessors.gate.lines import has_line, line_finding
+from judder.assessors.gate.lines import has_line, line_finding, shares_line
 from judder.assessors.levels.indicators import WindowIndicators, indicated_channels, velocity_scorer
 from judder.assessors.levels.rating import Level, Rating, worst_db
 from judder.assessors.levels.settings import Settings
@@ -102,7 +102,7 @@ class Peers:
     def with_own_lines(self, among: list[int]) -> Iterator[tuple[int, Finding]]:
         """Those with a clear line that many of the others lack. All are examined only if a few differ."""
         chosen = self._representatives(among) if among else []
-        if all(has_line(self.lines(other), line) for one in chosen for line in self._clear(one) for other in chosen):
+        if all(shares_line(self.lines(other), line) for one in chosen for line in self._clear(one) for other in chosen):
             return
         chosen = sorted({*chosen, *among[:: -(-len(among) // _MOST_EXAMINED)]})
         findings = {}
@@ -110,7 +110,7 @@ class Peers:
             for line in reversed(self._clear(number)):
                 # A shaft's line grows with the speed, so only the same conditions can show it to be new.
                 others = np.intersect1d(chosen, self.stratum_of(number)) if line.suspect in SHAFT_FAULTS else chosen
-                if np.mean([not has_line(self.lines(other), line) for other in others]) >= LASTING_SHARE:
+                if np.mean([not shares_line(self.lines(other), line) for other in others]) >= LASTING_SHARE:
                     findings[number] = line_finding(line)
         for number in among:
             nearest = number if number in chosen else chosen[int(self._distances(number)[chosen].argmin())]

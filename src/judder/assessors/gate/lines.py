@@ -1,8 +1,9 @@
 """The fault lines of recordings that are given as healthy."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import permutations
 
 from judder.assessors.teaching import KnownLine
 from judder.data import Recording
@@ -16,6 +17,7 @@ from judder.windows.inputs import Inputs
 
 _MOST_SAMPLES = 1 << 17
 """Of each channel. A clear line shows within so many, and a longer look would slow down every fit."""
+_SIMPLE_RATIOS, _SAME_BEAT = [high / low for high, low in permutations(range(1, 5), 2)], 0.005
 
 
 def roles_in(recording: Recording, inputs: Inputs) -> dict[str, str]:
@@ -49,6 +51,20 @@ def has_line(lines: Iterable[FaultLine | KnownLine], line: FaultLine) -> bool:
         if same_place or line.suspect == other.suspect != "":
             return True
     return False
+
+
+def shares_line(lines: Sequence[FaultLine], line: FaultLine) -> bool:
+    """As ``has_line``, between two recordings. Each lists only its strongest family without a name, and under another
+    load that can be another harmonic of the same slow beat."""
+
+    def of_one_beat(other: FaultLine) -> bool:
+        ratio = (line.order / other.order) if line.order and other.order else line.frequency_hz / other.frequency_hz
+        return any(math.isclose(ratio, simple, rel_tol=_SAME_BEAT) for simple in _SIMPLE_RATIOS)
+
+    alike = [
+        other for other in lines if other.suspect == line.suspect == "" and 2 * other.importance >= line.importance
+    ]
+    return has_line(lines, line) or any(map(of_one_beat, alike))
 
 
 def new_line(lines: Iterable[FaultLine], known: Iterable[FaultLine | KnownLine]) -> FaultLine | None:
