@@ -216,3 +216,21 @@ def test_the_command_line(month, week, run, tmp_path, monkeypatch):
     assert "pass --readings" in run("score", "n.judder", "month.csv", "--waveform").err
     assert "holds readings" in run("explain", "month.csv").err
     assert "holds readings" in run("evaluate", "month.csv", "--split", "time").err
+
+
+def with_empty_cells(table):
+    empty = np.random.default_rng(0).random(table.shape) < 0.2
+    return table.mask(empty).assign(time=table["time"])
+
+
+def polled_tag_by_tag(table):
+    long = table.melt("time", var_name="tag")
+    delays = pd.to_timedelta(np.random.default_rng(0).uniform(0, 20, len(long)), unit="s")
+    return long.assign(time=long["time"] + delays).sort_values("time")
+
+
+@pytest.mark.parametrize("logged", [with_empty_cells, polled_tag_by_tag])
+def test_values_that_are_held_over_a_start_blunt_no_band_and_raise_no_alarm(month, week, logged):
+    model, louder = judder.fit(logged(month)), logged(changed(week, 1.8, VELOCITY))
+    assert model.score(logged(week))["status"][0] == "healthy"
+    assert (model.score(louder, windows=True)["status"] == "anomalous").sum() > 0.9 * (week[SPEED] > 0).sum()

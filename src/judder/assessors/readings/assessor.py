@@ -9,7 +9,7 @@ import numpy as np
 
 from judder.assessors.judge import Assessor, Judge
 from judder.assessors.readings.regimes import Regime
-from judder.assessors.readings.series import held, trailing_mean
+from judder.assessors.readings.series import held, outdated, trailing_mean
 from judder.assessors.readings.settings import Settings
 from judder.assessors.readings.spreads import Spreads
 from judder.assessors.readings.stops import is_stopped
@@ -59,7 +59,7 @@ class Comparison(NamedTuple):
     drift: np.ndarray
     """What time may harmlessly have added to the residual."""
     is_comparable: np.ndarray
-    """False for a channel that is not judged, and where it or what predicts it has no value."""
+    """False for a channel that is not judged, and where it or what predicts it has no value of this regime."""
 
     def half_width(self, standard: np.ndarray) -> np.ndarray:
         """Of a band, from each channel's in units of its scale."""
@@ -119,15 +119,16 @@ class Readings(Assessor):
 
     def compare(self, values: np.ndarray, times_s: np.ndarray, epoch_s: np.ndarray) -> Comparison:
         """Each reading against what its regime and the other channels predict."""
-        values = held(values, times_s, self.each("hold_s"))
+        given, values = values, held(values, times_s, self.each("hold_s"))
         scaled, is_empty = on_scale(values, self.channels), np.isnan(values)
         expected, scale, danger, drift = np.empty((4, *values.shape))
         is_comparable = self.of_kind(*JUDGED)[:, None] & ~is_empty
-        left, settings = np.ones(values.shape[1], bool), self.settings
+        left, states, settings = np.ones(values.shape[1], bool), np.zeros(values.shape[1]), self.settings
         # With no value to tell the regime by, a reading is held against the loudest.
-        for regime in sorted(self.regimes, key=lambda one: -one.centre[self.of_kind(Kind.VIBRATION)].sum()):
+        loudest_first = sorted(self.regimes, key=lambda one: -one.centre[self.of_kind(Kind.VIBRATION)].sum())
+        for number, regime in enumerate(loudest_first):
             rows = np.flatnonzero(left & regime.holds(scaled))
-            left[rows] = False
+            left[rows], states[rows] = False, number
             expected[:, rows], scale[:, rows] = regime.expected(scaled[:, rows]), regime.scale[:, None]
             loud = np.maximum(settings.danger_db * np.log(10) / 20, regime.loudest + np.log(settings.danger_margin))
             danger[:, rows] = np.where(self.of_kind(Kind.VIBRATION), loud, np.inf)[:, None]
@@ -135,6 +136,8 @@ class Readings(Assessor):
             if is_empty.any():
                 is_comparable[:, rows] &= ~(regime.needs() @ is_empty[:, rows])
         stopped = is_stopped(values, self.each("stopped_below"))
+        if np.isnan(given).any():
+            is_comparable &= ~outdated(given, np.where(stopped, -1, states))
         allowed = settings.trifle_share * drift, self._drifted(epoch_s) * drift
         return Comparison(values, stopped, expected, scaled - expected, scale, danger, *allowed, is_comparable)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from judder.assessors.readings.assessor import Readings, Watched, on_scale
 from judder.assessors.readings.regimes import Regime, find_regimes
-from judder.assessors.readings.series import held, repeats, visits
+from judder.assessors.readings.series import held, outdated, repeats, visits
 from judder.assessors.readings.settings import Settings
 from judder.assessors.readings.spreads import Spreads
 from judder.assessors.readings.stops import is_stopped, learn_stops
@@ -48,7 +48,12 @@ def learn_readings(
     if not np.isin(kinds, JUDGED).any():
         raise InputError("These readings have no channel to judge: each is a counter, a constant or a condition.")
     scaled = np.where(used[:, None], on_scale(values, watched), 0)
-    scaled = scaled[:, running & np.isfinite(scaled).all(axis=0)]
+    is_whole = np.isfinite(scaled).all(axis=0) & ~outdated(baseline.values[used], running).any(axis=0)
+    # As the machine stops, some channels show that while others still hold a value of running.
+    if np.isnan(baseline.values[used]).any():
+        falling = (np.abs(values) < stopped_below[:, None]).any(axis=0)
+        is_whole &= ~(falling & np.isnan(baseline.values[used]).any(axis=0))
+    scaled = scaled[:, running & is_whole]
     require_enough(scaled.shape[1])
     regimes, residuals = _regimes(scaled, kinds)
     # The median of a fault's readings would still be the healthy level, but their spread would hide the next fault.

@@ -13,6 +13,13 @@ def held(values: np.ndarray, times_s: np.ndarray, hold_s: np.ndarray) -> np.ndar
     return np.where(is_fresh, np.take_along_axis(values, last, axis=1), np.nan)
 
 
+def outdated(values: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Which empty cells would take a value from before the machine's state last changed."""
+    rows = np.arange(values.shape[1])
+    last = np.maximum.accumulate(np.where(np.isfinite(values), rows, 0), axis=1)
+    return last < rows + 1 - repeats(states.astype(float))
+
+
 def trailing_mean(values: np.ndarray, span: int) -> np.ndarray:
     """The mean of each value and the ``span - 1`` before it. What is missing, or before the start, counts as 0."""
     sums = np.nan_to_num(values).cumsum(axis=-1)

@@ -12,8 +12,8 @@ from judder.messages import Remedy
 
 _TAG = re.compile(r"(tag|name|variable|signal|channel|sensor|device|point|item|metric|field|measurement)(name|id)?")
 _VALUE = ("value", "val", "reading")
-_SCAN_S = 0.5
-"""Tags that are stamped within the same half second make one reading."""
+_PAUSE_SHARE = 0.25
+"""A pause of this share of the step parts two scans of the tags."""
 
 
 def tag_column(table: Table, cells: Values, columns: list[int], split_by: str | None) -> int | None:
@@ -42,23 +42,36 @@ def pivoted(
     order = np.argsort(seconds, kind="stable")
     order = order[np.isfinite(cells[tags, order])]
     seconds, cells = seconds[order], cells[:, order]
-    _, first, reading = np.unique(np.floor(seconds / _SCAN_S), return_index=True, return_inverse=True)
+    rows_of = {code: np.flatnonzero(cells[tags] == code) for code in np.unique(cells[tags])}
+    steps = [float(np.median(np.diff(seconds[rows]))) for rows in rows_of.values() if len(rows) > 1]
+    step_s = min(steps, default=np.nan)
+    begins = _scan_begins(seconds, cells[tags], step_s)
+    reading = begins.cumsum() - 1
     measured = [i for i in columns if _is_value(table, i)] or [i for i in columns if i != tags]
     unit_column = next((i for i, name in enumerate(table.headings) if name.casefold() in ("unit", "units")), None)
-    channels, values, steps = [], [], []
-    for code in np.unique(cells[tags]):
-        rows = np.flatnonzero(cells[tags] == code)
+    channels, values = [], []
+    for code, rows in rows_of.items():
         name, unit = split_unit(table.cell(tags, code))
         if unit_column is not None and np.isfinite(cells[unit_column, rows[0]]):
             unit = table.cell(unit_column, cells[unit_column, rows[0]])
         for column in measured:
             own = name if len(measured) == 1 and _is_value(table, column) else f"{name}/{table.headings[column]}"
             channels.append(Channel(own, unit or table.units[column]))
-            values.append(np.full(len(first), np.nan))
+            values.append(np.full(begins.sum(), np.nan))
             values[-1][reading[rows]] = cells[column, rows]
-        if len(rows) > 1:
-            steps.append(float(np.median(np.diff(seconds[rows]))))
-    return channels, seconds[first], np.array(values), min(steps, default=np.nan)
+    return channels, seconds[np.roll(begins, -1)], np.array(values), step_s
+
+
+def _scan_begins(seconds: Values, codes: Values, step_s: float) -> Values:
+    """A logger polls its tags one after another. They make one reading, until a pause or until one comes again."""
+    begins = np.diff(seconds, prepend=-np.inf) > np.nan_to_num(_PAUSE_SHARE * step_s)
+    seen: set[float] = set()
+    for row, (code, after_pause) in enumerate(zip(codes.tolist(), begins.tolist(), strict=True)):
+        if after_pause or code in seen:
+            begins[row] = True
+            seen.clear()
+        seen.add(code)
+    return begins
 
 
 def _is_value(table: Table, column: int) -> bool:
