@@ -46,6 +46,14 @@ def test_blips_and_a_repaired_fault_are_no_lasting_change():
     assert "earlier" in repaired.summary
 
 
+@pytest.mark.parametrize("severity", ["danger", ""])
+@pytest.mark.parametrize("status", ["bad_signal", "unfamiliar"])
+def test_a_trend_gives_no_all_clear_over_verdicts_that_it_cannot_draw(status, severity):
+    table = verdicts(np.full(60, 0.5), severity="")
+    table.loc[30:, ["status", "severity"]] = status, severity
+    assert "could not be judged" in trend(table).summary
+
+
 def test_a_fault_from_the_start_has_no_known_onset():
     assert "on or before 2030-01-01" in trend(verdicts(np.full(4, 3.0))).summary
 

@@ -48,6 +48,8 @@ def beginning_text(beginning: Beginning, reader: Reader) -> str:
 
 
 def _without_alarm(trend: Trend) -> str:
+    if trend.state in (State.BAD_SIGNAL, State.UNFAMILIAR):
+        return "The latest verdicts could not be judged, so the trend says nothing of the present."
     if trend.state == State.UNCONFIRMED:
         return "The latest verdict is anomalous, but it is too early to tell whether that lasts."
     if trend.points["drift"].tail(1).any():
