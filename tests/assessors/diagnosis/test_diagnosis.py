@@ -80,5 +80,15 @@ def test_health_passes_the_alarm_odds_no_more_often_than_claimed_however_few_wer
     assert passing(bounds).mean() < 0.0015
 
 
+def test_two_healthy_recordings_are_enough_to_recognise_a_fault_that_the_detector_misses():
+    def runs(state, first, count=2):
+        return [record("rv-reducer", state, load=60, seed=first + take, duration_s=8) for take in range(count)]
+
+    model = judder.fit([*runs("healthy", 0), *runs("planet", 10)], window=1024)
+    assert set(model.score(runs("healthy", 100, 10))["status"]) == {"healthy"}
+    faulty = model.score(runs("planet", 200, 10))
+    assert ((faulty["fault"] == "planet") & (faulty["reason_code"] == "recognised")).sum() >= 7
+
+
 def test_one_held_out_value_supports_no_alarm():
     assert alarm_odds(np.array([-30.0]), 0.001, 20) == np.inf

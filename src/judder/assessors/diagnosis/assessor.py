@@ -166,11 +166,14 @@ class Diagnosis(Assessor):
     def _alarm_odds(self) -> list[float]:
         """Health is ruled out at the classifier's share of the rate, by probability and by its held-out odds."""
         rate, tail = self.settings.rate_share * self.false_alarm_rate, self.settings.tail
-        bounds = [
+        single, several = (
             np.quantile(odds, 1 - rate, method="higher") if len(odds) and not tail else alarm_odds(odds, rate, tail)
             for odds in (self.window_odds, self.pooled_odds)
-        ]
-        return [max(math.log(1 / rate - 1), bound) for bound in bounds]
+        )
+        if tail and len(self.pooled_odds):
+            # A few groups say nothing of a tail. Pooled odds scatter as a window's do, so they borrow the windows'.
+            several = min(several, self.pooled_odds.max() + single - np.median(self.window_odds))
+        return [max(math.log(1 / rate - 1), bound) for bound in (single, several)]
 
     def _faulty(self, logits: np.ndarray, *, together: bool) -> np.ndarray:
         if self.healthy is None:
