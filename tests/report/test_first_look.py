@@ -45,6 +45,6 @@ def test_the_report_lists_every_recording_and_names_the_machine(run, pump, words
     assert run("explain", tmp_path / "*.npy", *options).code == 0
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     listed = json.loads(re.search(r'json">(\{"cells.*?)</script>', page)[1])
-    assert (len(listed["cells"]), listed["cells"][0][0][-10:]) == (55, "take40.npy")
+    assert (len(listed["cells"]), listed["texts"][listed["cells"][0][0]][-10:]) == (55, "take40.npy")
     assert sum(link.startswith("#") for link in listed["links"]) == 4
     assert "First look: pump" in words(tmp_path / "out.html")

@@ -26,6 +26,12 @@ class Listing(NamedTuple):
     links: list[str]
     first: int
 
+    def for_script(self) -> dict[str, object]:
+        """Each cell is the number of its text, as most texts come many times."""
+        numbers, texts = pd.factorize(self.table.to_numpy().ravel(), use_na_sentinel=False)
+        cells = numbers.reshape(self.table.shape).tolist()
+        return {"cells": cells, "texts": texts.tolist(), "links": self.links, "first": self.first}
+
 
 def recording_name(verdict: pd.Series) -> str:
     """Parts of one file are told apart by their times."""

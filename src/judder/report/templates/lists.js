@@ -44,12 +44,15 @@ addEventListener("beforeprint", () => reopen(dialog.show));
 addEventListener("afterprint", () => reopen(dialog.showModal));
 
 function equipList(list) {
-  const { cells, links, first } = JSON.parse(list.querySelector("script").textContent);
+  const { cells, texts: every, links, first } = JSON.parse(list.querySelector("script").textContent);
   const body = list.querySelector("tbody");
   const pattern = body.rows[0].cloneNode(true);
   const headings = [...list.querySelectorAll("th")];
   const [search, more, count] = ["input", ".more", "output"].map((selector) => list.querySelector(selector));
-  const rows = cells.map((texts, n) => ({ texts, link: links[n], text: searchable(texts.join(" ")) }));
+  const rows = cells.map((numbers, n) => {
+    const texts = numbers.map((number) => every[number]);
+    return { texts, link: links[n], text: searchable(texts.join(" ")) };
+  });
   let shown = first;
 
   function searchable(text) {
