@@ -58,7 +58,8 @@ def test_a_file_name_stays_text_in_a_spreadsheet(run, folder, monkeypatch):
 def test_recordings_with_times_get_a_trend(run, folder):
     days = [f"today/{'good' if day < 4 else '=bad'}.wav,axis3,2025-03-0{day}" for day in range(1, 8)]
     Path("days.csv").write_text("\n".join(["path,asset,time", *days]))
-    assert "Trend of axis3: A lasting change began on 2025-03-04" in run("score", "model.judder", "days.csv").err
+    said = run("score", "model.judder", "days.csv").err
+    assert "Trend of axis3: A lasting change began between 2025-03-03 at 00:00 and 2025-03-04" in said
     assert "Trend" not in run("score", "model.judder", "today").err
 
 

@@ -181,7 +181,13 @@ def test_an_evaluation_fits_a_phone_and_tells_of_its_leak_data_and_settings(page
     assert "neighbours = " in page.locator("#settings").inner_text()
 
 
-def test_back_closes_the_evidence_and_paper_shows_it_alone(browser, page, fleet_report):
+@pytest.fixture
+def with_media(browser):
+    if browser.name == "firefox":
+        pytest.skip("Playwright cannot give a stock Firefox another medium or scheme")
+
+
+def test_back_closes_the_evidence_and_paper_shows_it_alone(with_media, page, fleet_report):
     show(page, fleet_report, 1200)
     listed, dialog = page.locator("#recordings"), page.locator("dialog")
     assert "not examined" in listed.inner_text()
@@ -197,7 +203,7 @@ def test_back_closes_the_evidence_and_paper_shows_it_alone(browser, page, fleet_
     assert page.url == fleet_report.as_uri()
 
 
-def test_the_screen_follows_the_dark_scheme_and_paper_stays_light(page, first_look):
+def test_the_screen_follows_the_dark_scheme_and_paper_stays_light(with_media, page, first_look):
     show(page, first_look)
     looks = """() => [getComputedStyle(document.querySelector('section')).backgroundColor == 'rgb(255, 255, 255)',
         getComputedStyle(document.querySelector('.plot-container')).filter == 'none']"""

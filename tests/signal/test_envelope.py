@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from judder.physics.harmonics import count_sidebands, find_families, noise_floor, subtract_family
+from judder.physics.harmonics import find_families, find_sidebands, noise_floor, subtract_family
 from judder.signal.envelope import edge_tapered_spectrum, envelope_spectra, taper, whitened_spectrum
 
 RATE = 8000
@@ -79,7 +79,7 @@ def test_a_harmonic_family_is_found_and_a_lone_tone_is_not():
     family = find_family(amplitude, floor, 98, 103, cell=1)
     assert (family.spacing, family.strength) == pytest.approx((101, 10), abs=0.15)
     assert family.p_value < 1e-50
-    assert count_sidebands(amplitude, floor, family.spacing, 20, cell=1) == 3
+    assert find_sidebands(amplitude, floor, family.spacing, 20, cell=1).shown == 3
 
 
 def test_every_third_harmonic_of_the_shaft_is_no_family_of_its_own():
