@@ -11,14 +11,18 @@ from judder.signal.quality import Quality
 class PerWindow:
     """Arrays have one row a window, also in a dict, a Quality or another such table. Other fields are shared."""
 
+    def _fields(self) -> dict[str, Any]:
+        """Without what a private property has cached, which holds only for these very windows."""
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
+
     def take(self, rows: np.ndarray | slice) -> Self:
         """Some of the windows, by row number, mask or slice."""
-        return type(self)(**_take(vars(self), rows))
+        return type(self)(**_take(self._fields(), rows))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """One table after another."""
-        return parts[0] if len(parts) == 1 else cls(**_concatenate([vars(part) for part in parts]))
+        return parts[0] if len(parts) == 1 else cls(**_concatenate([part._fields() for part in parts]))
 
 
 def _take(value: Any, rows: np.ndarray | slice) -> Any:

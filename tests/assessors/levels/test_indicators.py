@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import kurtosis
 
 import judder
+from judder.assessors.levels.indicators import WindowIndicators
 from judder.scorers.spectral import BandLevels
 
 RATE = 4000
@@ -54,3 +55,11 @@ def test_the_velocity_is_right_though_a_window_holds_few_periods(hz, sway_g, rpm
 
     scored, explained = judder.fit([take(1), take(2)]).score(take(3)), judder.explain(take(3))
     assert [scored["velocity_rms_mm_s"][0], explained["velocity_rms_mm_s"][0]] == pytest.approx([2, 2], rel=0.03)
+
+
+def test_some_windows_do_not_inherit_the_velocity_of_all():
+    values = np.array([[1.0], [7.0]])
+    indicators = WindowIndicators(values, values, values)
+    assert indicators.velocity_mm_s(slice(None)) == 5
+    assert indicators.velocity_mm_s(np.array([True, False])) == 1
+    assert indicators.take(slice(1, 2)).velocity_mm_s(slice(None)) == 7

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -80,6 +81,15 @@ class WindowIndicators(PerWindow):
 
     def velocity_mm_s(self, rows: np.ndarray | slice) -> float:
         """Of the highest channel, over these windows together."""
+        is_all = len(self.rms[rows]) == len(self.rms)
+        return self._velocity_of_all if is_all else self._velocity_of(rows)
+
+    @cached_property
+    def _velocity_of_all(self) -> float:
+        """Both the rating and the verdict's columns ask for it."""
+        return self._velocity_of(slice(None))
+
+    def _velocity_of(self, rows: np.ndarray | slice) -> float:
         squares = np.square(self.velocity_rms_mm_s[rows])
         if self.split:
             split = self.split.take(rows)
