@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from judder.live.clock import Clock, Place
 from judder.live.learning.plan import LearningPlan
-from judder.prognosis.alarm import Reading, TransitionKind
+from judder.prognosis.alarm import Reading
 from judder.prognosis.persistence import Persistence
 from judder.prognosis.state import TROUBLES, AssetState, State, Transition
 from judder.times import utc_time, with_zone
@@ -154,7 +154,7 @@ class AssetRecord(AssetState):
         shown = [state for state in _COUNTED if arrived.has(state) and verdict.time_s in arrived.counts(state).recent]
         raised = [state for state in shown if not self.has(state)]
         self._take_counts(raised)
-        return [self._announce(Transition(TransitionKind(one), self.counts(one).since), verdict) for one in raised]
+        return [self._announce(Transition(EventKind(one), self.counts(one).since), verdict) for one in raised]
 
     def _take_counts(self, states: list[State]) -> None:
         assert self.as_arrived
@@ -188,7 +188,7 @@ class AssetRecord(AssetState):
         self.machine_file = str(verdict.machine.absolute()) if verdict.machine else None
 
     def _announce(self, transition: Transition, verdict: Verdict) -> Event:
-        event = Event.of_verdict(EventKind(transition.kind), verdict)
+        event = Event.of_verdict(transition.kind, verdict)
         event = replace(event, since=utc_time(transition.since or 0).astimezone(with_zone(event.time).tzinfo))
         if event.kind is EventKind.ALARM:
             self.alarm_id = event.id

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
 from statistics import median
 from typing import NamedTuple
 
 from judder.prognosis.persistence import Persistence
 from judder.signal.robust import MAD_TO_SIGMA
+from judder.verdicts.events import EventKind
 from judder.verdicts.findings import Reason
 from judder.verdicts.status import UNKNOWN, Change, Severity, Status
 from judder.verdicts.verdict import Verdict
@@ -21,20 +21,6 @@ _FEWEST_FOR_USUAL = 10
 """Only a history of so many verdicts can show that a change came slowly."""
 _MEMORY, _RELAPSE_WITHIN, _RELAPSE_PATIENCE = 3, 30, 5
 """In units of the count that clears an alarm."""
-
-
-class TransitionKind(StrEnum):
-    """How an asset's alarms can change. Each equals the name of the event that a monitor makes of it."""
-
-    ALARM = auto()
-    DANGER = auto()
-    EASED = auto()
-    """A danger ends, but not its alarm."""
-    RECOVERED = auto()
-    BAD_SIGNAL = auto()
-    SIGNAL_RESTORED = auto()
-    UNFAMILIAR = auto()
-    FAMILIAR = auto()
 
 
 class Reading(NamedTuple):
@@ -91,7 +77,7 @@ class Alarm:
         """Whether the latest verdict counted towards the warning."""
         return bool(self.warning.recent) and self.warning.recent[-1] is not None
 
-    def update(self, reading: Reading, at: float, rule: Persistence) -> list[TransitionKind]:
+    def update(self, reading: Reading, at: float, rule: Persistence) -> list[EventKind]:
         """Take a healthy or anomalous verdict of time ``at``, with the counts of ``rule``, and say what changed."""
         quick = rule.for_danger()
         self.warning, self.danger = self.warning.counting_as(rule), self.danger.counting_as(quick)
@@ -111,14 +97,14 @@ class Alarm:
         turned = self.danger.update(reading.severity == Severity.DANGER, at, clears=over, patience=patience)
         if was_active and not self.warning.active:
             self.danger, self.raising, self.calm = quick, [], 0
-            return [TransitionKind.RECOVERED]
+            return [EventKind.RECOVERED]
         if self.danger.active:
             self.warning.raise_now(at)
         elif not self.warning.active and self.calm is not None:
             self.calm += 1
-        changes = [TransitionKind.ALARM] if self.warning.active and not was_active else []
+        changes = [EventKind.ALARM] if self.warning.active and not was_active else []
         if turned:
-            changes.append(TransitionKind.DANGER if self.danger.active else TransitionKind.EASED)
+            changes.append(EventKind.DANGER if self.danger.active else EventKind.EASED)
         return changes
 
     def _is_drift(self, reading: Reading) -> bool:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from judder.prognosis.alarm import Alarm, Reading, TransitionKind
+from judder.prognosis.alarm import Alarm, Reading
 from judder.prognosis.persistence import Persistence
+from judder.verdicts.events import EventKind
 from judder.verdicts.status import JUDGED, Severity, Status
 
 
@@ -29,7 +30,7 @@ class State(StrEnum):
 class Transition(NamedTuple):
     """An alarm that a verdict raised or cleared."""
 
-    kind: TransitionKind
+    kind: EventKind
     since: float | None
     """When that alarm began, on the clock of the verdicts."""
 
@@ -39,18 +40,18 @@ class Trouble(NamedTuple):
 
     raised_by: tuple[Status, ...]
     cleared_by: tuple[Status, ...]
-    raised: TransitionKind
-    cleared: TransitionKind
+    raised: EventKind
+    cleared: EventKind
 
 
 TROUBLES = {
     State.BAD_SIGNAL: Trouble(
         (Status.BAD_SIGNAL, Status.UNREADABLE),
         (*JUDGED, Status.UNFAMILIAR, Status.IDLE),
-        TransitionKind.BAD_SIGNAL,
-        TransitionKind.SIGNAL_RESTORED,
+        EventKind.BAD_SIGNAL,
+        EventKind.SIGNAL_RESTORED,
     ),
-    State.UNFAMILIAR: Trouble((Status.UNFAMILIAR,), JUDGED, TransitionKind.UNFAMILIAR, TransitionKind.FAMILIAR),
+    State.UNFAMILIAR: Trouble((Status.UNFAMILIAR,), JUDGED, EventKind.UNFAMILIAR, EventKind.FAMILIAR),
 }
 ALARMS = (State.DANGER, State.ALARM)
 LASTING = (*ALARMS, State.SILENT, *TROUBLES)
@@ -143,7 +144,7 @@ class AssetState(BaseModel):
             return []
         earlier_since, transitions = self.alarm.warning.since, []
         for kind in self.alarm.update(reading, at, rule):
-            since = self.alarm.warning.since if kind is TransitionKind.ALARM else self.alarm.danger.since
+            since = self.alarm.warning.since if kind is EventKind.ALARM else self.alarm.danger.since
             transitions.append(Transition(kind, earlier_since if since is None else since))
         return transitions
 

@@ -20,6 +20,7 @@ class EventKind(StrEnum):
     ALARM = auto()
     DANGER = auto()
     EASED = auto()
+    """A danger ends, but not its alarm."""
     RECOVERED = auto()
     BAD_SIGNAL = auto()
     SIGNAL_RESTORED = auto()
