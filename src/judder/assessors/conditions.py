@@ -83,9 +83,20 @@ class KnownConditions:
         closeness = (squares <= np.sort(squares)[:, :2].max(axis=1, keepdims=True)) / np.sqrt(squares + 1e-6)
         return closeness / closeness.sum(axis=1, keepdims=True)
 
-    def _squared_steps(self, conditions: Conditions) -> np.ndarray:
+    def opposite(self, conditions: Conditions, nearest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest point on each window's other side, and the share of the way to it; 0 if there is none."""
+        steps, rows = self._steps(conditions), np.arange(len(conditions))
+        distances = np.linalg.norm(steps, axis=2)
+        beyond = np.where(np.einsum("wpc,wc->wp", steps, steps[rows, nearest]) < 0, distances, np.inf)
+        return beyond.argmin(axis=1), distances[rows, nearest] / (distances[rows, nearest] + beyond.min(axis=1))
+
+    def _steps(self, conditions: Conditions) -> np.ndarray:
+        """From each point to each window, in tolerances; 0 for a condition that is not given."""
         steps = (_matrix(conditions, self.numbers)[:, None] - self.points) / self.tolerances.max(axis=0)
-        return np.nansum(np.square(steps), axis=2)
+        return np.where(np.isnan(steps), 0, steps)
+
+    def _squared_steps(self, conditions: Conditions) -> np.ndarray:
+        return np.square(self._steps(conditions)).sum(axis=2)
 
     def strata(self, conditions: Conditions, groups: list[np.ndarray]) -> np.ndarray:
         """A number for each window, shared by those ``groups`` of windows that ran under the same conditions."""

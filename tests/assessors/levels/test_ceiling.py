@@ -75,6 +75,32 @@ def test_a_rise_to_the_level_of_another_load_is_no_mere_shift_where_the_load_is_
     assert (verdict.status, verdict.change) == ("anomalous", "louder")
 
 
+def test_a_part_at_the_danger_level_is_not_learned_but_a_knock_may_be_taught(model, at):
+    def loud(seed, samples, gain):
+        return at(seed, edit=lambda all: times(gain)(all[:, -samples:]))
+
+    assert model.verdict(loud(9, 2400, 3)).rise_db < 6
+    for teach in (model.update, model.calibrate):
+        with pytest.raises(InputError, match="danger level, 9 dB"):
+            teach(loud(9, 2400, 3))
+    refitted = judder.fit([*(at(seed) for seed in range(5)), loud(9, 2400, 3)], window=512)
+    assert refitted.verdict(loud(10, 2400, 3)).status == "anomalous"
+    assert not model.update(loud(9, 500, 4)).overruled
+
+
+def test_between_two_speeds_the_reference_follows_the_trend(at):
+    def running(seed, rpm, over_db=0):
+        return at(seed, rpm=rpm, edit=times((rpm / 1000) ** 2 * 10 ** (over_db / 20)))
+
+    model = judder.fit([running(seed, rpm) for seed, rpm in enumerate([1000, 1000, 1950, 2000])], window=512)
+    for rpm in (1450, 1500):
+        assert model.verdict(running(9, rpm)).rise_db == pytest.approx(0, abs=1.2)
+        assert model.verdict(running(9, rpm, 9)).severity == "danger"
+        with pytest.raises(InputError, match="danger level"):
+            model.update(running(9, rpm, 9))
+    assert model.update(running(9, 1500)).verdict(running(10, 1500)).status == "healthy"
+
+
 def test_calibration_never_moves_the_reference(model, at):
     for gain in (2, 4):
         model = model.calibrate([at(10 * gain + n, edit=times(gain)) for n in range(2)], force=True)

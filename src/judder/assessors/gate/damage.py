@@ -15,6 +15,7 @@ from judder.assessors.gate.lines import has_line, line_finding, shares_line
 from judder.assessors.levels.indicators import WindowIndicators, indicated_channels, velocity_scorer
 from judder.assessors.levels.rating import Level, Rating, worst_db
 from judder.assessors.levels.settings import Settings
+from judder.assessors.screen.run_state import sustained
 from judder.assessors.sensors import tells_motion
 from judder.assessors.teaching import KnownLine
 from judder.data.visits import are_visits, first_visit
@@ -45,6 +46,8 @@ class Peers:
         self._strata = np.array([strata[rows[0]] for rows in self.rows])
         power = np.square(healthy.quality.rms[:, tells_motion(healthy.inputs.sensors)].astype(float))
         self._power = np.array([power[rows].mean(axis=0) for rows in self.rows]) + 1e-30
+        self._loudest = np.array([power[rows].max(axis=0) for rows in self.rows]) + 1e-30
+        self._sustained = np.array([sustained(power[rows], healthy.spans.take(rows)) for rows in self.rows])
         kurtosis = healthy.quality.kurtosis[:, tells_motion(healthy.inputs.sensors)]
         self._kurtosis = np.maximum([np.median(kurtosis[rows], axis=0) for rows in self.rows], 1)
         self._examined: set[int] = set()
@@ -66,16 +69,18 @@ class Peers:
         return np.flatnonzero(self._strata == self._strata[number])
 
     def too_loud(self) -> Iterator[tuple[int, Finding]]:
-        """Those at the danger level over their peers."""
+        """Those at the danger level over their peers, as a whole or in a part. A loud part that many have is normal."""
         rating = Rating(Settings())
         for peers in rows_by(self._strata):
             reference = self._reference(peers, rating)
             if not len(reference):
                 continue
+            loudest = np.quantile(self._loudest[reference], 1 - LASTING_SHARE, axis=0, method="nearest")
+            parts_db = worst_db(self._sustained / loudest)
             # Only a recording that is louder than the quietest by the lesser of the danger levels can be in danger.
-            rises_db = worst_db(self._power[peers] / self._power[peers].min(axis=0))
+            rises_db = np.maximum(worst_db(self._power[peers] / self._power[peers].min(axis=0)), parts_db[peers])
             for number in peers[rises_db >= rating.settings.impacts_db].tolist():
-                if finding := rating.finding(self.level(number, reference)):
+                if finding := rating.finding(self.level(number, reference)) or rating.finding(Level(parts_db[number])):
                     yield number, finding
 
     def in_zone_d(self, danger_mm_s: float) -> Iterator[tuple[int, Finding]]:

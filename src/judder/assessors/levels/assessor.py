@@ -22,6 +22,7 @@ from judder.assessors.levels.rating import Level, Rating, worst_db
 from judder.assessors.levels.rises import Rises
 from judder.assessors.levels.settings import Settings
 from judder.assessors.screen.assessor import Screen
+from judder.assessors.screen.run_state import sustained
 from judder.assessors.sensors import ac_coupled, tells_motion
 from judder.assessors.teaching import KnownLine, Lesson, Objection, Training
 from judder.data import Recording
@@ -80,15 +81,21 @@ class Levels(Assessor):
         return new_line(lines_in(recording, inputs, Machine.model_validate(self.machine)), self.lines)
 
     def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterator[Objection]:
-        """A faster or more loaded machine may be louder, but only by as much as that explains."""
+        """A faster or more loaded machine may be louder, but only by as much as that explains.
+
+        Every window is learned, so a loud part counts however little it adds to the mean. A work cycle has loud parts
+        too, so it is measured from the reference's loudest window.
+        """
         if not self.baseline:
             return
         rises, windows = verdicts.of(Rises), lesson.windows
         allowed = self._counted(self.baseline.allowed_rms(windows))
         rises = replace(rises, power=np.square(windows.quality.rms / allowed))
+        loudest = self._counted(self.baseline.allowed_rms(windows, loudest=True))
+        over_loudest = windows.quality.rms / loudest
         for number, rows in lesson.rows_by_recording():
-            level = rises.level(rows)
-            if finding := self.rating.finding(level):
+            level, part = rises.level(rows), sustained(over_loudest[rows], windows.spans.take(rows))
+            if finding := self.rating.finding(level) or self.rating.finding(Level(float(worst_db(part[None] ** 2)[0]))):
                 yield Objection(number, finding)
             elif level.impulsive:
                 yield Objection(number, Finding(Reason.IMPACTS))
@@ -147,7 +154,10 @@ class Levels(Assessor):
         groups, scores = baseline.groups(windows), earlier[Scores]
         healthy_rms, healthy_kurtosis = (values.take(groups, axis=0) for values in self._healthy)
         if scores.moved.any():
-            between = np.maximum(healthy_rms, baseline.interpolated_rms(windows.conditions))
+            if self.settings.follows_speed:
+                between = self._counted(baseline.expected_rms(windows))
+            else:
+                between = np.maximum(healthy_rms, baseline.interpolated_rms(windows.conditions))
             healthy_rms = np.where(scores.moved[:, None], between, healthy_rms)
         power = np.square(windows.quality.rms / healthy_rms)
         impacts = np.fmax.reduce(indicators.kurtosis / healthy_kurtosis, axis=1)

@@ -92,27 +92,50 @@ class Baseline:
         possible &= possible.sum(axis=1, keepdims=True) > 1
         return np.where(possible[..., None], self.rms[self.spectra.group_of_point], np.inf).min(axis=1)
 
-    def allowed_rms(self, windows: Windows) -> np.ndarray:
-        """The most that the reference's level can become under these windows' conditions without damage.
+    def allowed_rms(self, windows: Windows, *, loudest: bool = False) -> np.ndarray:
+        """The most that the reference's usual or ``loudest`` level can become under these conditions without damage.
 
         Forces grow with the square of the speed at most, and with the load in proportion.
         """
-        known, conditions = self.spectra.conditions, windows.conditions
-        own = slice(self.first_points)
+        known, own = self.spectra.conditions, slice(self.first_points)
         reference = replace(known, points=known.points[own], tolerances=known.tolerances[own])
-        nearest, factor = self._nearest(reference, windows), np.ones(len(conditions))
-        for name, there in zip(known.numbers, np.abs(known.points[nearest]).T, strict=True):
-            ratio = np.fmax(np.abs(conditions[name]) / np.maximum(there, 1e-9), 1)
-            if name in SPEEDS:
-                factor *= np.where(there > 0, ratio, 1) ** 2
-            elif name == "load":
-                factor *= np.minimum(ratio, _MOST_BY_LOAD)
-        return self.rms[self.spectra.group_of_point[nearest]] * factor[:, None]
+        nearest = self._nearest(reference, windows)
+        groups = self.spectra.group_of_point[nearest]
+        growth = np.maximum(_force_ratios(reference, nearest, windows.conditions), 1).prod(axis=1, keepdims=True)
+        expected = self._expected_rms(reference, nearest, windows.conditions)
+        allowed = np.maximum(expected, np.minimum(expected, self.rms[groups]) * growth)
+        return allowed * self.loudest_rms[groups] / np.maximum(self.rms[groups], 1e-30) if loudest else allowed
+
+    def expected_rms(self, windows: Windows) -> np.ndarray:
+        """The level under conditions that were not learned."""
+        known = self.spectra.conditions
+        return self._expected_rms(known, self._nearest(known, windows), windows.conditions)
+
+    def _expected_rms(self, known: KnownConditions, nearest: np.ndarray, conditions: Conditions) -> np.ndarray:
+        """Interpolated in dB between the points on either side, but no lower than the nearest one's forces explain."""
+        levels = np.maximum(self.rms[self.spectra.group_of_point], 1e-30)
+        opposite, share = known.opposite(conditions, nearest)
+        between = levels[nearest] * (levels[opposite] / levels[nearest]) ** share[:, None]
+        fall = np.minimum(_force_ratios(known, nearest, conditions), 1).prod(axis=1, keepdims=True)
+        return np.maximum(between, self.rms[self.spectra.group_of_point[nearest]] * fall)
 
     def interpolated_rms(self, conditions: Conditions) -> np.ndarray:
         """Between the two nearest conditions, in dB."""
         logs = np.log(np.maximum(self.rms[self.spectra.group_of_point], 1e-30))
         return np.exp(self.spectra.conditions.weights(conditions) @ logs)
+
+
+def _force_ratios(known: KnownConditions, nearest: np.ndarray, conditions: Conditions) -> np.ndarray:
+    """Shaped ``(windows, conditions)``: the most by which each changes the forces from those at the nearest point."""
+    ratios = np.ones((len(conditions), len(known.numbers)))
+    for column, (name, there) in enumerate(zip(known.numbers, np.abs(known.points[nearest]).T, strict=True)):
+        ratio = np.nan_to_num(np.abs(conditions[name]) / np.maximum(there, 1e-9), nan=1)
+        if name in SPEEDS:
+            ratios[:, column] = np.where(there > 0, ratio, 1) ** 2
+        elif name == "load":
+            # A machine with no load still shakes.
+            ratios[:, column] = np.clip(ratio, 1, _MOST_BY_LOAD)
+    return ratios
 
 
 def band_ratios(windows: Windows, spectra: HealthySpectra, groups: np.ndarray, settings: Settings) -> np.ndarray:

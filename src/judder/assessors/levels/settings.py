@@ -19,6 +19,8 @@ class Settings:
     """So is any rise into zone D, which begins at this velocity."""
     margin: float = MARGIN
     """A single window is a danger by its level alone only if it is also this much louder than any healthy one."""
+    follows_speed: bool = True
+    """Whether the reference falls from a learned speed towards a slower one, or is never under the nearest's."""
     band_louder_db: float = 9.0
     quieter_db: float = -10.0
     """Harmless drift raises no band by more than the first, and lowers the RMS by no more than the second."""

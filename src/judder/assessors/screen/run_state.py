@@ -16,7 +16,7 @@ from judder.signal.windows import frames
 from judder.verdicts.findings import Finding, Reason
 from judder.windows.conditions import Conditions
 from judder.windows.inputs import Input
-from judder.windows.splits import rows_by, without_overlap
+from judder.windows.splits import Spans, rows_by, without_overlap
 from judder.windows.windows import Windows
 
 _SUSTAINED = 3
@@ -129,6 +129,12 @@ def _level(rms: np.ndarray, running: np.ndarray, sensors: Sequence[Input]) -> np
     return np.where(usual > 0, now / np.maximum(usual, 1e-30), 0).max(axis=-1)
 
 
+def sustained(levels: np.ndarray, spans: Spans) -> np.ndarray:
+    """Of one recording's ``(windows, sensors)`` levels, each sensor's highest that holds for longer than a knock."""
+    levels = levels[without_overlap(spans)]
+    return frames(levels.T, length=min(_SUSTAINED, len(levels)), stride=1).min(axis=2).max(axis=1)
+
+
 def _running_rms(windows: Windows, rows: np.ndarray, settings: Settings) -> np.ndarray:
     """The level that the quietest recording which ran kept up for a while.
 
@@ -137,8 +143,7 @@ def _running_rms(windows: Windows, rows: np.ndarray, settings: Settings) -> np.n
     """
     sensors, rows = windows.inputs.sensors, rows[without_overlap(windows.spans.take(rows))]
     recordings = [rows[own] for own in rows_by(windows.spans.recording[rows])]
-    runs = (frames(windows.quality.rms[own].T, length=min(_SUSTAINED, len(own)), stride=1) for own in recordings)
-    levels = np.array([run.min(axis=2).max(axis=1) for run in runs])
+    levels = np.array([sustained(windows.quality.rms[own], windows.spans.take(own)) for own in recordings])
     times = windows.spans.time[[own[0] for own in recordings]]
     # Visits are made to a running machine. If the later ones are far louder, it is they that are amiss.
     telling = first_visit(times) if are_visits(times) else np.ones(len(times), bool)

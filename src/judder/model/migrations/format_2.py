@@ -232,7 +232,7 @@ def _levels(inputs: dict[str, Any], detection: dict[str, Any] | None) -> Part:
     old = detection.pop("baseline").fields if detection else {}
     settings = {name: old.get(name, value) for name, value in _RATING.items()}
     settings |= {"fewest_for_impacts": 4, "vibration_share": 0.75, "bands": 8, "usable_band": 0.9}
-    settings |= {"velocity_band_hz": (10.0, 1000.0), "velocity_taper": 0.3, "margin": 1.5}
+    settings |= {"velocity_band_hz": (10.0, 1000.0), "velocity_taper": 0.3, "margin": 1.5, "follows_speed": False}
     settings |= {"slow_rpm": 0.0, "slow_band_hz": (10.0, 1000.0), "crossover_cycles": None, "decimated_points": 64}
     baseline = None
     if detection:
