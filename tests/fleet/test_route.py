@@ -9,12 +9,16 @@ import pytest
 
 import judder
 from judder import Recording
+from judder.data import ReadOptions
+from judder.fleet.assets import find_with_assets
+from judder.fleet.route.points import judged_points
 from judder.prognosis.visited_point import Measurement, VisitedPoint
 from judder.simulation import simulate_plant
 from judder.simulation.plant.folders import record_visit
 from judder.verdicts.cause import Sign
 from judder.verdicts.findings import Finding, Reason
 from judder.verdicts.verdict import Verdict
+from judder.workers import Workers
 
 RATE = 4096
 PUMP = """class = "group-2-rigid"
@@ -163,6 +167,24 @@ def test_a_new_speed_gets_a_new_baseline(tmp_path):
         "healthy",
         "With no components in a machine file, parts cannot be named.",
     )
+
+
+def test_a_first_visit_that_may_be_a_standstill_hides_no_jump_and_gets_its_remedy(tmp_path):
+    for name, gains in {"pump": [1, 6, 6], "rough": [1, 3.4, 3.4]}.items():
+        machine(tmp_path, name, gains, file="rpm = 1500")
+    found = judder.route(tmp_path).set_index("machine")
+    assert set(found["state"]) == {"alarm"}
+    assert "stood still at its visits before 2026-02-05, set baseline_from" in found["action"]["pump"]
+    assert "baseline_from" not in found["action"]["rough"]
+
+
+@pytest.mark.parametrize(("gains", "learned"), [([1, 1, 12, 12, 12], 2), ([12] * 5, 4)])
+def test_a_baseline_does_not_grow_while_another_point_shows_new_damage(tmp_path, gains, learned):
+    machine(tmp_path, "pump", gains)
+    for month in range(1, 6):
+        visit(tmp_path / "pump/free-end", month, vibration(50 + month))
+    points = judged_points(find_with_assets(tmp_path, ReadOptions()), 0.01, Workers())
+    assert next(one for one in points if one.asset == "pump/free-end").latest.learned_from == learned
 
 
 def test_a_machine_that_was_visited_once_is_missed(tmp_path):

@@ -10,6 +10,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Self
 
+from judder.assessors.defaults import IDLE_LEVEL
 from judder.data import Recording
 from judder.data.units import conversion_factor
 from judder.physics.fault_lines import FaultLine
@@ -165,6 +166,18 @@ class VisitedPoint:
     @property
     def since(self) -> date | None:
         return self.standing[-1].day if self.standing else None
+
+    @property
+    def may_have_begun_stopped(self) -> bool:
+        """Whether all the visits before its alarm were so much quieter that they may have been made at a standstill.
+
+        The signal cannot settle that: a stopped machine shows its neighbours' tones, and a sound one may show none.
+        """
+        if not self.since:
+            return False
+        earlier = [one for one in self.visits if self.life_from <= one.day < self.since and _is_looked_at(one.verdict)]
+        rises_db = [max(self.standing[-1].rises_db(one), default=0.0) for one in earlier]
+        return min(rises_db, default=0.0) >= -20 * math.log10(IDLE_LEVEL)
 
     @property
     def is_calming(self) -> bool:

@@ -29,6 +29,7 @@ _VISIT = "Put it on the next round, or move its folder away if it has left the r
 _NEW_CONDITIONS = "Record it at its usual speed and load."
 _AS_BEFORE = "Record it again, with the channels and the sample rate of its earlier visits."
 _NEW_BASELINE = "After a repair, or if it is sound as it is, set baseline_from in its machine file to that day."
+_BEGAN_STOPPED = "If it stood still at its visits before {day}, set baseline_from in its machine file to that day."
 _UNCHECKED = {
     Doubt.NO_MACHINE: "With no components in a machine file, parts cannot be named",
     Doubt.NO_SPEED: "With no speed, fault frequencies cannot be found",
@@ -127,6 +128,8 @@ def _steps(machine: VisitedMachine, reader: Reader) -> Iterator[str]:
         yield _CONFIRM
     for fault in machine.faults[:_MOST_FAULTS]:
         yield from cause_steps(Cause((fault.suspect,)))
+    if worst.may_have_begun_stopped and not machine.faults:
+        yield _BEGAN_STOPPED.format(day=worst.since)
     if worst.state in ALARMS and not machine.faults:
         yield _UNNAMED
     yield from dict.fromkeys(filter(None, (_to_judge(point, reader) for point in machine.points)))

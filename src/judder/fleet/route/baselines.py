@@ -1,7 +1,7 @@
 """Judging a point's visits in turn, each against what had been learned before it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -33,13 +33,18 @@ class History:
     false_alarm_rate: float
     #: The first sound recording of the same point on each other machine of its type.
     sisters: Sequence[Measurement]
+    #: The days on which a first look found damage at any point of its machine.
+    damaged_days: Set[date]
+
+
+def is_damaged(measurement: Measurement) -> bool:
+    """Whether it has a clear fault line, or is at the danger level."""
+    return measurement.verdict.severity == Severity.DANGER or any(line.clear for line in measurement.lines)
 
 
 def is_sound(measurement: Measurement) -> bool:
     """Whether it shows a running machine with no clear fault line, below the danger level."""
-    verdict = measurement.verdict
-    is_usable = verdict.status not in (*SCREENED, Status.UNREADABLE)
-    return is_usable and verdict.severity != Severity.DANGER and not any(line.clear for line in measurement.lines)
+    return measurement.verdict.status not in (*SCREENED, Status.UNREADABLE) and not is_damaged(measurement)
 
 
 def rise_over(look: Measurement, others: Sequence[Measurement]) -> float | None:
@@ -61,7 +66,7 @@ def judged_visits(history: History) -> tuple[Measurement, ...]:
             if history.baseline_from and (visits[-1].day if visits else date.min) < history.baseline_from <= day:
                 # The analyst vouches for it, so its sisters are not asked.
                 life = _Life(history.false_alarm_rate, ())
-            visits.append(max(life.judge_visit(looks), key=lambda one: one.gravity))
+            visits.append(max(life.judge_visit(looks, history.damaged_days), key=lambda one: one.gravity))
     return tuple(visits)
 
 
@@ -74,13 +79,13 @@ class _Life:
         #: Whether a baseline found the point amiss when it last judged it. A new one would learn the fault.
         self._is_amiss = False
 
-    def judge_visit(self, looks: Iterable[Measurement]) -> list[Measurement]:
+    def judge_visit(self, looks: Iterable[Measurement], damaged_days: Set[date]) -> list[Measurement]:
         """Judge the recordings of a visit, and then learn from them."""
         judged = [self._judge(look) for look in looks]
         if by_model := [one for one, _ in judged if one.verdict.status in JUDGED and one.verdict.limit]:
             self._is_amiss = not all(map(_is_learnable, by_model))
         for baseline in self._baselines:
-            baseline.offer([one for one, judge in judged if judge is baseline])
+            baseline.offer([one for one, judge in judged if judge is baseline], damaged_days)
         return [one for one, _ in judged]
 
     def _judge(self, look: Measurement) -> tuple[Measurement, "_Baseline | None"]:
@@ -143,9 +148,12 @@ class _Baseline:
         basis = Basis.BASELINE if self._learned >= VISITS_LEARNED[-1] else Basis.PROVISIONAL
         return replace(look, basis=basis, learned_from=self._learned)
 
-    def offer(self, visit: Sequence[Measurement]) -> None:
+    def offer(self, visit: Sequence[Measurement], damaged_days: Set[date]) -> None:
         """Keep a visit that is sound, and no louder than the baseline. Fit anew when enough have come."""
         if not visit or self._learned >= VISITS_LEARNED[-1] or not all(map(_is_learnable, visit)):
+            return
+        # New damage at another point reaches this one too. A point with no model yet is better off with one.
+        if self.model and visit[0].day in damaged_days and self._first.day not in damaged_days:
             return
         self.sound.append(visit)
         if any(self._learned < count <= len(self.sound) for count in VISITS_LEARNED):

@@ -1,6 +1,6 @@
 """From a plant's recordings to its judged points."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -13,7 +13,7 @@ from judder.data.channels import listing
 from judder.data.discovery.names import time_in_path
 from judder.errors import InputError
 from judder.fleet.assets import machine_for
-from judder.fleet.route.baselines import History, is_sound, judged_visits
+from judder.fleet.route.baselines import History, is_damaged, is_sound, judged_visits
 from judder.fleet.route.looks import first_look
 from judder.fleet.route.places import point_names
 from judder.machines import Machine
@@ -31,9 +31,12 @@ def judged_points(recordings: Sequence[Recording], false_alarm_rate: float, work
     machines = {asset: machine_for(next(reversed(own))) for asset, own in dated.items()}
     looks = dict(zip(dated, workers.map(_first_looks, list(dated.values()), "Looking", together=4), strict=True))
     sisters, counts, histories = _sisters(looks, machines), Counter(map(machine_of, looks)), []
+    damaged_days: dict[str, set[date]] = defaultdict(set)
+    for asset, own in looks.items():
+        damaged_days[machine_of(asset)] |= {one.day for one in own if is_damaged(one)}
     for asset, machine in machines.items():
         since, rate = machine.baseline_from if machine else None, false_alarm_rate / counts[machine_of(asset)]
-        histories.append(History(looks[asset], since, rate, sisters[asset]))
+        histories.append(History(looks[asset], since, rate, sisters[asset], damaged_days[machine_of(asset)]))
     today = max(look.day for own in looks.values() for look in own)
     judged = workers.map(judged_visits, histories, "Judging", together=4)
     return [
