@@ -245,7 +245,11 @@ def test_the_evidence_is_the_worst_of_the_alarm_beside_healthy_samples_at_its_sp
     np.testing.assert_array_equal(kept.samples(), healthy[0])
     [query] = re.findall(r'href="waveform\?([^"]+)"', site.client.get("/asset/evidence?name=a").text)
     # These samples state no unit, so all are taken to be in that of training.
-    assert "Velocity spectrum, healthy" in site.text(f"/analysis?{html.unescape(query)}")
+    analysis = site.text(f"/analysis?{html.unescape(query)}")
+    assert "Velocity spectrum, healthy" in analysis
+    # Nor do they state names, so the page has those that the alarm uses.
+    assert "ch1" not in analysis
+    assert joint.model.inputs.sensors[0].name in analysis
     for address, expected in {html.unescape(query): worn[3], query.partition("&")[0]: worn[2]}.items():
         Path("alarm.csv").write_bytes(site.client.get(f"/waveform?{address}").content)
         np.testing.assert_array_equal(judder.read("alarm.csv").samples(), expected)

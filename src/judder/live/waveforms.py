@@ -22,6 +22,7 @@ from judder.signal.speeds import SAME_SPEED
 from judder.times import local_time
 from judder.verdicts.status import Status
 from judder.verdicts.verdict import stated
+from judder.windows.inputs import Inputs
 
 MOST_VALUES = 1 << 20
 LONGEST_S = 30.0
@@ -114,6 +115,18 @@ def stored_recording(asset: str | None, name: str, header: dict[str, Any], sampl
     return Recording(
         values, sample_rate=header["sample_rate"], channels=channels, units=header["units"], name=name, **tags
     )
+
+
+def with_names_of(inputs: Inputs, stored: Recording) -> Recording:
+    """A stream's unnamed channels get the names that the model, and so its alarms, call them by."""
+    if stored.named or not inputs.named:
+        return stored
+    stored = inputs.select(stored)
+    names, units = [one.name for one in stored.channels], [one.unit for one in stored.channels]
+    for row, ours in zip(inputs.wire(stored).rows, inputs.used, strict=True):
+        names[row] = ours.name
+    rate, tags = stored.require_rate(), vars(stored.tags)
+    return Recording(stored.samples(), sample_rate=rate, channels=names, units=units, name=stored.name, **tags)
 
 
 def readings_table(asset: str, excerpts: Sequence[tuple[dict[str, Any], bytes]]) -> Recording:

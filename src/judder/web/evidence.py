@@ -13,6 +13,7 @@ from judder.errors import InputError
 from judder.fleet.watched import stamp
 from judder.live.record import AssetRecord
 from judder.live.store import Store, history, learning
+from judder.live.waveforms import with_names_of
 from judder.messages import Reader
 from judder.model.explain import evidence_for, in_unit_of_training
 from judder.physics.evidence import Evidence
@@ -105,7 +106,8 @@ def in_full(store: Store, kept: history.AlarmWaveform, channel: str | None) -> d
 
 def _examine(kept: history.AlarmWaveform) -> tuple[dict[str, Any], Detail | None]:
     """What both views share, and the vibration's detail unless a robot's joint is at fault."""
-    findings = find(kept.model, [kept.recording], kept.model.score(kept.recording), Reader.PAGE)
+    recording = with_names_of(kept.model.inputs, kept.recording)
+    findings = find(kept.model, [recording], kept.model.score(recording), Reader.PAGE)
     shown: dict[str, Any] = {"when": _began(kept.recording), "steps": [], "rows": [], "caveats": []}
     reason, detail = findings.ranked["reason"].iloc[0], findings.details.get(0)
     if (joint := findings.joints.get(0)) and (joint.at_fault or not detail):
@@ -132,8 +134,9 @@ def _healthy(store: Store, kept: history.AlarmWaveform, found: Evidence) -> _Hea
     for excerpt in sorted(excerpts, key=lambda one: abs((one.tags.rpm or 0) - rpm)):
         excerpt.tags = replace(excerpt.tags, machine=kept.recording.tags.machine)
         with suppress(InputError):
-            selected = in_unit_of_training(kept.model.inputs.select(excerpt), kept.model)
-            return _Healthy(selected, evidence_for(excerpt, model=kept.model))
+            named = with_names_of(kept.model.inputs, excerpt)
+            selected = in_unit_of_training(kept.model.inputs.select(named), kept.model)
+            return _Healthy(selected, evidence_for(named, model=kept.model))
     return None
 
 
