@@ -23,6 +23,15 @@ def roles_of(names, given=None):
         ("/arm/states/elbow/position /arm/states/elbow/effort", ["position_elbow", "torque_elbow"]),
         ("position_1 speed_1 theta2 x", ["ignore", "ignore", "ignore", None]),
         ("q0 q1 q2 q3 ax", ["ignore"] * 4 + [None]),
+        (
+            "A1_pos A1_cur A1_temp axis_2_pos Trq_J2",
+            ["position_1", "current_1", "temperature_1", "position_2", "torque_2"],
+        ),
+        (
+            "AIPos.A1 MACur.A1 RIst.X $AXIS_ACT.A2 $CURR_ACT[2]",
+            ["position_1", "current_1", "ignore", "position_2", "current_2"],
+        ),
+        ("A1_vel A2_vel A1_temp", [None] * 3),
         ("Q1 Q2", [None, None]),
         ("position current", ["position", None]),
     ],

@@ -20,10 +20,10 @@ _BY_NAME = {
 } | dict.fromkeys(("battery", "battery voltage", "battery_voltage", "vbat", "rssi"), "ignore")
 
 _JOINT_ROLE = re.compile(r"(position|speed|current|torque|temperature)_(.+)")
-_WORDS = "position|pos|angle|theta|speed|velocity|vel|current|torque|effort|temperature"
+_WORDS = "position|pos|angle|theta|speed|velocity|vel|current|curr|cur|torque|trq|effort|temperature|temp"
 _PLAIN = (
-    re.compile(rf"(?:joint[_ ])?(?P<signal>{_WORDS})[_ ]?(?P<joint>\d{{1,3}})"),
-    re.compile(rf"(?:joint|j)[_ ]?(?P<joint>\d{{1,3}})[_ .](?P<signal>{_WORDS})"),
+    re.compile(rf"(?:joint[_ ])?(?P<signal>{_WORDS})(?:[_ .](?:j|axis_?)|[_ ]?)(?P<joint>\d{{1,3}})"),
+    re.compile(rf"(?:joint|j|axis|a)[_ ]?(?P<joint>\d{{1,3}})[_ .](?P<signal>{_WORDS})"),
 )
 _CONTROLLERS = (
     # Universal Robots RTDE; ROS joint states from `rostopic echo -p`, and from PlotJuggler or a bag; the textbook.
@@ -31,13 +31,15 @@ _CONTROLLERS = (
     re.compile(r"field\.(?P<signal>position|velocity|effort)(?P<joint>\d{1,3})"),
     re.compile(r"(?P<topic>/.+|.*joint_states)/(?P<joint>[^/]{1,64})/(?P<signal>position|velocity|effort)"),
     re.compile(r"(?P<signal>q|dq|qd|q_?dot|tau|tau_j)[_\[]?(?P<joint>\d{1,2})\]?"),
+    # KUKA's system variables and RSI.
+    re.compile(r"\$?(?P<signal>axis_act|curr_act|torque_axis_act|aipos|macur)[._\[ ]a?(?P<joint>\d)\]?"),
 )
 _SIGNALS = {
-    **dict.fromkeys(("pos", "angle", "theta", "q", "actual_q"), "position"),
+    **dict.fromkeys(("pos", "angle", "theta", "q", "actual_q", "axis_act", "aipos"), "position"),
     **dict.fromkeys(("velocity", "vel", "dq", "qd", "qdot", "q_dot", "actual_qd"), "speed"),
-    **dict.fromkeys(("effort", "tau", "tau_j"), "torque"),
-    "actual_current": "current",
-    "joint_temperatures": "temperature",
+    **dict.fromkeys(("effort", "trq", "tau", "tau_j", "torque_axis_act"), "torque"),
+    **dict.fromkeys(("curr", "cur", "actual_current", "curr_act", "macur"), "current"),
+    **dict.fromkeys(("temp", "joint_temperatures"), "temperature"),
 }
 _FEWEST_ANGLES = 4
 """So many channels called q are an arm's angles or a quaternion. Fewer may be charge sensors."""

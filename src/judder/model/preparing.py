@@ -1,6 +1,7 @@
 """Checking the recordings that a model is to be fitted on, and settling what it reads of them."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,18 +14,20 @@ from judder.data.channels import listing
 from judder.data.labels import Labelled
 from judder.data.notices import tell_notices
 from judder.data.readings.log import require_waveform
+from judder.data.units import kind_in_name
 from judder.errors import InputError
-from judder.messages import Message
+from judder.messages import Message, Remedy
 from judder.methods.base import Method
 from judder.progress import track
 from judder.verdicts.verdict import CONDITIONS
 from judder.windows.inputs import Inputs, choose_inputs
-from judder.windows.joints import UPDATE_S
+from judder.windows.joints import HISTORY_S, UPDATE_S
 from judder.windows.length import SHORTEST, choose_window
 from judder.windows.sampling import collect
 from judder.windows.windows import Windows
 
 _MOST_PROBLEMS = 5
+_FEWEST_JOINTS, _JOINT_HZ, _FASTEST_LOG_HZ = 3, 1.5, 2000.0
 _log = logging.getLogger("judder")
 
 
@@ -72,12 +75,37 @@ def settle_inputs(
         published = [method.window for method in methods]
         window, why = choose_window(recordings, labels, next(filter(None, published), None))
     inputs = choose_inputs(recordings, int(window), roles)
+    if not roles:
+        _refuse_unknown_joints(recordings[0], inputs)
     _tell_unstated(recordings)
     _log.info("Channels: %s.", listing([f"{c.name} ({c.role or c.kind})" for c in inputs.channels]))
     if inputs.filtered:
         _log.info("Sample rates differ, so all are brought to %g Hz and to the band they share.", inputs.sample_rate)
     _log.info("Window: %d samples (%.3g s at %g Hz), %s.", window, inputs.window_s, inputs.sample_rate, why)
     return inputs
+
+
+def _refuse_unknown_joints(recording: Recording, inputs: Inputs) -> None:
+    """Columns are taken for vibration when nothing is known of them, but several that move slowly are joint angles."""
+    unknown = [
+        n
+        for n, one in enumerate(inputs.sensors)
+        if one.kind == "vibration" and not (one.unit or kind_in_name(one.name))
+    ]
+    if not inputs.named or len(unknown) < _FEWEST_JOINTS or inputs.sample_rate > _FASTEST_LOG_HZ:
+        return
+    start = recording.part(recording.start_s, recording.start_s + HISTORY_S)
+    samples = next(iter(start.blocks())).samples[inputs.wire(recording).rows[unknown]].astype(float)
+    # A signal's slope is its size times its RMS frequency, in rad/s.
+    slow = np.diff(samples).std(axis=1) * recording.require_rate() < math.tau * _JOINT_HZ * samples.std(axis=1)
+    if slow.sum() >= _FEWEST_JOINTS and len(inputs.sensors) >= 2 * _FEWEST_JOINTS:
+        names = [inputs.sensors[n].name for n in np.compress(slow, unknown)]
+        raise InputError(
+            f"{recording.name} looks like a robot's log with names that are not known, as {listing(names, most=3)} "
+            "move too slowly for vibration. Each joint needs its position, and its current or torque.",
+            Remedy("name_all_joints"),
+            "If they are sensors, state their unit.",
+        )
 
 
 def _tell_unstated(recordings: Sequence[Recording]) -> None:

@@ -31,11 +31,20 @@ def test_a_joint_at_the_danger_level_is_refused_and_stays_a_danger_if_forced(rob
 
 
 def test_worn_logs_among_those_of_training_are_left_out_unless_kept(healthy_logs, later, caplog):
-    tables = [worn(later, rise, program=rise, motion="sweeps")[list(healthy_logs[0])] for rise in (210, 120)]
+    tables = [worn(later, rise, program=rise, motion="sweeps")[list(healthy_logs[0])] for rise in (210, 120, 40)]
     logs = [*healthy_logs, *(judder.Recording(table, name=f"worn{n}") for n, table in enumerate(tables))]
     assert judder.fit(logs).score(worn(later, 30))["joint"][0] == "3"
-    assert "damaged beside the other healthy recordings: worn0, worn1" in caplog.text
+    assert "damaged beside the other healthy recordings: worn0, worn1, worn2" in caplog.text
     assert judder.fit(logs, keep="worn*").score(worn(later, 30))["joint"][0] == ""
+
+
+def test_joints_with_unknown_names_are_not_learned_as_vibration(healthy_logs):
+    words = {"position": "Lage", "speed": "Tempo", "current": "Strom"}
+    log = healthy_logs[0].rename(
+        columns={f"{ours}_{n}": f"{word}{n}" for ours, word in words.items() for n in range(7)}
+    )
+    with pytest.raises(InputError, match=r"looks like a robot's log.*Lage1.*position_N"):
+        judder.fit(log)
 
 
 def test_a_bad_signal_teaches_nothing(robot, later):

@@ -8,10 +8,10 @@ from judder.assessors.joints.wear import FRICTION, Signs
 from judder.verdicts.findings import Finding, Reason
 
 _FEWEST_PEERS = 2
-_SUSPECT_SHARE = 0.25
+_SUSPECT_SHARE = 0.125
 """A model that learned a worn log explains much of its wear away, so this share of the danger level is suspect."""
-_WORN_SHARE = 0.5
-"""From this share of the danger level, a rise in one joint would widen its limit until no warning came."""
+_WORN_SHARE = 0.25
+"""From this share of the danger level, a rise in one joint would widen its limit to most of the way there."""
 
 
 def worn_logs(
@@ -37,8 +37,10 @@ def worn_logs(
     """
     friction = signs.value[:, FRICTION]
     usual = np.quantile(friction, 0.5, axis=0, method="lower")
-    suspects = (friction - usual > _SUSPECT_SHARE * danger).any(axis=1)
-    if not suspects.any() or np.sum(~suspects) < _FEWEST_PEERS:
+    excess = (friction - usual).max(axis=1)
+    # The least suspect logs are always left to judge the others by.
+    suspects = excess > max(_SUSPECT_SHARE * danger, np.sort(excess)[:_FEWEST_PEERS].max())
+    if not suspects.any():
         return {}
     signs = signs_without(suspects)
     rises = signs.value[:, FRICTION] * (signs.value[:, FRICTION] > signs.error[:, FRICTION])

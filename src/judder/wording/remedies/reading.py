@@ -132,6 +132,11 @@ REMEDIES = {
         'Name them with roles={{"position_{joint}": "COLUMN", "current_{joint}": "COLUMN"}}.',
         "Send them as position_{joint} and current_{joint}.",
     ),
+    "name_all_joints": Terms(
+        'Name them as in --role "position_N=Enc*" --role "current_N=Iq*", and the rest with --role ignore=PATTERN.',
+        'Name them as in roles={{"position_N": "Enc*", "current_N": "Iq*"}}, and give the rest the role "ignore".',
+        "Send them as position_1, current_1 and so on.",
+    ),
     "drop_healthy_none": Terms(
         "Leave out --healthy none, or those recordings.", 'Leave out healthy="none", or those recordings.'
     ),
