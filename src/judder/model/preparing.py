@@ -27,7 +27,10 @@ from judder.windows.sampling import collect
 from judder.windows.windows import Windows
 
 _MOST_PROBLEMS = 5
-_FEWEST_JOINTS, _JOINT_HZ, _FASTEST_LOG_HZ = 3, 1.5, 2000.0
+_FEWEST_JOINTS = 3
+_JOINT_HZ = 1.5
+_SLOWEST_LOG_HZ, _FASTEST_LOG_HZ = 50.0, 2000.0
+"""The rates at which controllers log. At far lower ones, even noise moves as slowly as a joint."""
 _log = logging.getLogger("judder")
 
 
@@ -92,13 +95,14 @@ def _refuse_unknown_joints(recording: Recording, inputs: Inputs) -> None:
         for n, one in enumerate(inputs.sensors)
         if one.kind == "vibration" and not (one.unit or kind_in_name(one.name))
     ]
-    if not inputs.named or len(unknown) < _FEWEST_JOINTS or inputs.sample_rate > _FASTEST_LOG_HZ:
+    may_be_log = inputs.named and _SLOWEST_LOG_HZ <= inputs.sample_rate <= _FASTEST_LOG_HZ
+    if not may_be_log or len(unknown) < _FEWEST_JOINTS or len(inputs.sensors) < 2 * _FEWEST_JOINTS:
         return
     start = recording.part(recording.start_s, recording.start_s + HISTORY_S)
     samples = next(iter(start.blocks())).samples[inputs.wire(recording).rows[unknown]].astype(float)
     # A signal's slope is its size times its RMS frequency, in rad/s.
     slow = np.diff(samples).std(axis=1) * recording.require_rate() < math.tau * _JOINT_HZ * samples.std(axis=1)
-    if slow.sum() >= _FEWEST_JOINTS and len(inputs.sensors) >= 2 * _FEWEST_JOINTS:
+    if slow.sum() >= _FEWEST_JOINTS:
         names = [inputs.sensors[n].name for n in np.compress(slow, unknown)]
         raise InputError(
             f"{recording.name} looks like a robot's log with names that are not known, as {listing(names, most=3)} "

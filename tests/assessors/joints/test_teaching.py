@@ -47,6 +47,12 @@ def test_joints_with_unknown_names_are_not_learned_as_vibration(healthy_logs):
         judder.fit(log)
 
 
+def test_sensors_that_are_sampled_slowly_are_not_taken_for_joints():
+    noise = np.random.default_rng(0).standard_normal((6, 20_000))
+    recording = judder.Recording(noise, sample_rate=4, channels=[f"gauge {name}" for name in "abcdef"])
+    assert judder.fit(recording, window=256).verdict(recording).status == "healthy"
+
+
 def test_a_bad_signal_teaches_nothing(robot, later):
     log = later()
     with pytest.raises(InputError, match="no joint can be measured, as the whole current"):

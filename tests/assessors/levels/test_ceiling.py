@@ -79,13 +79,25 @@ def test_a_part_at_the_danger_level_is_not_learned_but_a_knock_may_be_taught(mod
     def loud(seed, samples, gain):
         return at(seed, edit=lambda all: times(gain)(all[:, -samples:]))
 
-    assert model.verdict(loud(9, 2400, 3)).rise_db < 6
+    assert np.mean(loud(9, 2400, 3).samples() ** 2) < 4 * np.mean(at(9).samples() ** 2)
     for teach in (model.update, model.calibrate):
         with pytest.raises(InputError, match="danger level, 9 dB"):
             teach(loud(9, 2400, 3))
     refitted = judder.fit([*(at(seed) for seed in range(5)), loud(9, 2400, 3)], window=512)
     assert refitted.verdict(loud(10, 2400, 3)).status == "anomalous"
     assert not model.update(loud(9, 500, 4)).overruled
+
+
+def test_a_lasting_part_at_the_danger_level_is_not_averaged_away_however_wide_the_limit(model, at):
+    def loud(samples):
+        return at(9, edit=lambda all: times(3.2)(all[:, -samples:]))
+
+    lenient = model.calibrate([at(seed, edit=times(2.2)) for seed in (20, 21)], force=True)
+    for judge in (model, lenient):
+        verdict = judge.verdict(loud(3000))
+        assert (verdict.status, verdict.severity) == ("anomalous", "danger")
+        assert verdict.rise_db == pytest.approx(10, abs=0.7)
+        assert judge.verdict(loud(800)).severity != "danger"
 
 
 def test_between_two_speeds_the_reference_follows_the_trend(at):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from judder.assessors.assessment import Conclusion, Earlier, WindowVerdicts, no_findings
+from judder.assessors.defaults import LASTING_SHARE
 from judder.assessors.detection.assessor import Detection
 from judder.assessors.detection.scores import Scores
 from judder.assessors.judge import Assessor, Judge
@@ -224,7 +225,16 @@ class Levels(Assessor):
 
 
 def _level(verdicts: WindowVerdicts, decided: Conclusion) -> Level:
-    """The recording's level: over the judged windows, or over the idle ones too if that is higher.
+    """The recording's level. A lasting part at the danger level gives it, where the rest would average that away."""
+    rises, whole = verdicts.of(Rises), _whole_level(verdicts, decided)
+    (loud,) = rises.findings.nonzero()
+    loud = loud[verdicts.judged[loud]]
+    lasts = len(loud) > max(LASTING_SHARE * len(rises.findings), rises.rating.settings.fewest_for_impacts)
+    return rises.level(loud) if lasts and not rises.rating.finding(whole) else whole
+
+
+def _whole_level(verdicts: WindowVerdicts, decided: Conclusion) -> Level:
+    """Over the judged windows, or over the idle ones too if that is higher.
 
     A failed sensor's windows are left out, unless they decide the verdict.
     """
