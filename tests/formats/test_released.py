@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,14 @@ import pytest
 import judder
 from judder.live import Feedback
 from judder.live.store import Store, history
+from judder.live.store.told import told_s
+from judder.live.store.visits import visits_of
 from judder.messages import Reader
 from judder.verdicts.events import ACTIONS, Event
 from judder.verdicts.findings import Finding, Reason
 
-FOLDER, SECOND = (Path(__file__).parent / number for number in "12")
+FOLDER, SECOND, THIRD = (Path(__file__).parent / number for number in "123")
+POINT = "line1/pump/drive-end"
 
 
 @pytest.mark.parametrize("windows", [True, False])
@@ -38,6 +42,60 @@ def test_a_model_of_format_2_gives_the_same_verdicts(name, windows):
     check_verdicts(model.score(recording, windows=windows), SECOND, name, windows)
 
 
+@pytest.mark.parametrize("case", pd.read_csv(THIRD / "cases.csv").to_dict("records"), ids=lambda case: case["path"])
+def test_a_model_of_format_3_gives_the_same_verdicts(case):
+    """``mixed`` has all three modalities, and a monitor learned ``provisional`` from two visits."""
+    model, path = judder.load(THIRD / f"{case['model']}.judder"), THIRD / case["path"]
+    given = {name: case[name] for name in ("sample_rate", "rpm") if pd.notna(case[name])}
+    released = pd.read_csv(THIRD / "verdicts.csv", dtype={"joint": str})
+    for windows in (True, False):
+        expected = released[(released["case"] == path.stem) & (released["windows"] == windows)]
+        check_columns(model.score(path, windows=windows, **given), expected.drop(columns=["case", "windows"]))
+
+
+def test_a_store_of_schema_3_opens_whole(tmp_path):
+    before = rows(path := shutil.copy(THIRD / "history.db", tmp_path))
+    with Store(path) as store:
+        records = store.asset_states()
+        assert [visit.time.astimezone(UTC).month for visit in visits_of(store, POINT)] == [1, 2, 3]
+        assert len(store.queued("webhook")) == 2
+        assert told_s(store, "webhook", records[POINT].alarm_id)
+    after = rows(path)
+    for table, old in before.items():
+        assert [new[: len(row)] for row, new in zip(old, after[table], strict=True)] == old
+    for name, standing in before["assets"]:
+        old, new = json.loads(standing), json.loads(records[name].model_dump_json(by_alias=True))
+        assert {field: new[field] for field in old} == old
+    assert [kept.model.verdict(kept.recording).status for kept in history.alarm_waveforms(path)] == ["anomalous"] * 2
+    feedback = Feedback(path, "fan")
+    statuses = [feedback.model().verdict(THIRD / "mixed-readings.parquet").status]
+    feedback.undo()
+    statuses.append(feedback.model().verdict(THIRD / "mixed-readings.parquet").status)
+    assert statuses == ["healthy", "anomalous"]
+
+
+def test_a_store_of_schema_3_is_served_to_its_users(tmp_path):
+    """Ann's token is all zeros. Bo's is all ones, and was revoked."""
+    testclient = pytest.importorskip("fastapi.testclient")
+    from judder.web.app import create_app
+
+    path = Path(shutil.copy(THIRD / "history.db", tmp_path))
+    ann, bo = ({"Authorization": f"Bearer judder_{digit * 64}"} for digit in "01")
+    with testclient.TestClient(create_app(path), "http://localhost", headers=ann) as client:
+        assert client.get("/api/user", headers=bo).status_code == 401
+        assert client.get("/api/user").json() == {"name": "ann", "role": "operator"}
+        assets, events, verdicts = (
+            client.get(f"/api/{route}").json()["items"]
+            for route in ("assets", "events?order=oldest", "asset/verdicts?name=fan")
+        )
+    states = {asset["name"]: asset["state"] for asset in assets}
+    assert states == {"fan": "undecided", POINT: "danger", "new": "learning"}
+    assert [verdict["reason_code"] for verdict in verdicts] == ["unusual_reading"] * 12 + [""] * 12
+    assert [event["id"] for event in events] == [json.loads(row[3])["id"] for row in rows(path)["events"]]
+    actions = [(event["event"], event["user"], event["note"]) for event in events[-2:]]
+    assert actions == [("marked_normal", "ann", "a new filter"), ("acknowledged", "ann", "seen")]
+
+
 def test_a_store_of_schema_2_opens_whole(tmp_path):
     path = shutil.copy(SECOND / "history.db", tmp_path)
     with Store(path) as store:
@@ -55,7 +113,11 @@ def test_a_store_of_schema_2_opens_whole(tmp_path):
 def check_verdicts(found, folder, name, windows):
     expected = pd.read_csv(folder / "verdicts.csv", dtype={"joint": str})
     expected = expected.query("model == @name and windows == @windows")
-    expected = expected.drop(columns=["model", "windows"]).dropna(axis=1, how="all").reset_index(drop=True)
+    check_columns(found, expected.drop(columns=["model", "windows"]))
+
+
+def check_columns(found, expected):
+    expected = expected.dropna(axis=1, how="all")
     assert len(expected) == len(found) > 0
     for column, values in expected.items():
         if values.dtype.kind == "f":

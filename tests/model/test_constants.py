@@ -26,13 +26,17 @@ def listed_modules():
     return re.findall(r"`([\w.]+)`", " ".join(first_cells))
 
 
-def released_recording(path):
+def released_recordings(path):
     if path.parent.name == "1":
         samples = np.load(path.parent / "samples.npy")
-        return judder.Recording(samples, sample_rate=2000, channels=["axial", "current"], rpm=1500, load=60)
+        return [judder.Recording(samples, sample_rate=2000, channels=["axial", "current"], rpm=1500, load=60)]
+    if path.parent.name == "3":
+        listed = pd.read_csv(path.parent / "cases.csv", index_col="path").query("model == @path.stem")
+        given = listed[["sample_rate", "rpm"]]
+        return [judder.read(path.parent / name, **row.dropna()) for name, row in given.iterrows()]
     given = pd.read_csv(path.parent / "verdicts.csv").query("model == @path.stem")[["rpm", "load"]].iloc[0].dropna()
     rate = judder.load(path).inputs.sample_rate
-    return judder.Recording(pd.read_parquet(path.with_suffix(".parquet")), sample_rate=rate, **given)
+    return [judder.Recording(pd.read_parquet(path.with_suffix(".parquet")), sample_rate=rate, **given)]
 
 
 def spoiled(recording):
@@ -83,7 +87,9 @@ def fresh_models():
 def cases(tmp_path_factory):
     """The path of each model, and the recordings for it."""
     folder = tmp_path_factory.mktemp("models")
-    found = {f"{path.parent.name}/{path.stem}": (path, [released_recording(path)]) for path in RELEASED}
+    found = {f"{path.parent.name}/{path.stem}": (path, released_recordings(path)) for path in RELEASED}
+    # These have an alarm band in orders. The first look places it, and is no part of the file.
+    del found["3/auto"], found["3/deep"], found["3/provisional"]
     for name, model, recordings in fresh_models():
         model.save(folder / f"{name}.judder")
         found[name] = folder / f"{name}.judder", recordings

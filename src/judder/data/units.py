@@ -21,6 +21,8 @@ AC_COUPLED_KINDS = ("vibration", "acoustic")
 SAME_DEGREES = 5.0
 """Temperatures this close count as the same, since the room's moves by as much."""
 STANDARD_GRAVITY = 9.80665
+DB_PER_NEPER = 20 / math.log(10)
+"""Readings of vibration are compared as their natural logarithm, whose unit is the neper."""
 
 # Per quantity: the size of each unit, and its spellings after _plain(). Capitals matter only between two units.
 _QUANTITIES: dict[str, dict[float, str]] = {

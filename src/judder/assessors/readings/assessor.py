@@ -1,6 +1,5 @@
 """The healthy behaviour of a machine's readings, and how new ones stand against it."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +15,8 @@ from judder.assessors.readings.spreads import Spreads
 from judder.assessors.readings.stops import is_stopped
 from judder.data.labels import HEALTHY
 from judder.data.readings.kinds import JUDGED, Kind
-from judder.data.units import quantity
+from judder.data.units import DB_PER_NEPER, quantity
 from judder.errors import InputError
-
-DB_PER_NEPER = 20 / math.log(10)
-"""Vibration is compared as its natural logarithm, whose unit is the neper."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judder.assessors.readings.assessor import DB_PER_NEPER, Readings, Watched, on_scale
+from judder.assessors.readings.assessor import Readings, Watched, on_scale
 from judder.assessors.readings.regimes import Regime, find_regimes
 from judder.assessors.readings.series import held, outdated, repeats, run_count
 from judder.assessors.readings.settings import Settings
@@ -15,6 +15,7 @@ from judder.assessors.readings.spreads import Spreads
 from judder.assessors.readings.stops import is_stopped, learn_stops
 from judder.data import Channel
 from judder.data.readings.kinds import CONDITIONS, JUDGED, Kind
+from judder.data.units import DB_PER_NEPER
 from judder.errors import InputError
 
 FEWEST_READINGS = 50

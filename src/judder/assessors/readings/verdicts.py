@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from judder.assessors.readings.assessor import DB_PER_NEPER, Readings
+from judder.assessors.readings.assessor import Readings
 from judder.assessors.readings.series import repeats
 from judder.data import Channel
 from judder.data.readings.kinds import CONDITIONS, JUDGED, Kind, to_mm_s
+from judder.data.units import DB_PER_NEPER
 from judder.verdicts.findings import NOTHING, Finding, Reason, significant
 from judder.verdicts.status import Change, Severity, Status
 from judder.verdicts.table import reason_columns
