@@ -55,10 +55,11 @@ def test_a_stream_gets_the_same(model):
     assert [verdict.finding.fields.get("suspect") for verdict in verdicts] == [None, "rotor-bar"]
 
 
-def test_it_is_learned_only_by_force_and_hides_no_other_fault_then(model):
+@pytest.mark.parametrize("teach", [judder.Model.update, judder.Model.calibrate])
+def test_it_is_learned_only_by_force_and_hides_no_other_fault_then(model, teach):
     with pytest.raises(judder.InputError, match="rotor bars"):
-        model.update(take(12, BROKEN_BAR))
-    forced = model.update(take(12, BROKEN_BAR), force=True)
+        teach(model, take(12, BROKEN_BAR))
+    forced = teach(model, take(12, BROKEN_BAR), force=True)
     assert forced.verdict(take(17, BROKEN_BAR)).status == "healthy"
     assert forced.verdict(take(17, BROKEN_BAR | {100: 5})).status == "anomalous"
 

@@ -5,7 +5,7 @@ asset's present life, which teaching never moves.
 """
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -25,7 +25,7 @@ from judder.assessors.levels.settings import Settings
 from judder.assessors.screen.assessor import Screen
 from judder.assessors.screen.run_state import sustained
 from judder.assessors.sensors import ac_coupled, tells_motion
-from judder.assessors.teaching import KnownLine, Lesson, Objection, Training
+from judder.assessors.teaching import Calibration, KnownLine, Lesson, Objection, Training
 from judder.data import Recording
 from judder.data.labels import HEALTHY
 from judder.data.units import AC_COUPLED_KINDS
@@ -105,11 +105,17 @@ class Levels(Assessor):
         if not (lesson.is_healthy and self.baseline):
             return self
         taught = replace(self, baseline=self.baseline.with_new_conditions(lesson.windows))
-        if self.machine:
-            # The gate refuses a new line, so one gets here only if someone insisted that it is normal.
-            for recording in lesson.recordings:
-                while line := taught.new_line(recording, judge.inputs):
-                    taught = replace(taught, lines=(*taught.lines, KnownLine.of(line)))
+        return taught._with_lines_of(lesson.recordings, judge.inputs)
+
+    def calibrate(self, calibration: Calibration, judge: Judge) -> Self:
+        return self._with_lines_of(calibration.recordings, judge.inputs) if calibration.force else self
+
+    def _with_lines_of(self, recordings: Sequence[Recording], inputs: Inputs) -> Self:
+        """The gate refuses a new line, so one gets here only if someone insisted that it is normal."""
+        taught = self
+        for recording in recordings if self.machine else ():
+            while line := taught.new_line(recording, inputs):
+                taught = replace(taught, lines=(*taught.lines, KnownLine.of(line)))
         return taught
 
     def with_zone_d(self, danger_mm_s: float) -> Self:
