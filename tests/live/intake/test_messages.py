@@ -117,7 +117,7 @@ def test_under_overload_memory_stays_bounded_and_every_message_is_accounted_for(
 def test_each_asset_has_room_for_what_it_sends_while_the_others_are_scored():
     inbox, samples = Inbox(ReadOptions(), most_bytes=1 << 16), np.zeros((2, 1000))
     items = iter(inbox)
-    for count in (1, 120):
+    for count in (1, 240):
         for asset in "abc" * count:
             inbox.put(encode(samples, **HEADER | {"asset": asset}), "topic")
         assert [next(items).asset for _ in range(3 * count)] == list("abc" * count)

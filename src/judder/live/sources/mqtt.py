@@ -59,8 +59,8 @@ class _Message(NamedTuple):
 class Inbox(Backlog[_Message]):
     """Messages that wait to be decoded. ``read`` gives them the machine file, and the speed where they state none.
 
-    Streams that begin together fall due together, and each sends up to a batch while the others' are scored. So there
-    is room for one more batch with each asset.
+    Streams that begin together fall due together, and each sends up to a batch while the others' are scored. The first
+    round takes up to twice as long, as its memory is new. So there is room for two more batches with each asset.
     """
 
     def __init__(self, read: ReadOptions, most_bytes: int = MOST_BYTES, flat: FlatMessages | None = None) -> None:
@@ -84,5 +84,5 @@ class Inbox(Backlog[_Message]):
             return Loss(LossKind.MALFORMED, 1, None, Message(f"{message.source}:", error.message))
         if not self._flat and packet.asset not in self._assets and len(self._assets) < MOST_ASSETS:
             self._assets.add(packet.asset)
-            self.most_bytes += BATCH_VALUES * packet.samples.itemsize
+            self.most_bytes += 2 * BATCH_VALUES * packet.samples.itemsize
         return packet
