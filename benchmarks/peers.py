@@ -21,6 +21,14 @@ def best_s(work, repeats=3):
     return min(times)
 
 
+def one_fft_s(windows):
+    """The least that any method needs: to transform each window once, in blocks that stay in the cache."""
+    from scipy.fft import rfft
+
+    step = max(1, (1 << 17) // windows.shape[-1])
+    return best_s(lambda: [rfft(windows[start : start + step]).size for start in range(0, len(windows), step)])
+
+
 def ask_peer(python, peer, test, **train):
     """Run one of the functions below with the peers' Python. Gives its times in seconds, by name."""
     from judder.workers.threads import usable_cores

@@ -22,7 +22,7 @@ import scipy.fft
 import scipy.signal
 import soundfile
 import speed_published
-from peers import ask_peer, best_s
+from peers import ask_peer, best_s, one_fft_s
 
 import judder
 from judder.methods import create
@@ -32,8 +32,8 @@ from judder.windows.windows import Windows
 from judder.workers.threads import usable_cores
 
 _IMPORTS = "import torch, sklearn.svm"
-Row = tuple[str, str, str, float, float]
-"""The work, its input, the peer, and the peer's and Judder's seconds."""
+Row = tuple[str, str, str, float, float, float]
+"""The work, its input, the peer, and the seconds of the peer, of Judder, and of reading and one FFT alone."""
 
 
 def cut(recordings: list[judder.Recording], length: int) -> np.ndarray:
@@ -51,12 +51,15 @@ def baseline() -> tuple[judder.Model, np.ndarray]:
     return judder.fit(healthy, window=4096), cut(healthy, 4096)
 
 
-def transform_alone(recordings: list[judder.Recording]) -> None:
-    """The least that any method needs: to read the samples, and to transform them once."""
-    for recording in recordings:
-        for block in recording.blocks(1 << 17, copy=False):
-            whole = block.samples[:, : block.samples.shape[1] // 4096 * 4096]
-            scipy.fft.rfft(whole.reshape(len(whole), -1, 4096))
+def read_and_transform(files: list[Path]) -> None:
+    """With the libraries alone."""
+    for file in files:
+        if file.suffix == ".csv":
+            blocks = (np.array([column.to_numpy() for column in part.columns[1:]]) for part in pa.csv.open_csv(file))
+        else:
+            blocks = [soundfile.read(file, dtype="float32")[0].T]
+        for block in blocks:
+            scipy.fft.rfft(block[:, : block.shape[1] // 4096 * 4096].reshape(-1, 4096).astype(np.float32, copy=False))
 
 
 def detector(python: str) -> Iterator[Row]:
@@ -64,11 +67,11 @@ def detector(python: str) -> Iterator[Row]:
     for count, seconds in ((1, 300), (1, 30), (1, 2), (50, 2)):
         new = [record("roller-screw", seed=9 + number, duration_s=seconds) for number in range(count)]
         peer, size = ask_peer(python, "knn", cut(new, 4096), x=train), f"{count} x {seconds} s of 3 x 20 kHz"
-        ours_s = best_s(partial(model.score, new))
-        yield "default detector", size, "Welch + PyOD KNN", peer["score"], ours_s
+        ours_s, fft_s = best_s(partial(model.score, new)), one_fft_s(cut(new, 4096))
+        yield "default detector", size, "Welch + PyOD KNN", peer["score"], ours_s, fft_s
         if (count, seconds) == (1, 2):
-            yield "Model.verdict", size, "Welch + PyOD KNN", peer["score"], best_s(partial(model.verdict, new[0]))
-        yield "default detector", size, "one FFT", best_s(partial(transform_alone, new)), ours_s
+            verdict_s = best_s(partial(model.verdict, new[0]))
+            yield "Model.verdict", size, "Welch + PyOD KNN", peer["score"], verdict_s, fft_s
 
 
 def write_wavs(folder: Path, count: int, seconds: int) -> None:
@@ -97,11 +100,12 @@ def command(python: str, size: str, write: Callable[[Path], None], repeats: int,
         model.save(f"{folder}/model.judder")
         peer = ask_peer(python, "script", list(map(str, data.iterdir())), x=train, repeats=repeats)
         score = ["-m", "judder", "score", f"{folder}/model.judder", str(data), "--rpm", "300", "-o", f"{folder}/v.csv"]
+        fft_s = best_s(partial(read_and_transform, list(data.iterdir())), repeats)
         for option in ("", *options):
             ours = process_s(*score, *option.split(), repeats=repeats)
-            yield f"judder score {option}", size, "a script: read, Welch, KNN", peer["process"], ours
+            yield f"judder score {option}", size, "a script: read, Welch, KNN", peer["process"], ours, fft_s
         if size == "one 2 s file":
-            yield "judder score", size, _IMPORTS, process_s("-c", _IMPORTS), ours
+            yield "judder score", size, _IMPORTS, process_s("-c", _IMPORTS), ours, fft_s
 
 
 def start_up(python: str) -> Iterator[Row]:
@@ -139,8 +143,7 @@ def explain(python: str) -> Iterator[Row]:
         with scipy.fft.set_workers(usable_cores()):
             peer_s = best_s(partial(kurtogram_and_envelope, new.samples(), new.sample_rate))
         ours_s = best_s(partial(judder.explain, new))
-        yield "explain", size, "SciPy kurtogram + envelope", peer_s, ours_s
-        yield "explain", size, "one FFT", best_s(partial(transform_alone, [new])), ours_s
+        yield "explain", size, "SciPy kurtogram + envelope", peer_s, ours_s, one_fft_s(cut([new], 4096))
 
 
 def classifier(python: str) -> Iterator[Row]:
@@ -151,9 +154,10 @@ def classifier(python: str) -> Iterator[Row]:
         y, ours = np.repeat(states, len(x) // len(states)), create("classifier", "auto")
         known = partial(Windows.bare, sample_rate=train[0].sample_rate, rpm=train[0].tags.rpm)
         peer, size = ask_peer(python, "minirocket", new, x=x, y=y), " x ".join(map(str, x.shape))
-        yield "default classifier, fitting", size, "MiniRocket", peer["fit"], best_s(partial(ours.fit, known(x), y))
+        fitting_s = best_s(partial(ours.fit, known(x), y))
+        yield "default classifier, fitting", size, "MiniRocket", peer["fit"], fitting_s, one_fft_s(x)
         scoring_s = best_s(partial(ours.predict_proba, known(new)))
-        yield "default classifier, scoring", size, "MiniRocket", peer["score"], scoring_s
+        yield "default classifier, scoring", size, "MiniRocket", peer["score"], scoring_s, one_fft_s(new)
 
 
 def main() -> None:
@@ -168,10 +172,11 @@ def main() -> None:
     measures = [partial(measure, arguments.peer_python) for measure in own if arguments.only in measure.__name__]
     measures += [measure for measure in speed_published.MEASURES if arguments.only in measure.__name__]
     table = pd.DataFrame(
-        [row for m in measures for row in m()], columns=["work", "input", "peer", "peer_s", "judder_s"]
+        [row for m in measures for row in m()], columns=["work", "input", "peer", "peer_s", "judder_s", "fft_s"]
     )
     print(f"{usable_cores()} threads")
-    print(table.assign(ratio=table["peer_s"] / table["judder_s"]).to_string(index=False, float_format="{:.3g}".format))
+    table = table.assign(ratio=table["peer_s"] / table["judder_s"], over_fft=table["judder_s"] / table["fft_s"])
+    print(table.to_string(index=False, float_format="{:.3g}".format))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pywt
 import torch
-from peers import best_s
+from peers import best_s, one_fft_s
 from sklearn.svm import OneClassSVM
 
 import judder
@@ -43,7 +43,7 @@ def deep_svdd():
         network = architectures.deep_svdd(ours.scorer_.steps[0](inputs[2], None).shape[1:], ours.width).eval()
         for seconds, x in inputs.items():
             times = best_s(partial(usual, x, ours, network)), best_s(partial(ours.decision_function, x))
-            yield f"{name}, scoring", f"{seconds} s of 3 x 20 kHz", "PyWavelets + eager PyTorch", *times
+            yield f"{name}, scoring", f"{seconds} s of 3 x 20 kHz", "PyWavelets + eager PyTorch", *times, one_fft_s(x)
 
 
 def resnet_scoring():
@@ -55,7 +55,7 @@ def resnet_scoring():
     x, network = new.samples, architectures.resnet((1, 128, 8), 64).eval()
     same = np.mean(fitted.predict_proba(x).argmax(axis=1) == fitted.full_scorer_(x, new)[:, :-1].argmax(axis=1))
     times = best_s(lambda: eager(network, x.reshape(-1, 1, 128, 8)), 1), best_s(lambda: fitted.predict_proba(x))
-    yield f"ResNet, scoring ({same:.1%} same labels)", f"{len(x)} x 1024", "eager fp32 PyTorch", *times
+    yield f"ResNet, scoring ({same:.1%} same labels)", f"{len(x)} x 1024", "eager fp32 PyTorch", *times, one_fft_s(x)
 
 
 def gamma_sweep():
@@ -71,6 +71,7 @@ def gamma_sweep():
         "50 OneClassSVM fits",
         usual_s,
         best_s(lambda: sweep_gammas(method, learn, test)),
+        one_fft_s(learn.samples),
     )
 
 
