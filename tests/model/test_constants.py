@@ -114,7 +114,7 @@ def differences(cases, scores, folder, factor, spared):
     for name in cases:
         for before, after in zip(scores[name], changed[name], strict=True):
             for column in {"status", "severity", "fault", "joint"}.intersection(before):
-                if before[column].tolist() != after[column].tolist():
+                if not before[column].equals(after[column]):
                     found.add((name, column))
             for column in ("score", "limit"):
                 # The size of a batch is a constant too, and moves the rounding of float32.
