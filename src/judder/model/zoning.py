@@ -84,7 +84,7 @@ class StatedMachine(NamedTuple):
 def _with_new_line(verdict: Verdict, levels: Levels, recording: Recording, inputs: Inputs) -> Verdict:
     from judder.assessors.gate.lines import line_finding
 
-    line = levels.new_line(recording, inputs)
+    line = next(levels.new_lines(recording, inputs), None)
     if line is None:
         return verdict
     finding = replace(line_finding(line), caveats=verdict.finding.caveats)

@@ -73,13 +73,16 @@ class Levels(Assessor):
         searched = machine.model_dump(mode="json") if machine and machine.has_fine_faults else None
         return cls(sensors, baseline, sample.lines, settings, training.alarm_bands, searched)
 
-    def new_line(self, recording: Recording, inputs: Inputs) -> "FaultLine | None":
-        """The strongest clear fault line that the reference lacks."""
+    def new_lines(self, recording: Recording, inputs: Inputs) -> Iterator["FaultLine"]:
+        """The clear fault lines that the reference lacks, the strongest first, and each fault once."""
         # Slow to import, and most scoring needs neither.
         from judder.assessors.gate.lines import lines_in, new_line
         from judder.machines import Machine
 
-        return new_line(lines_in(recording, inputs, Machine.model_validate(self.machine)), self.lines)
+        lines, known = lines_in(recording, inputs, Machine.model_validate(self.machine)), list(self.lines)
+        while line := new_line(lines, known):
+            yield line
+            known.append(KnownLine.of(line))
 
     def objections(self, lesson: Lesson, verdicts: WindowVerdicts, judge: Judge) -> Iterator[Objection]:
         """A faster or more loaded machine may be louder, but only by as much as that explains.
@@ -114,8 +117,7 @@ class Levels(Assessor):
         """The gate refuses a new line, so one gets here only if someone insisted that it is normal."""
         taught = self
         for recording in recordings if self.machine else ():
-            while line := taught.new_line(recording, inputs):
-                taught = replace(taught, lines=(*taught.lines, KnownLine.of(line)))
+            taught = replace(taught, lines=(*taught.lines, *map(KnownLine.of, taught.new_lines(recording, inputs))))
         return taught
 
     def with_zone_d(self, danger_mm_s: float) -> Self:
